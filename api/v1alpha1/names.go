@@ -1,0 +1,88 @@
+package v1alpha1
+
+// Labels and annotations on a group.
+const (
+	// LabelInventoryID marks a group that an applier maintains.
+	LabelInventoryID = "cli-utils.sigs.k8s.io/inventory-id"
+	// LabelManagedBy, set to ManagedByConfigSync, leaves a group to Config Sync's controller.
+	LabelManagedBy      = "app.kubernetes.io/managed-by"
+	ManagedByConfigSync = "configmanagement.gke.io"
+	// AnnotationStatus, set to StatusDisabled, turns a group's status off.
+	AnnotationStatus = "configsync.gke.io/status"
+	StatusDisabled   = "disabled"
+)
+
+// Annotations on a member.
+const (
+	// AnnotationIgnore, set to "true", leaves a member out of the roll-up.
+	AnnotationIgnore = "rgstatus.dev/ignore"
+	// AnnotationOwningInventory names the inventory that applied a member.
+	AnnotationOwningInventory = "config.k8s.io/owning-inventory"
+	// AnnotationSourceToken is the commit that Config Sync applied a member from.
+	AnnotationSourceToken = "configmanagement.gke.io/token"
+	// AnnotationMutation, set to MutationIgnore, tells appliers not to update a member.
+	AnnotationMutation = "client.lifecycle.config.k8s.io/mutation"
+	MutationIgnore     = "ignore"
+)
+
+// Condition types.
+const (
+	// ConditionReconciling is true on a group or entry that is neither ready nor failed.
+	ConditionReconciling = "Reconciling"
+	// ConditionStalled is true on a group or entry that has failed.
+	ConditionStalled = "Stalled"
+	// ConditionReady is true on a group whose members are all done.
+	ConditionReady = "Ready"
+	// ConditionTruncated is on a group whose entries were cut to fit.
+	ConditionTruncated = "Truncated"
+	// ConditionOwnershipOverlap is on an entry whose member the group's inventory does not own.
+	ConditionOwnershipOverlap = "OwnershipOverlap"
+)
+
+// Reasons of a group's conditions.
+const (
+	ReasonAllCurrent           = "AllCurrent"
+	ReasonComponentFailed      = "ComponentFailed"
+	ReasonComponentInProgress  = "ComponentInProgress"
+	ReasonComponentNotFound    = "ComponentNotFound"
+	ReasonComponentTerminating = "ComponentTerminating"
+	ReasonComponentUnknown     = "ComponentUnknown"
+	ReasonComponentNotApplied  = "ComponentNotApplied"
+	ReasonSubgroupCycle        = "SubgroupCycle"
+	ReasonApplyUnfinished      = "ApplyUnfinished"
+	ReasonSizeLimit            = "SizeLimit"
+)
+
+// Reasons of an entry whose member is absent or cannot be seen.
+const (
+	ReasonNotFound            = "NotFound"
+	ReasonKindNotFound        = "KindNotFound"
+	ReasonInvalidReference    = "InvalidReference"
+	ReasonNotWatchable        = "NotWatchable"
+	ReasonSyncing             = "Syncing"
+	ReasonForbidden           = "Forbidden"
+	ReasonAPIUnavailable      = "APIUnavailable"
+	ReasonWatchFailed         = "WatchFailed"
+	ReasonCrossNamespaceRef   = "CrossNamespaceRef"
+	ReasonNamespaceNotWatched = "NamespaceNotWatched"
+)
+
+// Reasons of an entry that follow from its applier, its owner, or a subgroup's own status.
+const (
+	ReasonActuationPending = "ActuationPending"
+	ReasonActuationSkipped = "ActuationSkipped"
+	ReasonActuationFailed  = "ActuationFailed"
+	ReasonOverlap          = "Overlap"
+	ReasonOwnerUnknown     = "Unknown"
+	ReasonNotReported      = "NotReported"
+	ReasonStatusDisabled   = "StatusDisabled"
+)
+
+// Reasons of an entry that follow from its member's health. Reasons that
+// kstatus or the member's own controller gives are passed on as well.
+const (
+	ReasonTerminating      = "Terminating"
+	ReasonNotReady         = "NotReady"
+	ReasonUnreadableStatus = "UnreadableStatus"
+	ReasonUnschedulable    = "Unschedulable"
+)

@@ -1,0 +1,27 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: resourcegroup-operator-leader-election
+  namespace: resourcegroup-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+  # A new leader announces itself through the core API.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: resourcegroup-operator-leader-election
+  namespace: resourcegroup-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: resourcegroup-operator-leader-election
+subjects:
+  - kind: ServiceAccount
+    name: resourcegroup-operator
+    namespace: resourcegroup-system

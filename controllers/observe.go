@@ -1,0 +1,147 @@
+package controllers
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
+)
+
+// observation is what the informers say of a group's members at one time.
+type observation struct {
+	// members has one item for each reference in the spec.
+	members []member.Member
+	// deadline is when the clock alone next changes a verdict, or zero.
+	deadline time.Time
+	// waiting is whether an applier would be waiting for some member.
+	waiting bool
+	// syncing is whether some member's kind is in its first listing.
+	syncing bool
+}
+
+// observe registers a group's members and then reads them, in that order, so
+// that no event falls between the two.
+func (r *GroupReconciler) observe(group *groups.Record, now time.Time) observation {
+	key := client.ObjectKeyFromObject(group)
+	if group.Disabled() {
+		r.members.Set(key, nil)
+		return observation{}
+	}
+	catalog := r.watches.Catalog()
+	seen := observation{members: r.resolve(catalog, group)}
+	cycle := r.register(group, seen.members)
+
+	for i := range seen.members {
+		m := &seen.members[i]
+		switch {
+		case m.Status != "": // Resolving it has said all there is to say.
+		case m.Key.GroupKind == kinds.GroupKind():
+			m.State = r.lookAtSubgroup(m.Key, cycle)
+		default:
+			kind, _ := catalog.Kind(m.Key.GroupKind)
+			m.State = r.watches.Look(kind, m.Key)
+		}
+		m.Verdict = m.At(now)
+		seen.waiting = seen.waiting || m.Waiting
+		seen.syncing = seen.syncing || m.Syncing()
+		if !m.Deadline.IsZero() && (seen.deadline.IsZero() || m.Deadline.Before(seen.deadline)) {
+			seen.deadline = m.Deadline
+		}
+	}
+	return seen
+}
+
+func (r *GroupReconciler) resolve(catalog *kinds.Catalog, group *groups.Record) []member.Member {
+	refs := group.Spec.Refs()
+	members := make([]member.Member, len(refs))
+	for i, ref := range refs {
+		members[i] = catalog.Resolve(ref, group.Namespace)
+		// A reference that does not resolve has no known scope, but it may name a namespace.
+		if m := &members[i]; m.Status == "" || m.Key.Namespace != "" {
+			if refusal, refused := r.tenancy.refuses(group.Namespace, m.Key.Namespace); refused {
+				m.State = refusal
+			}
+		}
+	}
+	return members
+}
+
+// register records the members to be looked up, and every group below this one,
+// since a link added far down can close a cycle. It returns the groups on such a cycle.
+func (r *GroupReconciler) register(group *groups.Record, members []member.Member) sets.Set[types.NamespacedName] {
+	key := client.ObjectKeyFromObject(group)
+	keys := make([]resourcemap.GKNN, 0, len(members))
+	for _, m := range members {
+		if m.Status == "" {
+			keys = append(keys, m.Key)
+		}
+	}
+	// The groups below are found by reading, so read again until all were registered first.
+	below, cycle := r.descend(group)
+	for {
+		r.members.Set(key, append(slices.Clip(keys), below...))
+		again, cycleAgain := r.descend(group)
+		if slices.Equal(below, again) {
+			return cycle.Union(cycleAgain)
+		}
+		below, cycle = again, cycleAgain
+	}
+}
+
+// descend returns the groups below root, and those of them that lead back to it.
+func (r *GroupReconciler) descend(root *groups.Record) (below []resourcemap.GKNN, cycle sets.Set[types.NamespacedName]) {
+	if len(root.Subgroups) == 0 {
+		return nil, nil
+	}
+	rootKey := client.ObjectKeyFromObject(root)
+	parents := map[types.NamespacedName][]types.NamespacedName{}
+	for queue := []*groups.Record{root}; len(queue) > 0; queue = queue[1:] {
+		for _, child := range queue[0].Subgroups {
+			if _, refused := r.tenancy.refuses(root.Namespace, child.Namespace); refused {
+				continue
+			}
+			parents[child] = append(parents[child], client.ObjectKeyFromObject(queue[0]))
+			if child == rootKey || len(parents[child]) > 1 {
+				continue
+			}
+			below = append(below, resourcemap.GKNN{GroupKind: kinds.GroupKind(), Namespace: child.Namespace, Name: child.Name})
+			if record, _ := r.groups.Get(child); record != nil {
+				queue = append(queue, record)
+			}
+		}
+	}
+	cycle = sets.New[types.NamespacedName]()
+	for queue := parents[rootKey]; len(queue) > 0; queue = queue[1:] {
+		if !cycle.Has(queue[0]) {
+			cycle.Insert(queue[0])
+			queue = append(queue, parents[queue[0]]...)
+		}
+	}
+	return below, cycle
+}
+
+func (r *GroupReconciler) lookAtSubgroup(key resourcemap.GKNN, cycle sets.Set[types.NamespacedName]) member.State {
+	name := types.NamespacedName{Namespace: key.Namespace, Name: key.Name}
+	record, state := r.groups.Get(name)
+	switch {
+	case state.Phase != informer.Ready:
+		return member.Unwatched(schema.GroupResource{Group: v1alpha1.Group, Resource: v1alpha1.Resource}, state)
+	case record == nil:
+		return member.Absent(key)
+	case cycle.Has(name):
+		return rollup.Cycle()
+	default:
+		return record.State
+	}
+}

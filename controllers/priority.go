@@ -1,0 +1,54 @@
+package controllers
+
+import (
+	"math/bits"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// The queue serves higher priorities first. They keep a quiet group prompt while
+// other groups flap, or are woken by the thousand.
+const (
+	// priorityMember is for a member's event. It is one lower for each doubling
+	// of the number of groups that the event woke.
+	priorityMember = 0
+	priorityTimer  = -4
+	priorityGroup  = -6
+	// priorityBusy is for groups that change faster than they may be written.
+	priorityBusy = -20
+)
+
+// prioritizer ranks the events of members. The channel source calls it from one
+// goroutine, so it needs no lock.
+type prioritizer struct {
+	// The groups woken in this half of minSpacing, and in the one before.
+	current, previous sets.Set[types.NamespacedName]
+	windowEnd         time.Time
+}
+
+func (p *prioritizer) priority(group types.NamespacedName, fanout int, now time.Time) int {
+	if late := now.Sub(p.windowEnd); late >= 0 {
+		p.previous, p.current, p.windowEnd = p.current, sets.New[types.NamespacedName](), now.Add(minSpacing/2)
+		if late >= minSpacing/2 {
+			p.previous = nil
+		}
+	}
+	busy := p.current.Has(group) || p.previous.Has(group)
+	p.current.Insert(group)
+	if busy {
+		return priorityBusy
+	}
+	return priorityMember - bits.Len(uint(max(fanout-1, 0)))
+}
+
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+func enqueue(q queue, group types.NamespacedName, priority int) {
+	// A controller's queue is a priority queue unless it is told otherwise.
+	q.(priorityqueue.PriorityQueue[reconcile.Request]).AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, reconcile.Request{NamespacedName: group})
+}

@@ -1,0 +1,100 @@
+// Package controllers holds the reconcilers, and decides when they write.
+package controllers
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watches"
+	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
+)
+
+// GroupReconciler keeps the status of each ResourceGroup true. It reads from
+// informers only, and never waits for one.
+type GroupReconciler struct {
+	groups  *groups.Cache
+	client  *groups.Client
+	members *resourcemap.Map
+	watches *watches.Watches
+	tenancy tenancy
+	tracker tracker
+}
+
+// Reconcile observes a group's members, rolls them up, and writes the result if
+// it differs and may be written now. An event uses up the pending requeue, so
+// every pass returns the next time that it needs.
+func (r *GroupReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	key, now := request.NamespacedName, time.Now()
+	group, _ := r.groups.Get(key)
+	if group == nil || !group.Ours {
+		r.release(key)
+		return reconcile.Result{}, nil
+	}
+	state := r.tracker.of(group)
+	if state.awaitsEcho(group) {
+		return reconcile.Result{}, nil // The echo is an event.
+	}
+
+	seen := r.observe(group, now)
+	state.pacer.notice(group, seen, state.wrote, now)
+	if at := state.pacer.earliest(); now.Before(at) {
+		return requeue(now, priorityBusy, at, seen.deadline), nil
+	}
+
+	stored := state.stored(group)
+	status := state.desired(group, stored, seen, now)
+	if at := state.pacer.due(stored, &status, now); at.IsZero() || now.Before(at) {
+		return requeue(now, priorityTimer, at, seen.deadline), nil
+	}
+	if retry, err := r.write(ctx, group, state, status); retry || err != nil {
+		return requeue(now, priorityBusy, state.pacer.earliest()), err
+	}
+	return requeue(now, priorityTimer, seen.deadline), nil
+}
+
+// write stores a status. It asks for a retry after the failures that are routine.
+func (r *GroupReconciler) write(ctx context.Context, group *groups.Record, state *groupState, status v1alpha1.ResourceGroupStatus) (retry bool, err error) {
+	version, err := r.client.WriteStatus(ctx, group.ResourceGroup, status)
+	now := time.Now()
+	switch {
+	case err == nil:
+		state.written(group, version, status, now)
+		ctrllog.FromContext(ctx).V(1).Info("Wrote the status")
+		return false, nil
+	case apierrors.IsConflict(err) || apierrors.IsNotFound(err) || ctx.Err() != nil:
+		// The cache is behind, and the event that brings it up to date is on its way.
+		state.pacer.failed(now)
+		return true, nil
+	case groups.IsTooLarge(err):
+		state.tooLarge(group, status, now)
+		ctrllog.FromContext(ctx).Info("The server refused the status for its size; cutting it down", "limit", state.sizeLimit)
+		return true, nil
+	default:
+		state.pacer.failed(now)
+		return false, err
+	}
+}
+
+// release forgets a group that is gone or is no longer ours.
+func (r *GroupReconciler) release(key types.NamespacedName) {
+	r.members.Set(key, nil)
+	r.tracker.forget(key)
+}
+
+// requeue asks for a pass at the first of the times that are set, if any is.
+func requeue(now time.Time, priority int, times ...time.Time) reconcile.Result {
+	times = slices.DeleteFunc(times, time.Time.IsZero)
+	if len(times) == 0 {
+		return reconcile.Result{}
+	}
+	first := slices.MinFunc(times, time.Time.Compare)
+	return reconcile.Result{RequeueAfter: max(first.Sub(now), time.Millisecond), Priority: &priority}
+}

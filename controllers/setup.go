@@ -1,0 +1,133 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	ctrlhandler "sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watches"
+	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
+)
+
+// eventBuffer lets informers run a little ahead of the queue.
+const eventBuffer = 1024
+
+// Options configure the controllers.
+type Options struct {
+	// Concurrency is how many groups are reconciled at once.
+	Concurrency int
+	// AdoptConfigSync takes the groups of Config Sync's own controller too.
+	AdoptConfigSync bool
+	// Namespaces limits groups and members to those named. Empty means all.
+	Namespaces []string
+	// Shard picks this operator's groups by label. Nil means all.
+	Shard labels.Selector
+	// NoCrossNamespaceRefs keeps groups outside TrustedNamespaces to their own namespace.
+	NoCrossNamespaceRefs bool
+	TrustedNamespaces    []string
+}
+
+func (o Options) selection() groups.Selection {
+	selection := groups.Selection{Namespaces: o.Namespaces, Shard: o.Shard, AdoptConfigSync: o.AdoptConfigSync}
+	if o.Shard == nil {
+		selection.Shard = labels.Everything()
+	}
+	return selection
+}
+
+// Setup adds the pipeline to a manager:
+//
+//	informers → EnqueueEventToChannel → resource map → channel source → Reconcile
+func Setup(mgr manager.Manager, options Options) error {
+	clients, groupClient, err := connect(mgr.GetConfig())
+	if err != nil {
+		return err
+	}
+	channel := make(chan event.GenericEvent, eventBuffer)
+	events := handler.EnqueueEventToChannel{Map: &resourcemap.Map{}, Channel: channel}
+	r := &GroupReconciler{
+		client:  groupClient,
+		groups:  groups.NewCache(groupClient, options.selection(), events),
+		members: events.Map,
+		tenancy: tenancy{watched: options.Namespaces, confined: options.NoCrossNamespaceRefs, trusted: options.TrustedNamespaces},
+	}
+	r.watches = watches.New(watches.Options{
+		Clients:      clients,
+		Events:       events,
+		PerNamespace: len(options.Namespaces) > 0,
+		OnCatalog:    r.groups.WakeAll,
+	})
+
+	c, err := controller.New("resourcegroup", mgr, controller.Options{
+		Reconciler:              r,
+		MaxConcurrentReconciles: options.Concurrency,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstBackoff, lastBackoff),
+		// An outage at start-up is waited out. Readiness shows it meanwhile.
+		CacheSyncTimeout: math.MaxInt64,
+	})
+	if err != nil {
+		return fmt.Errorf("creating the controller: %w", err)
+	}
+	return errors.Join(
+		c.Watch(source.Channel(channel, memberEvents())),
+		c.Watch(groupEvents{r}),
+		mgr.Add(r.groups),
+		mgr.Add(r.watches),
+		mgr.AddReadyzCheck("groups", r.groups.Check),
+	)
+}
+
+func connect(config *rest.Config) (*informer.Clients, *groups.Client, error) {
+	clients, err := informer.NewClients(config)
+	if err != nil {
+		return nil, nil, err
+	}
+	groupClient, err := groups.NewClient(clients)
+	return clients, groupClient, err
+}
+
+// memberEvents queues the group that a GenericEvent names.
+func memberEvents() ctrlhandler.EventHandler {
+	var ranks prioritizer
+	return ctrlhandler.Funcs{GenericFunc: func(_ context.Context, e event.GenericEvent, q queue) {
+		group := client.ObjectKeyFromObject(e.Object)
+		enqueue(q, group, ranks.priority(group, e.Object.(*handler.Wakeup).Fanout, time.Now()))
+	}}
+}
+
+// groupEvents is the source of changes to the groups themselves.
+type groupEvents struct{ reconciler *GroupReconciler }
+
+func (groupEvents) String() string { return "group cache" }
+
+func (s groupEvents) Start(_ context.Context, q queue) error {
+	s.reconciler.groups.Subscribe(func(group types.NamespacedName) { enqueue(q, group, priorityGroup) })
+	return nil
+}
+
+// WaitForSync holds back the workers until references can be resolved.
+func (s groupEvents) WaitForSync(ctx context.Context) error {
+	// The only error is that ctx has ended, which is no fault.
+	_ = wait.PollUntilContextCancel(ctx, 5*time.Millisecond, true, func(context.Context) (bool, error) {
+		return s.reconciler.groups.Synced() && s.reconciler.watches.Catalog() != nil, nil
+	})
+	return nil
+}

@@ -1,0 +1,99 @@
+package controllers
+
+import (
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
+)
+
+// groupState is what is remembered of a group between passes. All of it can be
+// lost: a restart costs at most a held write. The queue hands a group to one
+// worker at a time, so it needs no lock.
+type groupState struct {
+	uid   types.UID
+	pacer pacer
+	// spent is a resource version that the server has moved on from.
+	spent string
+	// wrote is the resource version that our last write made.
+	wrote string
+	// pruned is a status that the server took without changing the group, as it
+	// does when the CRD lacks a field. It stands in for the stored one.
+	pruned *v1alpha1.ResourceGroupStatus
+	// sizeLimit starts at what etcd takes by default, and falls if the server refuses that.
+	sizeLimit int
+	// cleared is whether a disabled group's status has been seen empty.
+	cleared bool
+}
+
+// awaitsEcho reports whether the cache has yet to see our own last write.
+func (s *groupState) awaitsEcho(group *groups.Record) bool {
+	return group.ResourceVersion == s.spent
+}
+
+func (s *groupState) stored(group *groups.Record) *v1alpha1.ResourceGroupStatus {
+	if s.pruned != nil && group.ResourceVersion == s.wrote {
+		return s.pruned
+	}
+	return &group.Status
+}
+
+// desired is the status that a group should have.
+func (s *groupState) desired(group *groups.Record, stored *v1alpha1.ResourceGroupStatus, seen observation, now time.Time) v1alpha1.ResourceGroupStatus {
+	if group.Disabled() {
+		s.cleared = s.cleared || rollup.Diff(stored, &v1alpha1.ResourceGroupStatus{}) == rollup.Unchanged
+		if s.cleared {
+			return *stored
+		}
+		return v1alpha1.ResourceGroupStatus{}
+	}
+	s.cleared = false
+	current := *group.ResourceGroup
+	current.Status = *stored
+	return rollup.Fit(rollup.Compute(&current, seen.members, now).Status, *stored, s.sizeLimit-group.BaseSize, now)
+}
+
+func (s *groupState) written(group *groups.Record, version string, status v1alpha1.ResourceGroupStatus, now time.Time) {
+	s.wrote, s.spent, s.pruned = version, group.ResourceVersion, nil
+	if version == group.ResourceVersion {
+		s.spent, s.pruned = "", &status
+	}
+	s.pacer.wrote(now)
+}
+
+func (s *groupState) tooLarge(group *groups.Record, status v1alpha1.ResourceGroupStatus, now time.Time) {
+	s.sizeLimit = group.BaseSize + rollup.Size(status)/2
+	s.pacer.failed(now)
+}
+
+// tracker holds the state of each group.
+type tracker struct {
+	mu     sync.Mutex // guards the map, and not the states in it
+	states map[types.NamespacedName]*groupState
+}
+
+// of returns a group's state, which starts afresh if the group was recreated.
+func (t *tracker) of(group *groups.Record) *groupState {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	key := client.ObjectKeyFromObject(group)
+	if state := t.states[key]; state != nil && state.uid == group.UID {
+		return state
+	}
+	if t.states == nil {
+		t.states = map[types.NamespacedName]*groupState{}
+	}
+	t.states[key] = &groupState{uid: group.UID, pacer: newPacer(), sizeLimit: rollup.MaxSize}
+	return t.states[key]
+}
+
+func (t *tracker) forget(key types.NamespacedName) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.states, key)
+}

@@ -1,0 +1,96 @@
+// Package handler turns informer events about members into events about the
+// groups that list them.
+package handler
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
+)
+
+// Member is the least that an informer's objects must offer.
+type Member interface {
+	GetNamespace() string
+	GetName() string
+}
+
+// Judged is a Member that can tell an update that matters from one that does not.
+type Judged interface {
+	Member
+	// SameVerdict reports whether a group would say the same of both.
+	SameVerdict(other Member) bool
+}
+
+// Wakeup is the object of every GenericEvent sent: it names the group to reconcile.
+type Wakeup struct {
+	metav1.PartialObjectMetadata
+	// Fanout is how many groups the same event woke.
+	Fanout int
+}
+
+// EnqueueEventToChannel handles the events of one kind's informer.
+type EnqueueEventToChannel struct {
+	Kind    schema.GroupKind
+	Map     *resourcemap.Map
+	Channel chan<- event.GenericEvent
+	// Done abandons a send. A channel source stops reading once it is cancelled.
+	Done <-chan struct{}
+}
+
+var _ cache.ResourceEventHandler = EnqueueEventToChannel{}
+
+// OnAdd wakes the groups that list obj.
+func (e EnqueueEventToChannel) OnAdd(obj any, _ bool) { e.wakeOwners(obj) }
+
+// OnUpdate wakes the groups that list obj, unless its verdict is as it was.
+func (e EnqueueEventToChannel) OnUpdate(oldObj, obj any) {
+	before, isMember := oldObj.(Member)
+	after, isJudged := obj.(Judged)
+	if isMember && isJudged && after.SameVerdict(before) {
+		return
+	}
+	e.wakeOwners(obj)
+}
+
+// OnDelete wakes the groups that list obj, which may be a tombstone.
+func (e EnqueueEventToChannel) OnDelete(obj any) { e.wakeOwners(obj) }
+
+// WakeKind wakes every group with a member of the kind in a namespace, or in
+// all for "". It is for changes to the watch itself, which no object announces.
+func (e EnqueueEventToChannel) WakeKind(namespace string) {
+	e.send(e.Map.GroupsOfKind(e.Kind, namespace))
+}
+
+func (e EnqueueEventToChannel) wakeOwners(obj any) {
+	member := resourcemap.GKNN{GroupKind: e.Kind}
+	switch obj := obj.(type) {
+	case Member:
+		member.Namespace, member.Name = obj.GetNamespace(), obj.GetName()
+	case cache.DeletedFinalStateUnknown:
+		// The key is always there; the object may not be.
+		name, err := cache.ParseObjectName(obj.Key)
+		if err != nil {
+			return
+		}
+		member.Namespace, member.Name = name.Parts()
+	default:
+		return
+	}
+	e.send(e.Map.Groups(member))
+}
+
+func (e EnqueueEventToChannel) send(groups []types.NamespacedName) {
+	for _, group := range groups {
+		wakeup := &Wakeup{Fanout: len(groups)}
+		wakeup.Namespace, wakeup.Name = group.Namespace, group.Name
+		select {
+		case e.Channel <- event.GenericEvent{Object: wakeup}:
+		case <-e.Done:
+			return
+		}
+	}
+}

@@ -1,0 +1,174 @@
+// Package groups caches ResourceGroups and writes their status.
+package groups
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
+)
+
+// Selection says which groups are ours.
+type Selection struct {
+	// Namespaces limits what is watched at all. Empty means every namespace.
+	Namespaces []string
+	// Shard picks our groups by label.
+	Shard labels.Selector
+	// AdoptConfigSync takes the groups of Config Sync's own controller too.
+	AdoptConfigSync bool
+}
+
+// Scopes returns the namespaces to watch, where "" stands for all.
+func (s Selection) Scopes() []string {
+	if len(s.Namespaces) == 0 {
+		return []string{metav1.NamespaceAll}
+	}
+	return s.Namespaces
+}
+
+func (s Selection) ours(group *v1alpha1.ResourceGroup) bool {
+	return s.Shard.Matches(labels.Set(group.Labels)) &&
+		(s.AdoptConfigSync || group.Labels[v1alpha1.LabelManagedBy] != v1alpha1.ManagedByConfigSync)
+}
+
+// Cache holds every group in the watched namespaces: ours whole, and the rest
+// as summaries, since any of them may be a subgroup of ours.
+type Cache struct {
+	client    *Client
+	selection Selection
+	// parents wakes the groups that list a group.
+	parents   handler.EnqueueEventToChannel
+	informers map[string]*informer.Informer[*Record]
+	// subscriber is set once there is a queue to fill, which a standby lacks.
+	subscriber atomic.Pointer[func(types.NamespacedName)]
+}
+
+// NewCache returns a cache that announces changes of subgroups through events.
+func NewCache(client *Client, selection Selection, events handler.EnqueueEventToChannel) *Cache {
+	c := &Cache{client: client, selection: selection, parents: events, informers: map[string]*informer.Informer[*Record]{}}
+	c.parents.Kind = kinds.GroupKind()
+	for _, namespace := range selection.Scopes() {
+		c.informers[namespace] = &informer.Informer[*Record]{}
+	}
+	return c
+}
+
+// NeedLeaderElection is false, so that a standby is warm and can report ready.
+func (c *Cache) NeedLeaderElection() bool { return false }
+
+// Start watches until ctx ends.
+func (c *Cache) Start(ctx context.Context) error {
+	parents := c.parents
+	parents.Done = ctx.Done()
+	var running sync.WaitGroup
+	for namespace, groups := range c.informers {
+		running.Go(func() {
+			groups.Run(ctrllog.IntoContext(ctx, ctrllog.FromContext(ctx, "kind", v1alpha1.Kind, "namespace", namespace)), informer.Config[*Record]{
+				Source:  c.client.Source(namespace),
+				Shrink:  c.shrink,
+				Handler: c.handler(parents),
+				OnState: c.WakeAll,
+			})
+		})
+	}
+	running.Wait()
+	return nil
+}
+
+func (c *Cache) shrink(obj runtime.Object) *Record {
+	// A copy, since an item would keep its whole page of a list alive.
+	group := *obj.(*v1alpha1.ResourceGroup)
+	return Shrink(&group, c.selection.ours(&group))
+}
+
+func (c *Cache) handler(parents handler.EnqueueEventToChannel) cache.ResourceEventHandler {
+	return cache.ResourceEventHandlerFuncs{
+		AddFunc: func(obj any) {
+			c.wake(obj.(*Record))
+			parents.OnAdd(obj, false)
+		},
+		UpdateFunc: func(old, obj any) {
+			c.wake(old.(*Record), obj.(*Record))
+			parents.OnUpdate(old, obj)
+		},
+		DeleteFunc: func(obj any) {
+			// The old record decides whether the group was ours, and may be gone.
+			c.notify(informer.Last[*Record](obj))
+			parents.OnDelete(obj)
+		},
+	}
+}
+
+// wake announces a group if any of its records is ours.
+func (c *Cache) wake(records ...*Record) {
+	if slices.ContainsFunc(records, func(r *Record) bool { return r.Ours }) {
+		c.notify(records[0])
+	}
+}
+
+func (c *Cache) notify(record *Record) {
+	if subscriber := c.subscriber.Load(); subscriber != nil {
+		(*subscriber)(types.NamespacedName{Namespace: record.Namespace, Name: record.Name})
+	}
+}
+
+// Subscribe calls changed for each of our groups, now and whenever it changes.
+func (c *Cache) Subscribe(changed func(types.NamespacedName)) {
+	c.subscriber.Store(&changed)
+	c.WakeAll()
+}
+
+// WakeAll announces each of our groups.
+func (c *Cache) WakeAll() {
+	for _, groups := range c.informers {
+		for _, record := range groups.List() {
+			c.wake(record)
+		}
+	}
+}
+
+// Get returns a group, or nil, and the state that says whether to believe that.
+func (c *Cache) Get(key types.NamespacedName) (*Record, informer.State) {
+	groups := cmp.Or(c.informers[metav1.NamespaceAll], c.informers[key.Namespace])
+	if groups == nil {
+		return nil, informer.State{Phase: informer.Failing, Err: fmt.Errorf("namespace %s is not watched", key.Namespace)}
+	}
+	record, _, state := groups.Get(key)
+	return record, state
+}
+
+// Synced reports whether every first listing has ended, well or badly.
+func (c *Cache) Synced() bool {
+	for _, groups := range c.informers {
+		if groups.State().Phase == informer.Syncing {
+			return false
+		}
+	}
+	return true
+}
+
+// Check is the readiness check: it fails unless the cache can be trusted.
+func (c *Cache) Check(*http.Request) error {
+	for _, groups := range c.informers {
+		if state := groups.State(); state.Phase != informer.Ready {
+			return errors.Join(fmt.Errorf("the group cache is %s", state.Phase), state.Err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package groups
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+)
+
+const writeTimeout = 30 * time.Second
+
+// Client reads groups and writes their status.
+type Client struct {
+	rest rest.Interface
+}
+
+// NewClient returns a Client on the shared connection.
+func NewClient(clients *informer.Clients) (*Client, error) {
+	scheme := runtime.NewScheme()
+	if err := v1alpha1.AddToScheme(scheme); err != nil {
+		return nil, fmt.Errorf("registering ResourceGroup: %w", err)
+	}
+	client, err := clients.REST(scheme, v1alpha1.GroupVersion, runtime.ContentTypeJSON)
+	return &Client{rest: client}, err
+}
+
+// Source yields the groups of a namespace, or of all for "".
+func (c *Client) Source(namespace string) informer.Source {
+	source := informer.Typed(c.rest, v1alpha1.Resource, namespace, fields.Everything())
+	source.PageSize = informer.LargePage
+	return source
+}
+
+// Probe returns the error that listing a namespace's groups would meet.
+func (c *Client) Probe(ctx context.Context, namespace string) error {
+	_, err := c.Source(namespace).List(ctx, metav1.ListOptions{Limit: 1})
+	return err
+}
+
+// WriteStatus replaces a group's status, unless the group has changed since it
+// was read, and returns the new resource version. The spec is neither sent nor
+// read back: the status subresource ignores it.
+func (c *Client) WriteStatus(ctx context.Context, group *v1alpha1.ResourceGroup, status v1alpha1.ResourceGroupStatus) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	result := c.rest.Put().
+		Namespace(group.Namespace).Resource(v1alpha1.Resource).Name(group.Name).SubResource("status").
+		Param("fieldManager", "resourcegroup-operator").
+		Param("fieldValidation", metav1.FieldValidationIgnore).
+		SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json").
+		Body(&v1alpha1.ResourceGroup{
+			ObjectMeta: metav1.ObjectMeta{Namespace: group.Namespace, Name: group.Name, UID: group.UID, ResourceVersion: group.ResourceVersion},
+			Status:     status,
+		}).
+		Do(ctx)
+	if err := result.Error(); err != nil {
+		return "", fmt.Errorf("writing the status: %w", err)
+	}
+	body, _ := result.Raw()
+	var written metav1.PartialObjectMetadata
+	if err := json.Unmarshal(body, &written); err != nil {
+		return "", fmt.Errorf("reading the reply to a status write: %w", err)
+	}
+	return written.ResourceVersion, nil
+}
+
+// IsTooLarge reports whether a write failed for its size. The API server says
+// so with a status code, while etcd's and gRPC's limits come through as text.
+func IsTooLarge(err error) bool {
+	return apierrors.IsRequestEntityTooLargeError(err) || err != nil &&
+		(strings.Contains(err.Error(), "request is too large") || strings.Contains(err.Error(), "larger than max"))
+}

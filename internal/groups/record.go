@@ -1,0 +1,64 @@
+package groups
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
+)
+
+// Record is a group as the cache stores it. It must not be changed.
+type Record struct {
+	// ResourceGroup has its spec and status only if the group is Ours.
+	*v1alpha1.ResourceGroup
+	// Ours is whether this operator keeps the group's status.
+	Ours bool
+	// BaseSize is the stored size of all but the status, in bytes.
+	BaseSize int
+	// State is how the group counts as a subgroup.
+	State member.State
+	// Subgroups are the groups that it lists, under either heading.
+	Subgroups []types.NamespacedName
+}
+
+// Shrink takes over a group and reduces it to a record.
+func Shrink(group *v1alpha1.ResourceGroup, ours bool) *Record {
+	record := &Record{ResourceGroup: group, Ours: ours, State: member.Seen(group, rollup.AsSubgroup(group))}
+	for _, ref := range group.Spec.Refs() {
+		if kinds.IsGroup(ref) {
+			record.Subgroups = append(record.Subgroups, types.NamespacedName{Namespace: cmp.Or(ref.Namespace, group.Namespace), Name: ref.Name})
+		}
+	}
+	if ours {
+		record.BaseSize = rollup.Size(v1alpha1.ResourceGroup{TypeMeta: group.TypeMeta, ObjectMeta: group.ObjectMeta, Spec: group.Spec})
+	} else {
+		group.Spec, group.Status = v1alpha1.ResourceGroupSpec{}, v1alpha1.ResourceGroupStatus{}
+	}
+	group.ManagedFields = nil
+	delete(group.Annotations, corev1.LastAppliedConfigAnnotation)
+	return record
+}
+
+// SameVerdict implements handler.Judged, for the groups that list this one.
+func (r *Record) SameVerdict(other handler.Member) bool {
+	record, ok := other.(*Record)
+	return ok && record.State == r.State && slices.Equal(record.Subgroups, r.Subgroups)
+}
+
+// Disabled reports whether the group has asked for no status.
+func (r *Record) Disabled() bool {
+	return r.Annotations[v1alpha1.AnnotationStatus] == v1alpha1.StatusDisabled
+}
+
+// HasApplier reports whether an applier maintains the group.
+func (r *Record) HasApplier() bool {
+	_, labelled := r.Labels[v1alpha1.LabelInventoryID]
+	return labelled
+}

@@ -1,0 +1,169 @@
+package informer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+)
+
+const (
+	// requestTimeout matches the API server's own limit.
+	requestTimeout = time.Minute
+	// resumeTimeout is short because the store goes stale while a resume hangs.
+	resumeTimeout = Grace / 2
+)
+
+var (
+	errNoAnswer = errors.New("the API server did not answer in time")
+	// errNoStream is an error that a Reflector answers by falling back to LIST.
+	// On the server's own it might sleep instead, deaf to cancellation.
+	errNoStream = errors.New("streaming list refused")
+)
+
+// attempt is one listing and the watches that follow it, up to the first
+// failure. After a failure the kind is listed afresh: resuming could pass for
+// recovery just before the server says that the history has expired.
+type attempt[T Object] struct {
+	config Config[T]
+	abort  context.CancelCauseFunc
+	heal   func()
+
+	// The Reflector's goroutine alone uses these.
+	listed   bool
+	watching bool
+	lostAt   time.Time
+}
+
+// runAttempt returns when and why the watch was lost.
+func runAttempt[T Object](ctx context.Context, informer *Informer[T], config Config[T]) (time.Time, error) {
+	// Failures are logged once, as changes of state, and not by the Reflector.
+	quiet, abort := context.WithCancelCause(klog.NewContext(ctx, logr.Discard()))
+	defer abort(nil)
+	a := &attempt[T]{config: config, abort: abort, heal: func() { informer.heal(ctx, config) }}
+	store := storeWriter[T]{informer: informer, handler: config.Handler, onReplaced: a.replaced}
+	lw := &cache.ListWatch{ListWithContextFunc: a.list, WatchFuncWithContext: a.watch}
+
+	err := cache.NewReflectorWithOptions(lw, nil, store, cache.ReflectorOptions{Name: "informer"}).ListAndWatchWithContext(quiet)
+	return cmp.Or(a.lostAt, time.Now()), cmp.Or(context.Cause(quiet), err, errInterrupted)
+}
+
+func (a *attempt[T]) replaced() {
+	a.listed = true
+	if a.watching {
+		a.heal()
+	}
+}
+
+// list shrinks each page before it asks for the next. It ignores the
+// Reflector's options, since the watch cache answers those unpaged, and maybe stale.
+func (a *attempt[T]) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+	a.watching = false // A streaming list may have been opened, and then refused.
+	all := &metainternal.List{}
+	for options := (metav1.ListOptions{Limit: a.config.Source.PageSize}); ; {
+		page, err := a.listPage(ctx, options, all)
+		if err != nil {
+			a.abort(err)
+			return nil, err
+		}
+		all.ResourceVersion = page.GetResourceVersion()
+		if options.Continue = page.GetContinue(); options.Continue == "" {
+			return all, nil
+		}
+	}
+}
+
+func (a *attempt[T]) listPage(ctx context.Context, options metav1.ListOptions, into *metainternal.List) (metav1.ListInterface, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	page, err := a.config.Source.List(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := meta.EachListItem(page, func(obj runtime.Object) error {
+		into.Items = append(into.Items, a.shrink(obj))
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	return meta.ListAccessor(page)
+}
+
+func (a *attempt[T]) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	streaming := !a.listed
+	timeout, asked := requestTimeout, time.Now()
+	if a.listed && a.watching {
+		timeout = resumeTimeout
+	}
+	timer := time.AfterFunc(timeout, func() { a.abort(errNoAnswer) })
+	upstream, err := a.config.Source.Watch(ctx, options)
+	timer.Stop()
+	switch {
+	case err != nil && streaming:
+		return nil, errNoStream
+	case err != nil:
+		a.lostAt = asked
+		a.abort(err)
+		return nil, err
+	}
+
+	a.watching = true
+	if a.listed {
+		a.heal()
+	}
+	events := make(chan watch.Event)
+	downstream := watch.NewProxyWatcher(events)
+	go a.relay(upstream, events, downstream.StopChan(), streaming)
+	return downstream, nil
+}
+
+// relay shrinks objects as they arrive, and catches errors inside the stream,
+// which a Reflector would swallow.
+func (a *attempt[T]) relay(upstream watch.Interface, events chan<- watch.Event, stop <-chan struct{}, streaming bool) {
+	defer close(events)
+	defer upstream.Stop()
+	for {
+		var e watch.Event
+		var open bool
+		select {
+		case e, open = <-upstream.ResultChan():
+		case <-stop:
+		}
+		switch {
+		case !open:
+			return
+		case e.Type == watch.Error && streaming:
+			e.Object = &metav1.Status{Status: metav1.StatusFailure, Message: errNoStream.Error()}
+		case e.Type == watch.Error:
+			a.abort(apierrors.FromObject(e.Object))
+			return
+		case e.Type == watch.Bookmark:
+			streaming = false // The first bookmark ends a streaming list.
+		default:
+			e.Object = a.shrink(e.Object)
+		}
+		select {
+		case events <- e:
+		case <-stop:
+			return
+		}
+	}
+}
+
+func (a *attempt[T]) shrink(obj runtime.Object) *item[T] {
+	var resourceVersion string
+	if object, ok := obj.(metav1.Object); ok {
+		resourceVersion = object.GetResourceVersion()
+	}
+	return &item[T]{value: a.config.Shrink(obj), resourceVersion: resourceVersion}
+}

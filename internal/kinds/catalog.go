@@ -1,0 +1,124 @@
+// Package kinds knows which kinds the API server serves, and what a reference
+// in a group's spec means.
+package kinds
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/discovery"
+)
+
+// Kind is one served kind, at its most preferred version.
+type Kind struct {
+	schema.GroupKind
+	Resource   schema.GroupVersionResource
+	Namespaced bool
+	Watchable  bool
+	// HasStatus is whether the kind has a status subresource.
+	HasStatus bool
+	// Stale is set when discovery of the kind's API fails, and this is what it last said.
+	Stale bool
+}
+
+// Catalog is one answer from discovery. It never changes.
+type Catalog struct {
+	kinds map[schema.GroupKind]Kind
+	// spellings finds kinds by their lower-case name or plural, in any API group.
+	spellings map[string][]schema.GroupKind
+	// broken has, by API group, a version whose discovery failed.
+	broken map[string]schema.GroupVersion
+}
+
+// Discover asks the server what it serves, and accepts a partial answer. Kinds
+// of an API that is down are carried over from previous, which may be nil.
+func Discover(ctx context.Context, client *discovery.DiscoveryClient, previous *Catalog) (*Catalog, error) {
+	groups, resources, err := client.ServerGroupsAndResourcesWithContext(ctx)
+	failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
+	if err != nil && !partial {
+		return nil, fmt.Errorf("discovering the served kinds: %w", err)
+	}
+	return NewCatalog(groups, resources, slices.Collect(maps.Keys(failed)), previous), nil
+}
+
+// NewCatalog builds a catalog from what discovery returned.
+func NewCatalog(groups []*metav1.APIGroup, resources []*metav1.APIResourceList, failed []schema.GroupVersion, previous *Catalog) *Catalog {
+	c := &Catalog{
+		kinds:     map[schema.GroupKind]Kind{},
+		spellings: map[string][]schema.GroupKind{},
+		broken:    map[string]schema.GroupVersion{},
+	}
+	byVersion := map[string][]metav1.APIResource{}
+	for _, list := range resources {
+		byVersion[list.GroupVersion] = list.APIResources
+	}
+	for _, group := range groups {
+		for _, version := range append([]metav1.GroupVersionForDiscovery{group.PreferredVersion}, group.Versions...) {
+			c.addVersion(schema.GroupVersion{Group: group.Name, Version: version.Version}, byVersion[version.GroupVersion])
+		}
+	}
+	for _, version := range failed {
+		// The least version wins, so that the answer does not depend on map order.
+		if other, found := c.broken[version.Group]; !found || version.Version < other.Version {
+			c.broken[version.Group] = version
+		}
+	}
+	if previous != nil {
+		for _, kind := range previous.kinds {
+			if slices.Contains(failed, kind.Resource.GroupVersion()) {
+				kind.Stale = true
+				c.add(kind)
+			}
+		}
+	}
+	return c
+}
+
+func (c *Catalog) addVersion(version schema.GroupVersion, resources []metav1.APIResource) {
+	names := sets.New[string]()
+	for _, resource := range resources {
+		names.Insert(resource.Name)
+	}
+	for _, resource := range resources {
+		if !strings.Contains(resource.Name, "/") {
+			c.add(Kind{
+				GroupKind:  schema.GroupKind{Group: version.Group, Kind: resource.Kind},
+				Resource:   version.WithResource(resource.Name),
+				Namespaced: resource.Namespaced,
+				Watchable:  slices.Contains(resource.Verbs, "list") && slices.Contains(resource.Verbs, "watch"),
+				HasStatus:  names.Has(resource.Name + "/status"),
+			})
+		}
+	}
+}
+
+// add keeps the first version that serves a kind.
+func (c *Catalog) add(kind Kind) {
+	if _, known := c.kinds[kind.GroupKind]; known {
+		return
+	}
+	c.kinds[kind.GroupKind] = kind
+	for spelling := range sets.New(strings.ToLower(kind.Kind), kind.Resource.Resource) {
+		c.spellings[spelling] = append(c.spellings[spelling], kind.GroupKind)
+	}
+}
+
+// Kind looks up a kind by its exact name.
+func (c *Catalog) Kind(kind schema.GroupKind) (Kind, bool) {
+	found, ok := c.kinds[kind]
+	return found, ok
+}
+
+// Partial reports whether some API did not answer.
+func (c *Catalog) Partial() bool { return len(c.broken) > 0 }
+
+// Equal reports whether both catalogs resolve every reference alike.
+func (c *Catalog) Equal(other *Catalog) bool {
+	return other != nil && maps.Equal(c.kinds, other.kinds) && maps.Equal(c.broken, other.broken)
+}

@@ -1,0 +1,110 @@
+package kinds
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
+)
+
+// versionSuffix matches the version in "v1" or "apps/v1beta2".
+var versionSuffix = regexp.MustCompile(`(^|/)v\d+((alpha|beta)\d+)?$`)
+
+// GroupKind is the kind of a ResourceGroup.
+func GroupKind() schema.GroupKind {
+	return schema.GroupKind{Group: v1alpha1.Group, Kind: v1alpha1.Kind}
+}
+
+// Resolve says which object a reference means, for a group in the namespace
+// home. If none can be looked up, the member comes back with its status set.
+func (c *Catalog) Resolve(ref v1alpha1.ObjectRef, home string) member.Member {
+	key := resourcemap.GKNN{GroupKind: schema.GroupKind{Group: ref.Group, Kind: ref.Kind}, Namespace: ref.Namespace, Name: ref.Name}
+	kind, known := c.kinds[key.GroupKind]
+	if !known {
+		var problem member.State
+		if kind, problem = c.guess(ref); problem.Status != "" {
+			return member.Member{Key: key, State: problem}
+		}
+	}
+	key.GroupKind, key.Namespace = kind.GroupKind, ""
+	if kind.Namespaced {
+		key.Namespace = cmp.Or(ref.Namespace, home)
+	}
+
+	resolved := member.Member{Key: key}
+	switch {
+	case ref.Name == "":
+		resolved.State = invalid("the name is empty; set it to the object's metadata.name")
+	case len(content.IsPathSegmentName(ref.Name)) > 0:
+		resolved.State = invalid("no object can be named %q; set the name to the object's metadata.name", ref.Name)
+	case !kind.Watchable:
+		resolved.State = member.Unseen(v1alpha1.Unknown, v1alpha1.ReasonNotWatchable,
+			fmt.Sprintf("the server cannot list and watch %s; take it out of the group", kind.Resource.GroupResource()))
+	}
+	return resolved
+}
+
+// guess resolves a hand-typed kind that can mean one thing only.
+func (c *Catalog) guess(ref v1alpha1.ObjectRef) (Kind, member.State) {
+	group, spelling := tidy(ref)
+	if spelling == "" {
+		return Kind{}, invalid("the kind is empty; set it to the object's kind, such as Deployment")
+	}
+	var here []Kind
+	var elsewhere []string
+	for _, candidate := range c.spellings[spelling] {
+		if candidate.Group == group {
+			here = append(here, c.kinds[candidate])
+		} else {
+			elsewhere = append(elsewhere, strconv.Quote(candidate.Group))
+		}
+	}
+	if len(here) == 1 {
+		return here[0], member.State{}
+	}
+	if len(here) > 1 {
+		return Kind{}, member.Unseen(v1alpha1.Unknown, v1alpha1.ReasonInvalidReference,
+			fmt.Sprintf("%q fits %d kinds in API group %q; spell the kind exactly", ref.Kind, len(here), group))
+	}
+	if version, broken := c.broken[group]; broken {
+		return Kind{}, member.Unseen(v1alpha1.Unknown, v1alpha1.ReasonAPIUnavailable,
+			fmt.Sprintf("the server cannot reach the API %s; check the APIService %s.%s", version, version.Version, group))
+	}
+	fix := "install its CRD, or correct the reference"
+	if len(elsewhere) > 0 {
+		slices.Sort(elsewhere)
+		fix = "set group to " + strings.Join(elsewhere, " or ")
+	}
+	return Kind{}, member.Unseen(v1alpha1.NotFound, v1alpha1.ReasonKindNotFound,
+		fmt.Sprintf("no kind %q in API group %q; %s", strings.TrimSpace(ref.Kind), group, fix))
+}
+
+// IsGroup reports whether a reference means a ResourceGroup. It needs no catalog.
+func IsGroup(ref v1alpha1.ObjectRef) bool {
+	if len(ref.Group) < len(v1alpha1.Group) || len(ref.Kind) < len(v1alpha1.Kind) {
+		return false // Spares most members the tidying.
+	}
+	group, spelling := tidy(ref)
+	return group == v1alpha1.Group && (spelling == v1alpha1.Resource || strings.EqualFold(spelling, v1alpha1.Kind))
+}
+
+func tidy(ref v1alpha1.ObjectRef) (group, kind string) {
+	group = versionSuffix.ReplaceAllString(strings.ToLower(strings.TrimSpace(ref.Group)), "")
+	if group == "core" {
+		group = ""
+	}
+	return group, strings.ToLower(strings.TrimSpace(ref.Kind))
+}
+
+func invalid(format string, args ...any) member.State {
+	return member.Unseen(v1alpha1.NotFound, v1alpha1.ReasonInvalidReference, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,122 @@
+// Package member holds what is kept of an object: its verdict, and the few
+// annotations that a group's entry depends on.
+package member
+
+import (
+	"fmt"
+	"strings"
+	"unique"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
+	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
+)
+
+const sourceHashLength = 7
+
+// State is all that a group needs to know of one member. It is comparable.
+type State struct {
+	health.Verdict
+	// Exists is whether the object was seen. The fields below need that.
+	Exists bool
+	// Ignored leaves the member out of the roll-up.
+	Ignored bool
+	// MutationIgnored means that appliers skip the member on purpose.
+	MutationIgnored bool
+	Inventory       string
+	SourceHash      string
+}
+
+// Seen is the state of an object that exists.
+func Seen(obj metav1.Object, verdict health.Verdict) State {
+	annotations := obj.GetAnnotations()
+	token := annotations[v1alpha1.AnnotationSourceToken]
+	return State{
+		Verdict:         verdict,
+		Exists:          true,
+		Ignored:         annotations[v1alpha1.AnnotationIgnore] == "true",
+		MutationIgnored: annotations[v1alpha1.AnnotationMutation] == v1alpha1.MutationIgnore,
+		Inventory:       text.Line(annotations[v1alpha1.AnnotationOwningInventory], health.MaxMessage),
+		SourceHash:      text.Line(strings.ToValidUTF8(token[:min(len(token), sourceHashLength)], ""), sourceHashLength),
+	}
+}
+
+// Unseen is the state of a member that is absent or out of sight.
+func Unseen(status v1alpha1.Status, reason, message string) State {
+	return State{Verdict: health.New(status, reason, message)}
+}
+
+// Absent is the state of a member that is known not to exist.
+func Absent(key resourcemap.GKNN) State {
+	if key.Namespace == "" {
+		return Unseen(v1alpha1.NotFound, v1alpha1.ReasonNotFound, "does not exist")
+	}
+	if len(content.IsDNS1123Label(key.Namespace)) > 0 {
+		return Unseen(v1alpha1.NotFound, v1alpha1.ReasonInvalidReference,
+			fmt.Sprintf("%q cannot be a namespace; use lower-case letters, digits and '-'", key.Namespace))
+	}
+	if strings.TrimSpace(key.Name) != key.Name {
+		return Unseen(v1alpha1.NotFound, v1alpha1.ReasonInvalidReference, fmt.Sprintf("remove the spaces around the name %q", key.Name))
+	}
+	return Unseen(v1alpha1.NotFound, v1alpha1.ReasonNotFound, "does not exist in namespace "+key.Namespace)
+}
+
+// Unwatched is the state of a member whose informer cannot be trusted.
+func Unwatched(resource schema.GroupResource, watch informer.State) State {
+	if watch.Phase == informer.Syncing {
+		return Unseen(v1alpha1.Unknown, v1alpha1.ReasonSyncing, fmt.Sprintf("the first listing of %s has not finished", resource))
+	}
+	reason, message := v1alpha1.ReasonWatchFailed, fmt.Sprintf("cannot watch %s: %v", resource, watch.Err)
+	switch {
+	case apierrors.IsForbidden(watch.Err):
+		reason, message = v1alpha1.ReasonForbidden, fmt.Sprintf("the operator needs list and watch on %s: %v", resource, watch.Err)
+	case apierrors.IsServiceUnavailable(watch.Err):
+		reason = v1alpha1.ReasonAPIUnavailable
+	}
+	return Unseen(v1alpha1.Unknown, reason, message)
+}
+
+// Syncing reports whether the member's kind is still in its first listing.
+func (s State) Syncing() bool { return !s.Exists && s.Reason == v1alpha1.ReasonSyncing }
+
+// Record is an object as an informer stores it. Most objects are in the same
+// state as many others, so states are shared.
+type Record struct {
+	namespace, name string
+	state           unique.Handle[State]
+}
+
+// NewRecord keeps nothing of obj but its name.
+func NewRecord(obj metav1.Object, state State) Record {
+	return Record{namespace: unique.Make(obj.GetNamespace()).Value(), name: obj.GetName(), state: unique.Make(state)}
+}
+
+// GetNamespace returns the object's namespace.
+func (r Record) GetNamespace() string { return r.namespace }
+
+// GetName returns the object's name.
+func (r Record) GetName() string { return r.name }
+
+// State returns what was kept of the object.
+func (r Record) State() State { return r.state.Value() }
+
+// SameVerdict implements handler.Judged.
+func (r Record) SameVerdict(other handler.Member) bool {
+	record, ok := other.(Record)
+	return ok && record.state == r.state
+}
+
+// Member is one item of a group's spec, resolved and looked up.
+type Member struct {
+	// Key is the item's canonical spelling, as far as it could be resolved.
+	Key resourcemap.GKNN
+	State
+}

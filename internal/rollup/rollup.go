@@ -1,0 +1,83 @@
+// Package rollup computes a group's status from the state of its members. It is pure.
+package rollup
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+)
+
+// MaxReadyMessage bounds the message of a group's conditions, in bytes.
+const MaxReadyMessage = 256
+
+// Report is a group's status, with the counts behind it.
+type Report struct {
+	Status v1alpha1.ResourceGroupStatus
+	// Counts has the number of distinct members in each status, ignored ones included.
+	Counts map[v1alpha1.Status]int
+}
+
+// Compute rolls up a group. There is one member for each of group.Spec.Refs().
+// What the applier and other writers stored is kept, as are transition times.
+func Compute(group *v1alpha1.ResourceGroup, members []member.Member, now time.Time) Report {
+	stamp := metav1.NewTime(now.Truncate(time.Second))
+	inventory := group.Labels[v1alpha1.LabelInventoryID]
+	stored := storedEntries(&group.Status)
+	sum := newSummary(group.Namespace, len(members))
+	status := v1alpha1.ResourceGroupStatus{
+		ObservedGeneration: group.Generation,
+		ResourceStatuses:   slices.Grow([]v1alpha1.ResourceStatus(nil), len(group.Spec.Resources)),
+	}
+
+	for i, ref := range group.Spec.Resources {
+		entry := newEntry(ref, stored[ref], members[i].State, inventory, stamp)
+		status.ResourceStatuses = append(status.ResourceStatuses, entry)
+		sum.add(members[i], entry)
+	}
+	for i, ref := range group.Spec.Subgroups {
+		subgroup := members[len(group.Spec.Resources)+i]
+		entry := newEntry(ref.ObjectRef(), stored[ref.ObjectRef()], subgroup.State, "", stamp)
+		status.SubgroupStatuses = append(status.SubgroupStatuses, v1alpha1.SubgroupStatus{GroupRef: ref, Status: entry.Status, Conditions: entry.Conditions})
+		sum.add(subgroup, entry)
+	}
+
+	status.Conditions = keepTimes(sum.conditions(), group.Status.Conditions, stamp)
+	for _, c := range group.Status.Conditions {
+		if !isOurs(c.Type) {
+			status.Conditions = append(status.Conditions, c)
+		}
+	}
+	return Report{Status: status, Counts: sum.counts}
+}
+
+// storedEntries indexes a status by reference. Of two entries for one
+// reference the first wins, so the applier's fields outlast a subgroup's entry.
+func storedEntries(status *v1alpha1.ResourceGroupStatus) map[v1alpha1.ObjectRef]*v1alpha1.ResourceStatus {
+	entries := status.Entries()
+	index := make(map[v1alpha1.ObjectRef]*v1alpha1.ResourceStatus, len(entries))
+	for i := range slices.Backward(entries) {
+		index[entries[i].ObjectRef] = &entries[i]
+	}
+	return index
+}
+
+func isOurs(conditionType string) bool {
+	return slices.Contains([]string{
+		v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled, v1alpha1.ConditionReady, v1alpha1.ConditionTruncated,
+	}, conditionType)
+}
+
+// keepTimes stamps the conditions whose status has changed, and no others.
+func keepTimes(conditions, stored []v1alpha1.Condition, stamp metav1.Time) []v1alpha1.Condition {
+	for i, c := range conditions {
+		conditions[i].LastTransitionTime = stamp
+		if old := v1alpha1.FindCondition(stored, c.Type); old.Status == c.Status && !old.LastTransitionTime.IsZero() {
+			conditions[i].LastTransitionTime = old.LastTransitionTime
+		}
+	}
+	return conditions
+}

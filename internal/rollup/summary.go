@@ -1,0 +1,176 @@
+package rollup
+
+import (
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
+	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
+)
+
+// obstacle ranks what keeps a member from being done, mildest first.
+type obstacle int
+
+const (
+	none obstacle = iota
+	unreported
+	unseen
+	terminating
+	inProgress
+	notFound
+	notApplied
+	failedUnapplied
+	failed
+	onCycle
+)
+
+func obstacleOf(m member.Member, entry v1alpha1.ResourceStatus) obstacle {
+	switch {
+	case Done(entry):
+		return none
+	case !m.Exists && m.Reason == v1alpha1.ReasonSubgroupCycle:
+		return onCycle
+	case entry.Status == v1alpha1.Failed:
+		return failed
+	case m.Status == v1alpha1.Failed:
+		return failedUnapplied
+	case entry.Actuation == v1alpha1.ActuationFailed || entry.Actuation == v1alpha1.ActuationSkipped && !m.MutationIgnored:
+		return notApplied
+	case m.Status == v1alpha1.NotFound && entry.Actuation != v1alpha1.ActuationPending:
+		return notFound
+	case m.Status == v1alpha1.InProgress:
+		return inProgress
+	case m.Status == v1alpha1.Terminating:
+		return terminating
+	case m.Status == v1alpha1.Unknown:
+		return unseen
+	default:
+		return unreported
+	}
+}
+
+// summary gathers the members into the group's three conditions.
+type summary struct {
+	home   string
+	seen   map[resourcemap.GKNN]obstacle
+	counts map[v1alpha1.Status]int
+
+	total, blocked   int
+	pending, waiting bool
+	worst            obstacle
+	// culprit is the first member in spec order with the worst obstacle.
+	culprit resourcemap.GKNN
+	cause   v1alpha1.Condition
+}
+
+func newSummary(home string, members int) *summary {
+	return &summary{home: home, seen: make(map[resourcemap.GKNN]obstacle, members), counts: map[v1alpha1.Status]int{}}
+}
+
+func (s *summary) add(m member.Member, entry v1alpha1.ResourceStatus) {
+	s.waiting = s.waiting || m.Waiting
+	before, twice := s.seen[m.Key]
+	if !twice {
+		s.counts[entry.Status]++
+	}
+	if m.Ignored {
+		s.seen[m.Key] = none
+		return
+	}
+	// Two spellings of one member may differ in what the applier wrote. The worse counts.
+	o := obstacleOf(m, entry)
+	s.seen[m.Key] = max(before, o)
+	if !twice {
+		s.total++
+	}
+	if o != none && before == none {
+		s.blocked++
+	}
+	s.pending = s.pending || o != none && entry.Actuation == v1alpha1.ActuationPending
+	if o > s.worst {
+		s.worst, s.culprit, s.cause = o, m.Key, Explanation(entry)
+	}
+}
+
+func (s *summary) conditions() []v1alpha1.Condition {
+	reason, message := s.reason(), s.message()
+	reconciling := v1alpha1.Condition{Type: v1alpha1.ConditionReconciling, Status: metav1.ConditionFalse, Reason: reason}
+	stalled := v1alpha1.Condition{Type: v1alpha1.ConditionStalled, Status: metav1.ConditionFalse, Reason: reason}
+	ready := v1alpha1.Condition{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, Reason: reason, Message: message}
+	switch {
+	case s.worst == none:
+		ready.Status = metav1.ConditionTrue
+	case s.worst >= failed:
+		stalled.Status, stalled.Message = metav1.ConditionTrue, message
+	default:
+		reconciling.Status, reconciling.Message = metav1.ConditionTrue, message
+	}
+	if reason == v1alpha1.ReasonComponentUnknown {
+		ready.Status = metav1.ConditionUnknown
+	}
+	return []v1alpha1.Condition{reconciling, stalled, ready}
+}
+
+func (s *summary) reason() string {
+	switch {
+	case s.worst == none:
+		return v1alpha1.ReasonAllCurrent
+	case s.worst == onCycle:
+		return v1alpha1.ReasonSubgroupCycle
+	case s.worst == failed:
+		return v1alpha1.ReasonComponentFailed
+	case s.pending:
+		return v1alpha1.ReasonApplyUnfinished
+	case s.worst == notFound:
+		return v1alpha1.ReasonComponentNotFound
+	case s.worst == inProgress:
+		return v1alpha1.ReasonComponentInProgress
+	case s.worst == terminating:
+		return v1alpha1.ReasonComponentTerminating
+	case s.worst == unseen:
+		return v1alpha1.ReasonComponentUnknown
+	default:
+		return v1alpha1.ReasonComponentNotApplied
+	}
+}
+
+func (s *summary) message() string {
+	message := fmt.Sprintf("%d/%d ready", s.total-s.blocked, s.total)
+	switch {
+	case s.worst == none:
+		return message
+	case s.pending && s.waiting:
+		message += "; the last apply has not finished"
+	case s.pending:
+		message += "; the last apply did not finish"
+	}
+	var more string
+	if s.blocked > 1 {
+		more = fmt.Sprintf(" (+%d more)", s.blocked-1)
+	}
+	message += "; " + Name(s.culprit, s.home) + ": " + Cause(s.cause)
+	return text.Line(message, MaxReadyMessage-len(more)) + more
+}
+
+// maxName leaves room for the cause beside the longest of names.
+const maxName = 100
+
+// Name is how a group in the namespace home calls a member.
+func Name(key resourcemap.GKNN, home string) string {
+	name := key.Kind + "/" + key.Name
+	if key.Namespace != "" && key.Namespace != home {
+		name += " in " + key.Namespace
+	}
+	return text.Line(name, maxName)
+}
+
+// Cause puts an entry's explanation in one line.
+func Cause(explanation v1alpha1.Condition) string {
+	if explanation.Message == noDetail {
+		return explanation.Reason
+	}
+	return text.Join(", ", explanation.Reason, explanation.Message)
+}

@@ -1,0 +1,49 @@
+// Package text makes text from the cluster safe to store and to print.
+package text
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const ellipsis = "…"
+
+// Line returns s as one line of valid UTF-8 of at most limit bytes. Each run of
+// spaces and unprintable characters becomes one space, and a cut ends in "…".
+func Line(s string, limit int) string {
+	var line strings.Builder
+	gap := false
+	for _, r := range s {
+		if r == ' ' || !unicode.IsPrint(r) {
+			gap = line.Len() > 0
+			continue
+		}
+		if gap {
+			line.WriteByte(' ')
+			gap = false
+		}
+		line.WriteRune(r)
+		if line.Len() > limit {
+			return cut(line.String(), limit)
+		}
+	}
+	return line.String()
+}
+
+func cut(s string, limit int) string {
+	end := limit - len(ellipsis)
+	if end <= 0 {
+		return ""
+	}
+	for !utf8.RuneStart(s[end]) {
+		end--
+	}
+	return s[:end] + ellipsis
+}
+
+// Join joins the parts that are not empty.
+func Join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
+}

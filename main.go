@@ -1,0 +1,96 @@
+// Command resourcegroup-operator keeps the status of ResourceGroups true.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/controllers"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/version"
+)
+
+const name = "resourcegroup-operator"
+
+func main() {
+	settings, err := parseFlags(os.Args[1:], os.Stdout)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+	case err != nil:
+		exit(2, fmt.Errorf("%w; see --help", err))
+	case settings.version:
+		fmt.Println(name, version.String())
+	default:
+		if err := run(settings); err != nil {
+			exit(1, err)
+		}
+	}
+}
+
+func exit(code int, err error) {
+	fmt.Fprintf(os.Stderr, "%s: %s\n", name, text.Line(err.Error(), 1024))
+	os.Exit(code)
+}
+
+func run(s *settings) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	log := s.logger(os.Stderr)
+	ctrllog.SetLogger(log)
+	klog.SetLogger(log)
+
+	config, err := s.restConfig()
+	if err != nil {
+		return err
+	}
+	if err := controllers.Preflight(ctx, config, s.controllers); err != nil && ctx.Err() == nil {
+		return err
+	}
+	for ctx.Err() == nil {
+		// An API outage costs the lease. Exiting then would add the kubelet's
+		// back-off to the outage, so stand for election again instead.
+		if err := serve(ctx, config, s); err != nil && !strings.Contains(err.Error(), "leader election lost") {
+			return err
+		}
+	}
+	return nil
+}
+
+// serve runs the controllers until ctx ends or the lease is lost.
+func serve(ctx context.Context, config *rest.Config, s *settings) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	mgr, err := manager.New(config, manager.Options{
+		Metrics:                       metricsserver.Options{BindAddress: s.metricsAddress},
+		HealthProbeBindAddress:        s.probeAddress,
+		LeaderElection:                s.leaderElect,
+		LeaderElectionID:              s.leaseName(),
+		LeaderElectionNamespace:       s.leaseNamespace,
+		LeaderElectionReleaseOnCancel: true,
+		RetryPeriod:                   new(time.Second),
+		GracefulShutdownTimeout:       new(3 * time.Second),
+		Controller:                    ctrlconfig.Controller{SkipNameValidation: new(true)},
+	})
+	if err != nil {
+		return fmt.Errorf("starting: %w", err)
+	}
+	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), controllers.Setup(mgr, s.controllers)); err != nil {
+		return fmt.Errorf("starting: %w", err)
+	}
+	return mgr.Start(ctx)
+}
