@@ -29,6 +29,7 @@ type settings struct {
 	kubeconfig     string
 	metricsAddress string
 	probeAddress   string
+	pprofAddress   string
 	leaderElect    bool
 	leaseNamespace string
 	logLevel       slog.Level
@@ -42,6 +43,7 @@ func (s *settings) flags() *flag.FlagSet {
 	f.StringVar(&s.metricsAddress, "metrics-bind-address", ":8080", "`address` for /metrics, or 0 for none")
 	f.StringVar(&s.metricsAddress, "metrics-addr", ":8080", "the same `address` as --metrics-bind-address")
 	f.StringVar(&s.probeAddress, "health-probe-bind-address", ":8081", "`address` for /healthz and /readyz, or 0 for none")
+	f.StringVar(&s.pprofAddress, "pprof-bind-address", "0", "`address` for /debug/pprof, or 0 for none")
 	f.BoolVar(&s.leaderElect, "leader-elect", false, "write only while holding a lease, so that replicas can stand by")
 	f.BoolVar(&s.leaderElect, "enable-leader-election", false, "the same as --leader-elect")
 	f.StringVar(&s.leaseNamespace, "leader-election-namespace", "", "`namespace` of the lease; else the Pod's, or the kubeconfig's")

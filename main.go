@@ -8,13 +8,11 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
-	"k8s.io/client-go/rest"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
-	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -61,34 +59,19 @@ func run(s *settings) error {
 	if err := controllers.Preflight(ctx, config, s.controllers); err != nil && ctx.Err() == nil {
 		return err
 	}
-	for ctx.Err() == nil {
-		// An API outage costs the lease. Exiting then would add the kubelet's
-		// back-off to the outage, so stand for election again instead.
-		if err := serve(ctx, config, s); err != nil && !strings.Contains(err.Error(), "leader election lost") {
-			return err
-		}
-	}
-	return nil
-}
-
-// serve runs the controllers until ctx ends or the lease is lost.
-func serve(ctx context.Context, config *rest.Config, s *settings) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	mgr, err := manager.New(config, manager.Options{
-		Metrics:                       metricsserver.Options{BindAddress: s.metricsAddress},
-		HealthProbeBindAddress:        s.probeAddress,
-		LeaderElection:                s.leaderElect,
-		LeaderElectionID:              s.leaseName(),
-		LeaderElectionNamespace:       s.leaseNamespace,
-		LeaderElectionReleaseOnCancel: true,
-		RetryPeriod:                   new(time.Second),
-		GracefulShutdownTimeout:       new(3 * time.Second),
-		Controller:                    ctrlconfig.Controller{SkipNameValidation: new(true)},
+		Metrics:                 metricsserver.Options{BindAddress: s.metricsAddress},
+		HealthProbeBindAddress:  s.probeAddress,
+		PprofBindAddress:        s.pprofAddress,
+		GracefulShutdownTimeout: new(8 * time.Second),
 	})
 	if err != nil {
 		return fmt.Errorf("starting: %w", err)
 	}
+	if s.leaderElect {
+		s.controllers.Lease = types.NamespacedName{Namespace: s.leaseNamespace, Name: s.leaseName()}
+	}
+	// Liveness depends on nothing outside: a restart would mend no outage.
 	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), controllers.Setup(mgr, s.controllers)); err != nil {
 		return fmt.Errorf("starting: %w", err)
 	}

@@ -66,6 +66,14 @@ func (p *pacer) earliest() time.Time {
 	return latest(p.retryAt, p.lastWrite.Add(p.spacing))
 }
 
+// priority ranks the group's next timed pass.
+func (p *pacer) priority(now time.Time) int {
+	if now.Before(p.earliest()) {
+		return priorityBusy
+	}
+	return priorityTimer
+}
+
 // due returns when to write status in place of stored, or zero if they are the same.
 func (p *pacer) due(stored, status *v1alpha1.ResourceGroupStatus, now time.Time) time.Time {
 	change := rollup.Diff(stored, status)

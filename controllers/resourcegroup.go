@@ -13,6 +13,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watches"
 	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
@@ -24,6 +25,7 @@ type GroupReconciler struct {
 	client  *groups.Client
 	members *resourcemap.Map
 	watches *watches.Watches
+	lease   *lease.Lease
 	tenancy tenancy
 	tracker tracker
 }
@@ -34,7 +36,7 @@ type GroupReconciler struct {
 func (r *GroupReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key, now := request.NamespacedName, time.Now()
 	group, _ := r.groups.Get(key)
-	if group == nil || !group.Ours {
+	if group == nil || !group.Ours || !r.lease.Held() {
 		r.release(key)
 		return reconcile.Result{}, nil
 	}
@@ -44,17 +46,11 @@ func (r *GroupReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 	}
 
 	seen := r.observe(group, now)
-	state.pacer.notice(group, seen, state.wrote, now)
-	if at := state.pacer.earliest(); now.Before(at) {
-		return requeue(now, priorityBusy, at, seen.deadline), nil
+	status, next := state.plan(group, seen, now)
+	if status == nil {
+		return requeue(now, state.pacer.priority(now), next, seen.deadline), nil
 	}
-
-	stored := state.stored(group)
-	status := state.desired(group, stored, seen, now)
-	if at := state.pacer.due(stored, &status, now); at.IsZero() || now.Before(at) {
-		return requeue(now, priorityTimer, at, seen.deadline), nil
-	}
-	if retry, err := r.write(ctx, group, state, status); retry || err != nil {
+	if retry, err := r.write(ctx, group, state, *status); retry || err != nil {
 		return requeue(now, priorityBusy, state.pacer.earliest()), err
 	}
 	return requeue(now, priorityTimer, seen.deadline), nil
@@ -83,7 +79,7 @@ func (r *GroupReconciler) write(ctx context.Context, group *groups.Record, state
 	}
 }
 
-// release forgets a group that is gone or is no longer ours.
+// release forgets a group that is gone, or that this replica does not keep.
 func (r *GroupReconciler) release(key types.NamespacedName) {
 	r.members.Set(key, nil)
 	r.tracker.forget(key)

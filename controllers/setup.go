@@ -23,6 +23,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watches"
 	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
@@ -43,6 +44,8 @@ type Options struct {
 	// NoCrossNamespaceRefs keeps groups outside TrustedNamespaces to their own namespace.
 	NoCrossNamespaceRefs bool
 	TrustedNamespaces    []string
+	// Lease, if it has a name, must be held in order to write.
+	Lease types.NamespacedName
 }
 
 func (o Options) selection() groups.Selection {
@@ -75,6 +78,15 @@ func Setup(mgr manager.Manager, options Options) error {
 		PerNamespace: len(options.Namespaces) > 0,
 		OnCatalog:    r.groups.WakeAll,
 	})
+
+	if options.Lease.Name != "" {
+		if r.lease, err = lease.New(mgr.GetConfig(), options.Lease, r.groups.WakeAll); err != nil {
+			return err
+		}
+		if err := mgr.Add(r.lease); err != nil {
+			return fmt.Errorf("adding the election: %w", err)
+		}
+	}
 
 	c, err := controller.New("resourcegroup", mgr, controller.Options{
 		Reconciler:              r,

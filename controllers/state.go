@@ -36,6 +36,21 @@ func (s *groupState) awaitsEcho(group *groups.Record) bool {
 	return group.ResourceVersion == s.spent
 }
 
+// plan returns the status to write now. If there is none, it returns when to
+// look again, or zero if the stored status is right.
+func (s *groupState) plan(group *groups.Record, seen observation, now time.Time) (*v1alpha1.ResourceGroupStatus, time.Time) {
+	s.pacer.notice(group, seen, s.wrote, now)
+	if at := s.pacer.earliest(); now.Before(at) {
+		return nil, at
+	}
+	stored := s.stored(group)
+	status := s.desired(group, stored, seen, now)
+	if at := s.pacer.due(stored, &status, now); at.IsZero() || now.Before(at) {
+		return nil, at
+	}
+	return &status, now
+}
+
 func (s *groupState) stored(group *groups.Record) *v1alpha1.ResourceGroupStatus {
 	if s.pruned != nil && group.ResourceVersion == s.wrote {
 		return s.pruned
@@ -63,6 +78,7 @@ func (s *groupState) written(group *groups.Record, version string, status v1alph
 	if version == group.ResourceVersion {
 		s.spent, s.pruned = "", &status
 	}
+	s.cleared = group.Disabled()
 	s.pacer.wrote(now)
 }
 

@@ -55,7 +55,7 @@ type Cache struct {
 	// parents wakes the groups that list a group.
 	parents   handler.EnqueueEventToChannel
 	informers map[string]*informer.Informer[*Record]
-	// subscriber is set once there is a queue to fill, which a standby lacks.
+	// subscriber is set once there is a queue to fill.
 	subscriber atomic.Pointer[func(types.NamespacedName)]
 }
 
@@ -68,9 +68,6 @@ func NewCache(client *Client, selection Selection, events handler.EnqueueEventTo
 	}
 	return c
 }
-
-// NeedLeaderElection is false, so that a standby is warm and can report ready.
-func (c *Cache) NeedLeaderElection() bool { return false }
 
 // Start watches until ctx ends.
 func (c *Cache) Start(ctx context.Context) error {

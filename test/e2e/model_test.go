@@ -1,0 +1,201 @@
+package e2e
+
+import (
+	"cmp"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/localcluster"
+)
+
+var (
+	soak = flag.Duration("soak", 0, "run TestModel for this long, in place of a few batches")
+	seed = flag.Uint64("seed", 0, "seed of TestModel; by default fixed, or random with -soak")
+)
+
+const (
+	modelGroups  = 5
+	modelNames   = 3
+	modelBatches = 8
+)
+
+// model does random things to a few members, groups and kinds, and to the operator.
+type model struct {
+	*world
+	random *rand.Rand
+	op     *operator
+	crd    *unstructured.Unstructured
+}
+
+func TestModel(t *testing.T) {
+	chosen := cmp.Or(*seed, 1)
+	if *soak > 0 && *seed == 0 {
+		chosen = rand.Uint64()
+	}
+	t.Logf("seed %d; repeat with `make soak SEED=%[1]d`", chosen)
+	m := &model{world: newWorld(t), random: rand.New(rand.NewPCG(chosen, 0))}
+	m.op = m.operator()
+
+	batch := 0
+	for end := time.Now().Add(*soak); batch < modelBatches || time.Now().Before(end); batch++ {
+		for range 12 {
+			m.step()
+		}
+		m.eventually(patience, m.disagreement)
+	}
+	t.Logf("%d batches agreed with the oracle", batch)
+}
+
+func pick[T any](m *model, choices ...T) T { return choices[m.random.IntN(len(choices))] }
+
+func (m *model) name(prefix string, n int) string { return fmt.Sprint(prefix, m.random.IntN(n)) }
+
+func (m *model) anyMember() string {
+	return pick(m, "ConfigMap", "Deployment", "Widget") + "/" + m.name("m", modelNames)
+}
+
+func (m *model) step() {
+	switch name, roll := m.name("m", modelNames), m.random.IntN(20); {
+	case roll < 2:
+		m.configMap(name)
+	case roll < 6:
+		m.deployment(name, pick(m, localcluster.Available(1, 1), localcluster.Available(1, 1), localcluster.Unavailable(1), localcluster.DeadlineExceeded(1)))
+	case roll < 9:
+		if m.crd == nil {
+			m.crd = m.world.crd("Widget", "v1", "Namespaced", "")
+		}
+		m.widget("v1", name, pick(m, readyStatus, readyStatus, `{conditions: [{type: Stalled, status: "True"}]}`))
+	case roll < 11:
+		m.remove(pick(m, m.anyMember(), m.anyMember(), "ResourceGroup/"+m.name("g", modelGroups)))
+	case roll < 16:
+		m.writeGroup()
+	case roll < 17 && m.crd != nil:
+		m.deleteAndWait(m.crd)
+		m.crd = nil
+	case roll < 19:
+		m.op.cut(pick(m, "", "/deployments", "/configmaps", "/resourcegroups"))
+	default:
+		m.op.Stop(pick(m, syscall.SIGKILL, syscall.SIGTERM))
+		m.op = m.operatorBehind(m.op.proxy)
+	}
+}
+
+func (m *model) writeGroup() {
+	var members []string
+	for range m.random.IntN(3) {
+		members = append(members, m.anyMember())
+	}
+	for range m.random.IntN(4) / 2 {
+		members = append(members, pick(m, "Group/", "ResourceGroup/")+m.name("g", modelGroups))
+	}
+	group := m.draft(m.name("g", modelGroups), members...)
+	if m.random.IntN(4) == 0 {
+		group.Labels[v1alpha1.LabelInventoryID] = "model"
+	}
+	group.APIVersion, group.Kind = v1alpha1.GroupVersion.String(), v1alpha1.Kind
+	encoded, err := json.Marshal(group)
+	m.must(err)
+	m.apply("%s", encoded)
+}
+
+func (m *model) object(ref v1alpha1.ObjectRef) *unstructured.Unstructured {
+	obj := &unstructured.Unstructured{}
+	obj.SetGroupVersionKind(schema.GroupVersionKind{Group: ref.Group, Version: "v1", Kind: ref.Kind})
+	if ref.Kind == v1alpha1.Kind {
+		obj.SetAPIVersion(v1alpha1.GroupVersion.String())
+	}
+	obj.SetNamespace(m.ns)
+	obj.SetName(ref.Name)
+	return obj
+}
+
+func isAbsent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
+
+func (m *model) remove(short string) {
+	if err := m.cluster.Client.Delete(m.Context(), m.object(m.ref(short))); !isAbsent(err) {
+		m.must(err)
+	}
+}
+
+// disagreement compares each group with what follows from fresh GETs and plain kstatus.
+func (m *model) disagreement() string {
+	var list v1alpha1.ResourceGroupList
+	m.must(m.cluster.Client.List(m.Context(), &list, client.InNamespace(m.ns)))
+	o := oracle{model: m, groups: map[string]*v1alpha1.ResourceGroup{}}
+	for i, group := range list.Items {
+		o.groups[group.Name] = &list.Items[i]
+	}
+	for name, group := range o.groups {
+		var got []v1alpha1.Status
+		for _, entry := range group.Status.Entries() {
+			got = append(got, entry.Status)
+		}
+		want, overall := o.judge(name)
+		is := func(condition string) bool {
+			return v1alpha1.FindCondition(group.Status.Conditions, condition).IsTrue()
+		}
+		if !slices.Equal(got, want) || group.Status.ObservedGeneration != group.Generation ||
+			is("Ready") != (overall == v1alpha1.Current) || is("Stalled") != (overall == v1alpha1.Failed) || is("Reconciling") != (overall == v1alpha1.InProgress) {
+			return fmt.Sprintf("%s should be %s %v, and is:\n%s", name, overall, want, render(group))
+		}
+	}
+	return ""
+}
+
+type oracle struct {
+	*model
+	groups map[string]*v1alpha1.ResourceGroup
+}
+
+func (o oracle) judge(name string) (entries []v1alpha1.Status, overall v1alpha1.Status) {
+	overall = v1alpha1.Current
+	for _, ref := range o.groups[name].Spec.Refs() {
+		status := o.member(name, ref)
+		entries = append(entries, status)
+		if status == v1alpha1.Failed {
+			overall = v1alpha1.Failed
+		} else if status != v1alpha1.Current && overall == v1alpha1.Current {
+			overall = v1alpha1.InProgress
+		}
+	}
+	return entries, overall
+}
+
+func (o oracle) member(owner string, ref v1alpha1.ObjectRef) v1alpha1.Status {
+	if ref.Kind == v1alpha1.Kind && o.groups[ref.Name] != nil {
+		if o.reaches(ref.Name, owner, modelGroups) {
+			return v1alpha1.Failed
+		}
+		_, overall := o.judge(ref.Name)
+		return overall
+	}
+	obj := o.object(ref)
+	err := o.cluster.Client.Get(o.Context(), client.ObjectKeyFromObject(obj), obj)
+	if isAbsent(err) {
+		return v1alpha1.NotFound
+	}
+	o.must(err)
+	result, err := kstatus.Compute(obj)
+	o.must(err)
+	return v1alpha1.Status(result.Status)
+}
+
+func (o oracle) reaches(from, to string, steps int) bool {
+	return from == to || steps > 0 && o.groups[from] != nil && slices.ContainsFunc(o.groups[from].Spec.Refs(), func(ref v1alpha1.ObjectRef) bool {
+		return ref.Kind == v1alpha1.Kind && o.reaches(ref.Name, to, steps-1)
+	})
+}

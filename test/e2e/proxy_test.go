@@ -1,0 +1,174 @@
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
+)
+
+// proxy stands between a client and the API server, on loopback. It counts
+// requests, and can delay, refuse or cut them.
+type proxy struct {
+	server *httptest.Server
+
+	mu       sync.Mutex // guards the fields below
+	requests []string
+	open     map[*http.Request]context.CancelFunc
+	fault    fault
+}
+
+// fault sees each request first, and reports whether it has answered it.
+type fault func(http.ResponseWriter, *http.Request) bool
+
+func (w *world) proxy(upstream *rest.Config) *proxy {
+	w.Helper()
+	target, err := url.Parse(upstream.Host)
+	w.must(err)
+	// A dialer of its own keeps client-go from sharing one connection among all proxies.
+	upstream = rest.CopyConfig(upstream)
+	upstream.Dial = (&net.Dialer{}).DialContext
+	transport, err := rest.TransportFor(upstream)
+	w.must(err)
+	forward := &httputil.ReverseProxy{
+		Rewrite:       func(r *httputil.ProxyRequest) { r.SetURL(target) },
+		Transport:     transport,
+		FlushInterval: -1,
+		ErrorLog:      log.New(io.Discard, "", 0),
+	}
+	p := &proxy{open: map[*http.Request]context.CancelFunc{}}
+	p.server = httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		r = r.WithContext(ctx)
+		fault := p.begin(r, cancel)
+		defer p.end(r)
+		if fault == nil || !fault(rw, r) {
+			forward.ServeHTTP(rw, r)
+		}
+	}))
+	w.Cleanup(func() {
+		p.server.CloseClientConnections()
+		p.server.Close()
+	})
+	return p
+}
+
+func (p *proxy) config() *rest.Config { return &rest.Config{Host: p.server.URL, QPS: -1} }
+
+func (p *proxy) begin(r *http.Request, cancel context.CancelFunc) fault {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.requests = append(p.requests, r.Method+" "+r.URL.RequestURI())
+	p.open[r] = cancel
+	return p.fault
+}
+
+func (p *proxy) end(r *http.Request) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.open, r)
+}
+
+func (p *proxy) inject(f fault) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.fault = f
+}
+
+// count counts the requests so far whose method and address hold each of parts.
+func (p *proxy) count(parts ...string) (n int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, request := range p.requests {
+		if lacks(request, parts...) == "" {
+			n++
+		}
+	}
+	return n
+}
+
+func isWatch(r *http.Request, resource string) bool {
+	return r.URL.Query().Get("watch") == "true" && strings.HasSuffix(r.URL.Path, resource)
+}
+
+// watches counts the open watches whose path ends in resource.
+func (p *proxy) watches(resource string) (n int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for r := range p.open {
+		if isWatch(r, resource) {
+			n++
+		}
+	}
+	return n
+}
+
+// cut ends the open watches whose path ends in resource.
+func (p *proxy) cut(resource string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for r, cancel := range p.open {
+		if isWatch(r, resource) {
+			cancel()
+		}
+	}
+}
+
+// refuse answers the requests whose path ends in resource with an error.
+func refuse(resource string, err *apierrors.StatusError) fault {
+	return func(rw http.ResponseWriter, r *http.Request) bool {
+		if !strings.HasSuffix(r.URL.Path, resource) {
+			return false
+		}
+		rw.Header().Set("Content-Type", "application/json")
+		rw.Header().Set("Retry-After", "30")
+		rw.WriteHeader(int(err.ErrStatus.Code))
+		_, _ = io.WriteString(rw, statusJSON(err))
+		return true
+	}
+}
+
+func statusJSON(err *apierrors.StatusError) string {
+	status := err.ErrStatus
+	status.Kind, status.APIVersion = "Status", "v1"
+	encoded, _ := json.Marshal(status)
+	return string(encoded)
+}
+
+// delay holds up the requests whose path ends in resource.
+func delay(resource string, by time.Duration) fault {
+	return func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.HasSuffix(r.URL.Path, resource) {
+			select {
+			case <-time.After(by):
+			case <-r.Context().Done():
+			}
+		}
+		return false
+	}
+}
+
+// block holds up the requests whose path ends in resource until released is closed.
+func block(resource string, released <-chan struct{}) fault {
+	return func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.HasSuffix(r.URL.Path, resource) {
+			select {
+			case <-released:
+			case <-r.Context().Done():
+			}
+		}
+		return false
+	}
+}

@@ -1,0 +1,166 @@
+package e2e
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	gocmp "github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/localcluster"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watches"
+	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
+)
+
+func TestNoCrossNamespaceRefsTellsATenantNothing(t *testing.T) {
+	w := newWorld(t)
+	other := w.in(w.namespace())
+	op := w.operator("--no-cross-namespace-refs", "--trusted-namespaces="+other.ns)
+	w.configMap("mine")
+	other.apply(`{apiVersion: v1, kind: Secret, metadata: {name: there}}`)
+	other.group("there")
+	w.group("app", "ConfigMap/mine", "Secret/there@"+other.ns, "Secret/absent@"+other.ns,
+		"ClusterRole/view", "ClusterRole/absent@"+w.ns, "Group/there@"+other.ns, "Group/absent@"+other.ns)
+
+	entries := w.await("app", "Ready=Unknown", "ConfigMap/mine Current", "Secret/there Unknown Reconciling=True CrossNamespaceRef").Status.Entries()
+	for _, entry := range entries[2:] {
+		if diff := gocmp.Diff(entries[1], entry, cmpopts.IgnoreTypes(v1alpha1.ObjectRef{})); diff != "" {
+			t.Errorf("%s gets another answer:\n%s", entry.Name, diff)
+		}
+	}
+	if n := op.count("/secrets") + op.count("/clusterroles"); n > 0 {
+		t.Errorf("%d requests for refused kinds", n)
+	}
+
+	other.group("trusted", "ConfigMap/mine@"+w.ns, "ClusterRole/view")
+	other.await("trusted", "Ready=True")
+}
+
+// deployedFlags are the arguments of an installed Deployment.
+func (w *world) deployedFlags(name string) []string {
+	w.Helper()
+	var deployment appsv1.Deployment
+	w.must(w.cluster.Client.Get(w.Context(), client.ObjectKey{Namespace: "resourcegroup-system", Name: name}, &deployment))
+	return append(deployment.Spec.Template.Spec.Containers[0].Args, "--leader-election-namespace="+deployment.Namespace)
+}
+
+func TestOverlays(t *testing.T) {
+	t.Parallel()
+	elsewhere := ownCluster(t, localcluster.Options{})
+	w := elsewhere.in(metav1.NamespaceDefault)
+
+	// config/namespaced, under exactly its own rights, and with a second namespace added as it says.
+	w.install("config/namespaced")
+	second := w.in(w.namespace())
+	second.succeed("sed 's/namespace: default/namespace: $NS/' config/namespaced/roles.yaml | kubectl apply -f -")
+	op := w.operator(append(w.deployedFlags("resourcegroup-operator"), "--watch-namespaces="+second.ns)...)
+	second.configMap("a")
+	elsewhere.group("unwatched")
+	w.group("app", "ConfigMap/a@"+second.ns, "ConfigMap/b@"+elsewhere.ns, "ClusterRole/view", "Widget/late")
+	w.await("app", "ConfigMap/a Current", "ConfigMap/b Unknown Reconciling=True NamespaceNotWatched", "ClusterRole/view Unknown", "KindNotFound")
+	w.crd("Widget", "v1", "Namespaced", "")
+	w.widget("v1", "late", readyStatus)
+	w.awaitWithin(recovery, "app", "Widget/late Current")
+	if status := render(elsewhere.get("unwatched")); status != "" {
+		t.Errorf("a group outside the namespaces got %s", status)
+	}
+	op.expectNoErrors()
+	op.Stop(syscall.SIGTERM)
+
+	// config/sharded: a subgroup in the other shard rolls up, and a group moves over.
+	w.install("config/sharded")
+	shardA := w.operator(w.deployedFlags("resourcegroup-operator")...)
+	shardB := w.operator(w.deployedFlags("resourcegroup-operator-b")...)
+	child := w.draft("child", "Secret/s")
+	child.Labels["shard"] = "b"
+	w.create(child)
+	w.group("parent", "Group/child")
+	w.await("parent", "Ready=False", "Secret/s: NotFound")
+	secret := w.apply(`{apiVersion: v1, kind: Secret, metadata: {name: s}}`)
+	w.await("parent", "Ready=True")
+	shardA.expectWrites("child", 0)
+	shardB.expectWrites("parent", 0)
+
+	before := shardB.writes("child")
+	w.patch(child, `{"metadata":{"labels":{"shard":null}}}`)
+	shardA.settle("Secret/s")
+	shardA.expectWrites("child", 0)
+	w.delete(secret)
+	w.await("child", "Secret/s NotFound")
+	shardA.expectWrites("child", 1)
+	shardB.expectWrites("child", before)
+}
+
+func TestStandbyTakesOverAndRewritesNothing(t *testing.T) {
+	w := newWorld(t)
+	flags := []string{"--leader-elect", "--leader-election-namespace=resourcegroup-system"}
+	leader := w.operator(flags...)
+	w.configMap("a")
+	w.group("right", "ConfigMap/a")
+	w.await("right", "Ready=True")
+	standby := w.operator(flags...)
+	standby.awaitProbe("/readyz", http.StatusOK)
+	leader.settle()
+	if n := standby.count("PUT", "/status"); n > 0 {
+		t.Errorf("the standby made %d writes", n)
+	}
+
+	leader.Stop(syscall.SIGTERM)
+	w.group("new")
+	w.awaitWithin(5*time.Second, "new", "Ready=True")
+	standby.settle("ConfigMap/a")
+	standby.expectWrites("right", 0)
+}
+
+func TestSecretDataGoesNowhere(t *testing.T) {
+	w := newWorld(t)
+	const marker = "MARKER-4f9c1e"
+	w.succeed(`kubectl -n $NS apply -f - <<< '{"apiVersion":"v1","kind":"Secret","metadata":{"name":"s","finalizers":["example.com/hold"]},"stringData":{"k":"` + marker + `"}}'`)
+	w.contains(w.succeed("kubectl -n $NS get secret s -o jsonpath={.metadata.annotations}"), marker)
+	op := w.operator("--log-level=debug")
+	w.group("app", "Secret/s")
+	w.await("app", "Ready=True")
+	w.succeed("kubectl -n $NS delete secret s --wait=false")
+	w.await("app", "Secret/s Terminating")
+
+	for place, held := range map[string]string{
+		"status or Events": w.succeed("kubectl -n $NS get rg,events -o yaml"),
+		"log":              op.Log(),
+		"metrics":          op.metrics(),
+		"cached record":    w.cachedState(schema.GroupKind{Kind: "Secret"}, "s"),
+	} {
+		if strings.Contains(held, marker) || strings.Contains(held, base64.StdEncoding.EncodeToString([]byte(marker))) {
+			t.Errorf("the marker is in the %s:\n%s", place, held)
+		}
+	}
+}
+
+// cachedState runs the operator's watches in this process, and prints all that they keep of an object.
+func (w *world) cachedState(groupKind schema.GroupKind, name string) string {
+	clients, err := informer.NewClients(w.cluster.Config)
+	w.must(err)
+	watched := watches.New(watches.Options{Clients: clients, Events: handler.EnqueueEventToChannel{Map: &resourcemap.Map{}}, OnCatalog: func() {}})
+	go func() { _ = watched.Start(w.Context()) }()
+	var state member.State
+	w.eventually(patience, func() string {
+		if catalog := watched.Catalog(); catalog != nil {
+			kind, _ := catalog.Kind(groupKind)
+			state = watched.Look(kind, resourcemap.GKNN{GroupKind: groupKind, Namespace: w.ns, Name: name})
+		}
+		return unless(state.Exists, "not cached yet")
+	})
+	return fmt.Sprintf("%+v", state)
+}
