@@ -49,6 +49,7 @@ func (s *settings) flags() *flag.FlagSet {
 	f.StringVar(&s.leaseNamespace, "leader-election-namespace", "", "`namespace` of the lease; else the Pod's, or the kubeconfig's")
 	f.IntVar(&c.Concurrency, "concurrency", 4, "`number` of groups reconciled at once")
 	f.BoolVar(&c.AdoptConfigSync, "adopt-config-sync", false, "also keep the groups that Config Sync manages")
+	f.Func("health", "`rules` to judge by: strict (the default), or kstatus for plain kstatus", either("strict", "kstatus", &c.PlainKstatus))
 	f.BoolVar(&c.NoCrossNamespaceRefs, "no-cross-namespace-refs", false, "let a group see only its own namespace")
 	f.Func("trusted-namespaces", "`namespaces`, with commas, whose groups --no-cross-namespace-refs exempts", namespaceList(&c.TrustedNamespaces))
 	f.Func("watch-namespaces", "`namespaces`, with commas, to which groups and members are limited", namespaceList(&c.Namespaces))

@@ -32,10 +32,10 @@ type observation struct {
 
 // observe registers a group's members and then reads them, in that order, so
 // that no event falls between the two.
-func (r *GroupReconciler) observe(group *groups.Record, now time.Time) observation {
+func (r *groupReconciler) observe(group *groups.Record, now time.Time) observation {
 	key := client.ObjectKeyFromObject(group)
 	if group.Disabled() {
-		r.members.Set(key, nil)
+		r.releaseMembers(key)
 		return observation{}
 	}
 	catalog := r.watches.Catalog()
@@ -59,10 +59,16 @@ func (r *GroupReconciler) observe(group *groups.Record, now time.Time) observati
 			seen.deadline = m.Deadline
 		}
 	}
+	r.watches.Explain(key, seen.members)
 	return seen
 }
 
-func (r *GroupReconciler) resolve(catalog *kinds.Catalog, group *groups.Record) []member.Member {
+func (r *groupReconciler) releaseMembers(key types.NamespacedName) {
+	r.members.Set(key, nil)
+	r.watches.Explain(key, nil)
+}
+
+func (r *groupReconciler) resolve(catalog *kinds.Catalog, group *groups.Record) []member.Member {
 	refs := group.Spec.Refs()
 	members := make([]member.Member, len(refs))
 	for i, ref := range refs {
@@ -79,7 +85,7 @@ func (r *GroupReconciler) resolve(catalog *kinds.Catalog, group *groups.Record) 
 
 // register records the members to be looked up, and every group below this one,
 // since a link added far down can close a cycle. It returns the groups on such a cycle.
-func (r *GroupReconciler) register(group *groups.Record, members []member.Member) sets.Set[types.NamespacedName] {
+func (r *groupReconciler) register(group *groups.Record, members []member.Member) sets.Set[types.NamespacedName] {
 	key := client.ObjectKeyFromObject(group)
 	keys := make([]resourcemap.GKNN, 0, len(members))
 	for _, m := range members {
@@ -100,7 +106,7 @@ func (r *GroupReconciler) register(group *groups.Record, members []member.Member
 }
 
 // descend returns the groups below root, and those of them that lead back to it.
-func (r *GroupReconciler) descend(root *groups.Record) (below []resourcemap.GKNN, cycle sets.Set[types.NamespacedName]) {
+func (r *groupReconciler) descend(root *groups.Record) (below []resourcemap.GKNN, cycle sets.Set[types.NamespacedName]) {
 	if len(root.Subgroups) == 0 {
 		return nil, nil
 	}
@@ -131,7 +137,7 @@ func (r *GroupReconciler) descend(root *groups.Record) (below []resourcemap.GKNN
 	return below, cycle
 }
 
-func (r *GroupReconciler) lookAtSubgroup(key resourcemap.GKNN, cycle sets.Set[types.NamespacedName]) member.State {
+func (r *groupReconciler) lookAtSubgroup(key resourcemap.GKNN, cycle sets.Set[types.NamespacedName]) member.State {
 	name := types.NamespacedName{Namespace: key.Namespace, Name: key.Name}
 	record, state := r.groups.Get(name)
 	switch {

@@ -8,13 +8,16 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 )
 
 const preflightTimeout = 15 * time.Second
 
 // Preflight reports what would keep the controllers from ever starting, with the fix.
 func Preflight(ctx context.Context, config *rest.Config, options Options) error {
-	_, groupClient, err := connect(config)
+	clients, err := informer.NewClients(config)
 	if err != nil {
 		return err
 	}
@@ -22,7 +25,7 @@ func Preflight(ctx context.Context, config *rest.Config, options Options) error 
 	defer cancel()
 	for _, namespace := range options.selection().Scopes() {
 		var reply apierrors.APIStatus
-		switch err := groupClient.Probe(ctx, namespace); {
+		switch err := groups.NewClient(clients).Probe(ctx, namespace); {
 		case apierrors.IsNotFound(err):
 			return errors.New("the ResourceGroup CRD is not installed; run `kubectl apply -k config/crd`")
 		case apierrors.IsForbidden(err):

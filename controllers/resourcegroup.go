@@ -18,9 +18,9 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
 
-// GroupReconciler keeps the status of each ResourceGroup true. It reads from
+// groupReconciler keeps the status of each ResourceGroup true. It reads from
 // informers only, and never waits for one.
-type GroupReconciler struct {
+type groupReconciler struct {
 	groups  *groups.Cache
 	client  *groups.Client
 	members *resourcemap.Map
@@ -33,7 +33,7 @@ type GroupReconciler struct {
 // Reconcile observes a group's members, rolls them up, and writes the result if
 // it differs and may be written now. An event uses up the pending requeue, so
 // every pass returns the next time that it needs.
-func (r *GroupReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+func (r *groupReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key, now := request.NamespacedName, time.Now()
 	group, _ := r.groups.Get(key)
 	if group == nil || !group.Ours || !r.lease.Held() {
@@ -57,7 +57,7 @@ func (r *GroupReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 }
 
 // write stores a status. It asks for a retry after the failures that are routine.
-func (r *GroupReconciler) write(ctx context.Context, group *groups.Record, state *groupState, status v1alpha1.ResourceGroupStatus) (retry bool, err error) {
+func (r *groupReconciler) write(ctx context.Context, group *groups.Record, state *groupState, status v1alpha1.ResourceGroupStatus) (retry bool, err error) {
 	version, err := r.client.WriteStatus(ctx, group.ResourceGroup, status)
 	now := time.Now()
 	switch {
@@ -80,8 +80,8 @@ func (r *GroupReconciler) write(ctx context.Context, group *groups.Record, state
 }
 
 // release forgets a group that is gone, or that this replica does not keep.
-func (r *GroupReconciler) release(key types.NamespacedName) {
-	r.members.Set(key, nil)
+func (r *groupReconciler) release(key types.NamespacedName) {
+	r.releaseMembers(key)
 	r.tracker.forget(key)
 }
 

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -44,6 +43,8 @@ type Options struct {
 	// NoCrossNamespaceRefs keeps groups outside TrustedNamespaces to their own namespace.
 	NoCrossNamespaceRefs bool
 	TrustedNamespaces    []string
+	// PlainKstatus turns off every health rule, correction and convention.
+	PlainKstatus bool
 	// Lease, if it has a name, must be held in order to write.
 	Lease types.NamespacedName
 }
@@ -60,60 +61,62 @@ func (o Options) selection() groups.Selection {
 //
 //	informers → EnqueueEventToChannel → resource map → channel source → Reconcile
 func Setup(mgr manager.Manager, options Options) error {
-	clients, groupClient, err := connect(mgr.GetConfig())
+	clients, err := informer.NewClients(mgr.GetConfig())
 	if err != nil {
 		return err
 	}
-	channel := make(chan event.GenericEvent, eventBuffer)
+	channel, rulesChanged := make(chan event.GenericEvent, eventBuffer), make(trigger, 1)
 	events := handler.EnqueueEventToChannel{Map: &resourcemap.Map{}, Channel: channel}
-	r := &GroupReconciler{
-		client:  groupClient,
-		groups:  groups.NewCache(groupClient, options.selection(), events),
+	r := &groupReconciler{
+		client:  groups.NewClient(clients),
 		members: events.Map,
 		tenancy: tenancy{watched: options.Namespaces, confined: options.NoCrossNamespaceRefs, trusted: options.TrustedNamespaces},
 	}
+	r.groups = groups.NewCache(r.client, options.selection(), events)
 	r.watches = watches.New(watches.Options{
 		Clients:      clients,
 		Events:       events,
 		PerNamespace: len(options.Namespaces) > 0,
+		PlainKstatus: options.PlainKstatus,
 		OnCatalog:    r.groups.WakeAll,
+		OnRules:      rulesChanged.pull,
 	})
-
 	if options.Lease.Name != "" {
-		if r.lease, err = lease.New(mgr.GetConfig(), options.Lease, r.groups.WakeAll); err != nil {
+		wake := func() {
+			r.groups.WakeAll()
+			rulesChanged.pull()
+		}
+		if r.lease, err = lease.New(mgr.GetConfig(), options.Lease, wake); err != nil {
 			return err
 		}
-		if err := mgr.Add(r.lease); err != nil {
-			return fmt.Errorf("adding the election: %w", err)
-		}
+		err = mgr.Add(r.lease)
 	}
+	rules := &ruleReconciler{client: clients.Rules, watches: r.watches, lease: r.lease}
 
-	c, err := controller.New("resourcegroup", mgr, controller.Options{
-		Reconciler:              r,
-		MaxConcurrentReconciles: options.Concurrency,
+	return errors.Join(err,
+		mgr.Add(r.groups),
+		mgr.Add(r.watches),
+		mgr.AddReadyzCheck("groups", r.groups.Check),
+		addController(mgr, "resourcegroup", r, options.Concurrency, source.Channel(channel, memberEvents()), groupEvents{r}),
+		addController(mgr, "healthrule", rules, 1, source.Channel(rulesChanged, &ctrlhandler.EnqueueRequestForObject{})),
+	)
+}
+
+func addController(mgr manager.Manager, name string, reconciler reconcile.Reconciler, workers int, sources ...source.Source) error {
+	c, err := controller.New(name, mgr, controller.Options{
+		Reconciler:              reconciler,
+		MaxConcurrentReconciles: workers,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstBackoff, lastBackoff),
 		// An outage at start-up is waited out. Readiness shows it meanwhile.
 		CacheSyncTimeout: math.MaxInt64,
 	})
 	if err != nil {
-		return fmt.Errorf("creating the controller: %w", err)
+		return fmt.Errorf("creating the %s controller: %w", name, err)
 	}
-	return errors.Join(
-		c.Watch(source.Channel(channel, memberEvents())),
-		c.Watch(groupEvents{r}),
-		mgr.Add(r.groups),
-		mgr.Add(r.watches),
-		mgr.AddReadyzCheck("groups", r.groups.Check),
-	)
-}
-
-func connect(config *rest.Config) (*informer.Clients, *groups.Client, error) {
-	clients, err := informer.NewClients(config)
-	if err != nil {
-		return nil, nil, err
+	for _, s := range sources {
+		err = errors.Join(err, c.Watch(s))
 	}
-	groupClient, err := groups.NewClient(clients)
-	return clients, groupClient, err
+	return err
 }
 
 // memberEvents queues the group that a GenericEvent names.
@@ -126,7 +129,7 @@ func memberEvents() ctrlhandler.EventHandler {
 }
 
 // groupEvents is the source of changes to the groups themselves.
-type groupEvents struct{ reconciler *GroupReconciler }
+type groupEvents struct{ reconciler *groupReconciler }
 
 func (groupEvents) String() string { return "group cache" }
 

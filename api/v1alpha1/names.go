@@ -35,6 +35,10 @@ const (
 	ConditionReady = "Ready"
 	// ConditionTruncated is on a group whose entries were cut to fit.
 	ConditionTruncated = "Truncated"
+	// ConditionCustomHealth is on a group with members that the default rules did not judge.
+	ConditionCustomHealth = "CustomHealth"
+	// ConditionExpires is on the entry of a complete Job. Its message is the time at which its TTL ends.
+	ConditionExpires = "Expires"
 	// ConditionOwnershipOverlap is on an entry whose member the group's inventory does not own.
 	ConditionOwnershipOverlap = "OwnershipOverlap"
 )
@@ -51,6 +55,8 @@ const (
 	ReasonSubgroupCycle        = "SubgroupCycle"
 	ReasonApplyUnfinished      = "ApplyUnfinished"
 	ReasonSizeLimit            = "SizeLimit"
+	ReasonPlainKstatus         = "PlainKstatus"
+	ReasonHealthRule           = "HealthRule"
 )
 
 // Reasons of an entry whose member is absent or cannot be seen.
@@ -81,8 +87,23 @@ const (
 // Reasons of an entry that follow from its member's health. Reasons that
 // kstatus or the member's own controller gives are passed on as well.
 const (
-	ReasonTerminating      = "Terminating"
-	ReasonNotReady         = "NotReady"
-	ReasonUnreadableStatus = "UnreadableStatus"
-	ReasonUnschedulable    = "Unschedulable"
+	ReasonTerminating           = "Terminating"
+	ReasonNotReady              = "NotReady"
+	ReasonUnreadableStatus      = "UnreadableStatus"
+	ReasonGenerationNotObserved = "LatestGenerationNotObserved"
+	ReasonNoStatus              = "NoStatus"
+	ReasonPhase                 = "Phase"
+	ReasonErrorReported         = "ErrorReported"
+	ReasonRuleMatched           = "RuleMatched"
+	ReasonRuleError             = "RuleError"
+	ReasonJobRunning            = "JobRunning"
+	ReasonSuspended             = "Suspended"
+	ReasonTTLAfterFinished      = "TTLAfterFinished"
+	ReasonPaused                = "Paused"
+	ReasonNoAddress             = "NoAddress"
+	ReasonClaimLost             = "ClaimLost"
+	ReasonUnschedulable         = "Unschedulable"
+	ReasonImagePullBackOff      = "ImagePullBackOff"
+	ReasonCrashLoopBackOff      = "CrashLoopBackOff"
+	ReasonContainerFailed       = "ContainerFailed"
 )

@@ -11,6 +11,9 @@ rules:
   - apiGroups: [kpt.dev]
     resources: [resourcegroups/status]
     verbs: [get]
+  - apiGroups: [rgstatus.dev]
+    resources: [healthrules]
+    verbs: [get, list, watch]
 ---
 # Not aggregated to "edit": whoever writes a group learns the state of what it lists.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
@@ -25,14 +24,7 @@ type Client struct {
 }
 
 // NewClient returns a Client on the shared connection.
-func NewClient(clients *informer.Clients) (*Client, error) {
-	scheme := runtime.NewScheme()
-	if err := v1alpha1.AddToScheme(scheme); err != nil {
-		return nil, fmt.Errorf("registering ResourceGroup: %w", err)
-	}
-	client, err := clients.REST(scheme, v1alpha1.GroupVersion, runtime.ContentTypeJSON)
-	return &Client{rest: client}, err
-}
+func NewClient(clients *informer.Clients) *Client { return &Client{rest: clients.Groups} }
 
 // Source yields the groups of a namespace, or of all for "".
 func (c *Client) Source(namespace string) informer.Source {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
@@ -32,7 +33,20 @@ type Verdict struct {
 	// At Deadline, if there is one, Status becomes Later.
 	Deadline time.Time
 	Later    v1alpha1.Status
+	// Expires is when the TTL of a complete Job removes it, or zero.
+	Expires time.Time
+	Basis   Basis
 }
+
+// Basis is the body of rules that an object was judged by.
+type Basis uint8
+
+// The bases.
+const (
+	ByDefault Basis = iota
+	ByKstatus
+	ByUserRule
+)
 
 // New returns a verdict whose text is bounded and printable.
 func New(status v1alpha1.Status, reason, message string) Verdict {
@@ -51,7 +65,18 @@ func (v Verdict) At(now time.Time) Verdict {
 	if v.Deadline.IsZero() || now.Before(v.Deadline) {
 		return v
 	}
-	return New(v.Later, v.Reason, v.Message)
+	later := New(v.Later, v.Reason, v.Message)
+	later.Basis = v.Basis
+	return later
+}
+
+// Because returns the verdict explained by a cause, if that is not zero.
+func (v Verdict) Because(c cause.Cause) Verdict {
+	if c.Rank != cause.None {
+		explained := New(v.Status, c.Reason, c.Message)
+		v.Reason, v.Message = explained.Reason, explained.Message
+	}
+	return v
 }
 
 func (v Verdict) until(deadline time.Time, later v1alpha1.Status) Verdict {

@@ -47,6 +47,14 @@ type attempt[T Object] struct {
 
 // runAttempt returns when and why the watch was lost.
 func runAttempt[T Object](ctx context.Context, informer *Informer[T], config Config[T]) (time.Time, error) {
+	if config.Prepare != nil {
+		limited, cancel := context.WithTimeout(ctx, Grace)
+		err := config.Prepare(limited)
+		cancel()
+		if err != nil {
+			return time.Now(), err
+		}
+	}
 	// Failures are logged once, as changes of state, and not by the Reflector.
 	quiet, abort := context.WithCancelCause(klog.NewContext(ctx, logr.Discard()))
 	defer abort(nil)

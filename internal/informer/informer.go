@@ -58,6 +58,8 @@ type State struct {
 // Config says what an informer watches and whom it tells.
 type Config[T Object] struct {
 	Source Source
+	// Prepare, if set, is called before each listing. Its error counts as the listing's.
+	Prepare func(context.Context) error
 	// Shrink reduces an object to what is worth keeping. It must not fail.
 	Shrink func(runtime.Object) T
 	// Handler hears of each change after the first sync, once the store has it.

@@ -3,7 +3,6 @@ package kinds
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,11 +12,9 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
-
-// versionSuffix matches the version in "v1" or "apps/v1beta2".
-var versionSuffix = regexp.MustCompile(`(^|/)v\d+((alpha|beta)\d+)?$`)
 
 // GroupKind is the kind of a ResourceGroup.
 func GroupKind() schema.GroupKind {
@@ -98,11 +95,7 @@ func IsGroup(ref v1alpha1.ObjectRef) bool {
 }
 
 func tidy(ref v1alpha1.ObjectRef) (group, kind string) {
-	group = versionSuffix.ReplaceAllString(strings.ToLower(strings.TrimSpace(ref.Group)), "")
-	if group == "core" {
-		group = ""
-	}
-	return group, strings.ToLower(strings.TrimSpace(ref.Kind))
+	return text.APIGroup(ref.Group), strings.ToLower(strings.TrimSpace(ref.Kind))
 }
 
 func invalid(format string, args ...any) member.State {

@@ -92,3 +92,11 @@ func (c *Cluster) Apply(ctx context.Context, namespace, manifests string) ([]*un
 	}
 	return objs, nil
 }
+
+// OwnedBy is the ownerReferences, in YAML, of an object whose controller is owner, which may be nil.
+func OwnedBy(owner *unstructured.Unstructured) string {
+	if owner == nil {
+		return "[]"
+	}
+	return fmt.Sprintf(`[{apiVersion: %s, kind: %s, name: %s, uid: %q, controller: true}]`, owner.GetAPIVersion(), owner.GetKind(), owner.GetName(), owner.GetUID())
+}

@@ -4,16 +4,20 @@ package member
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unique"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
@@ -33,6 +37,41 @@ type State struct {
 	MutationIgnored bool
 	Inventory       string
 	SourceHash      string
+	// Subject is set if there may be a deeper cause than the verdict gives, and
+	// CausePending while what would show it is still being listed.
+	Subject      cause.Subject
+	CausePending bool
+	// Deleted is whether an absent Job was seen to go, so that Expires is known.
+	Deleted bool
+}
+
+// Of judges an object: a whole one, or the metadata of one that has no status.
+func Of(obj metav1.Object, judge health.Judge) State {
+	whole, isWhole := obj.(*unstructured.Unstructured)
+	if !isWhole {
+		return Seen(obj, health.OfMetadata(obj))
+	}
+	verdict, _ := judge.Verdict(whole)
+	state := Seen(obj, verdict)
+	// Pods explain nothing while their controller is told to rest, or has not seen the spec.
+	resting := []string{v1alpha1.ReasonPaused, v1alpha1.ReasonSuspended, v1alpha1.ReasonGenerationNotObserved, v1alpha1.ReasonClaimLost}
+	if (verdict.Status == v1alpha1.InProgress || verdict.Status == v1alpha1.Failed) && !slices.Contains(resting, verdict.Reason) {
+		state.Subject = cause.SubjectOf(whole)
+	}
+	return state
+}
+
+// Explain puts the deepest cause that lookup shows in place of the plain one.
+func (s *State) Explain(lookup cause.Lookup) {
+	found := s.Subject.Explain(lookup)
+	if s.Subject.Kind == "Job" && s.Status == v1alpha1.Failed {
+		// The Job's own reason says why it gave up, and its Pods say on what.
+		if found.Reason != v1alpha1.ReasonContainerFailed {
+			found.Message = text.Join(", ", found.Reason, found.Message)
+		}
+		found.Reason = s.Reason
+	}
+	s.Verdict = s.Because(found)
 }
 
 // Seen is the state of an object that exists.
@@ -94,9 +133,10 @@ type Record struct {
 	state           unique.Handle[State]
 }
 
-// NewRecord keeps nothing of obj but its name.
-func NewRecord(obj metav1.Object, state State) Record {
-	return Record{namespace: unique.Make(obj.GetNamespace()).Value(), name: obj.GetName(), state: unique.Make(state)}
+// Shrink keeps nothing of an object but its name and its state.
+func Shrink(obj runtime.Object, judge health.Judge) Record {
+	object := obj.(metav1.Object)
+	return Record{namespace: unique.Make(object.GetNamespace()).Value(), name: object.GetName(), state: unique.Make(Of(object, judge))}
 }
 
 // GetNamespace returns the object's namespace.

@@ -10,11 +10,8 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
 )
 
-// newEntry is a member's entry. stored is nil if it had none.
+// newEntry is a member's entry. stored is empty if it had none.
 func newEntry(ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live member.State, inventory string, stamp metav1.Time) v1alpha1.ResourceStatus {
-	if stored == nil {
-		stored = &v1alpha1.ResourceStatus{}
-	}
 	actuation := stored.Actuation
 	if live.MutationIgnored && stored.Strategy == v1alpha1.StrategyApply && actuation == v1alpha1.ActuationSkipped {
 		actuation = v1alpha1.ActuationSucceeded
@@ -27,6 +24,9 @@ func newEntry(ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live memb
 	var conditions []v1alpha1.Condition
 	if shown.Status != v1alpha1.Current {
 		conditions = append(conditions, explanation(shown))
+	}
+	if live.Status == v1alpha1.Current && !live.Expires.IsZero() {
+		conditions = append(conditions, expiry(live.Expires))
 	}
 	if inventory != "" && live.Exists && live.Inventory != inventory {
 		conditions = append(conditions, overlap(live.Inventory))

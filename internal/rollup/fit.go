@@ -79,7 +79,8 @@ func (t trim) apply(status v1alpha1.ResourceGroupStatus) v1alpha1.ResourceGroupS
 	trimmed := v1alpha1.ResourceGroupStatus{ObservedGeneration: status.ObservedGeneration}
 	for i, entry := range entries {
 		needed := entry.Strategy != "" || entry.Actuation != "" || entry.Reconcile != ""
-		wanted := !t.dropCurrent
+		// A Job's entry may be the only record that it completed.
+		wanted := !t.dropCurrent || t.keep > 0 && v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionExpires).IsTrue()
 		if isFailed := entry.Status == v1alpha1.Failed; entry.Status != v1alpha1.Current {
 			wanted = room[isFailed] > 0
 			room[isFailed]--
@@ -105,7 +106,9 @@ func (t trim) apply(status v1alpha1.ResourceGroupStatus) v1alpha1.ResourceGroupS
 func (t trim) shorten(conditions []v1alpha1.Condition) []v1alpha1.Condition {
 	conditions = slices.Clone(conditions)
 	for i := range conditions {
-		conditions[i].Message = text.Line(conditions[i].Message, t.message)
+		if conditions[i].Type != v1alpha1.ConditionExpires {
+			conditions[i].Message = text.Line(conditions[i].Message, t.message)
+		}
 	}
 	return conditions
 }

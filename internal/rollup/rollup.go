@@ -2,6 +2,7 @@
 package rollup
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -26,7 +27,7 @@ type Report struct {
 func Compute(group *v1alpha1.ResourceGroup, members []member.Member, now time.Time) Report {
 	stamp := metav1.NewTime(now.Truncate(time.Second))
 	inventory := group.Labels[v1alpha1.LabelInventoryID]
-	stored := storedEntries(&group.Status)
+	stored, none := storedEntries(&group.Status), &v1alpha1.ResourceStatus{}
 	sum := newSummary(group.Namespace, len(members))
 	status := v1alpha1.ResourceGroupStatus{
 		ObservedGeneration: group.Generation,
@@ -34,18 +35,20 @@ func Compute(group *v1alpha1.ResourceGroup, members []member.Member, now time.Ti
 	}
 
 	for i, ref := range group.Spec.Resources {
-		entry := newEntry(ref, stored[ref], members[i].State, inventory, stamp)
+		m, old := members[i], cmp.Or(stored[ref], none)
+		m.State = recall(m.State, old, now)
+		entry := newEntry(ref, old, m.State, inventory, stamp)
 		status.ResourceStatuses = append(status.ResourceStatuses, entry)
-		sum.add(members[i], entry)
+		sum.add(m, entry)
 	}
 	for i, ref := range group.Spec.Subgroups {
 		subgroup := members[len(group.Spec.Resources)+i]
-		entry := newEntry(ref.ObjectRef(), stored[ref.ObjectRef()], subgroup.State, "", stamp)
+		entry := newEntry(ref.ObjectRef(), cmp.Or(stored[ref.ObjectRef()], none), subgroup.State, "", stamp)
 		status.SubgroupStatuses = append(status.SubgroupStatuses, v1alpha1.SubgroupStatus{GroupRef: ref, Status: entry.Status, Conditions: entry.Conditions})
 		sum.add(subgroup, entry)
 	}
 
-	status.Conditions = keepTimes(sum.conditions(), group.Status.Conditions, stamp)
+	status.Conditions = keepTimes(append(sum.conditions(), customHealth(members)...), group.Status.Conditions, stamp)
 	for _, c := range group.Status.Conditions {
 		if !isOurs(c.Type) {
 			status.Conditions = append(status.Conditions, c)
@@ -67,7 +70,7 @@ func storedEntries(status *v1alpha1.ResourceGroupStatus) map[v1alpha1.ObjectRef]
 
 func isOurs(conditionType string) bool {
 	return slices.Contains([]string{
-		v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled, v1alpha1.ConditionReady, v1alpha1.ConditionTruncated,
+		v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled, v1alpha1.ConditionReady, v1alpha1.ConditionTruncated, v1alpha1.ConditionCustomHealth,
 	}, conditionType)
 }
 

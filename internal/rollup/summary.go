@@ -15,7 +15,7 @@ import (
 type obstacle int
 
 const (
-	none obstacle = iota
+	noObstacle obstacle = iota
 	unreported
 	unseen
 	terminating
@@ -30,7 +30,7 @@ const (
 func obstacleOf(m member.Member, entry v1alpha1.ResourceStatus) obstacle {
 	switch {
 	case Done(entry):
-		return none
+		return noObstacle
 	case !m.Exists && m.Reason == v1alpha1.ReasonSubgroupCycle:
 		return onCycle
 	case entry.Status == v1alpha1.Failed:
@@ -77,7 +77,7 @@ func (s *summary) add(m member.Member, entry v1alpha1.ResourceStatus) {
 		s.counts[entry.Status]++
 	}
 	if m.Ignored {
-		s.seen[m.Key] = none
+		s.seen[m.Key] = noObstacle
 		return
 	}
 	// Two spellings of one member may differ in what the applier wrote. The worse counts.
@@ -86,10 +86,10 @@ func (s *summary) add(m member.Member, entry v1alpha1.ResourceStatus) {
 	if !twice {
 		s.total++
 	}
-	if o != none && before == none {
+	if o != noObstacle && before == noObstacle {
 		s.blocked++
 	}
-	s.pending = s.pending || o != none && entry.Actuation == v1alpha1.ActuationPending
+	s.pending = s.pending || o != noObstacle && entry.Actuation == v1alpha1.ActuationPending
 	if o > s.worst {
 		s.worst, s.culprit, s.cause = o, m.Key, Explanation(entry)
 	}
@@ -101,7 +101,7 @@ func (s *summary) conditions() []v1alpha1.Condition {
 	stalled := v1alpha1.Condition{Type: v1alpha1.ConditionStalled, Status: metav1.ConditionFalse, Reason: reason}
 	ready := v1alpha1.Condition{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, Reason: reason, Message: message}
 	switch {
-	case s.worst == none:
+	case s.worst == noObstacle:
 		ready.Status = metav1.ConditionTrue
 	case s.worst >= failed:
 		stalled.Status, stalled.Message = metav1.ConditionTrue, message
@@ -116,7 +116,7 @@ func (s *summary) conditions() []v1alpha1.Condition {
 
 func (s *summary) reason() string {
 	switch {
-	case s.worst == none:
+	case s.worst == noObstacle:
 		return v1alpha1.ReasonAllCurrent
 	case s.worst == onCycle:
 		return v1alpha1.ReasonSubgroupCycle
@@ -140,7 +140,7 @@ func (s *summary) reason() string {
 func (s *summary) message() string {
 	message := fmt.Sprintf("%d/%d ready", s.total-s.blocked, s.total)
 	switch {
-	case s.worst == none:
+	case s.worst == noObstacle:
 		return message
 	case s.pending && s.waiting:
 		message += "; the last apply has not finished"

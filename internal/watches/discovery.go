@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -56,22 +55,23 @@ func newDiscoverer(clients *informer.Clients, clusterWide bool) *discoverer {
 	return &discoverer{clients: clients, clusterWide: clusterWide, hint: newSignal()}
 }
 
-// run calls changed after each new catalog, until ctx ends.
-func (d *discoverer) run(ctx context.Context, changed func()) {
+// run calls changed after each new catalog, and hinted after each change to a
+// CRD or an APIService, until ctx ends.
+func (d *discoverer) run(ctx context.Context, changed, hinted func()) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	if d.clusterWide {
-		running.Go(func() { d.watch(ctx, &d.crds, crdResource()) })
+		running.Go(func() { d.watch(ctx, &d.crds, kinds.CRDResource(), hinted) })
 		running.Go(func() {
-			d.watch(ctx, &d.apiServices, schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"})
+			d.watch(ctx, &d.apiServices, schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}, hinted)
 		})
 	}
 
-	var hinted time.Time
+	var lastHint time.Time
 	for ctx.Err() == nil {
 		complete := d.refresh(ctx, changed)
 		var repeat <-chan time.Time
-		switch since := time.Since(hinted); {
+		switch since := time.Since(lastHint); {
 		case since < settleFor:
 			repeat = time.After(min(max(2*since, firstRepeat), pollEvery))
 		case !complete || d.crds.State().Phase != informer.Ready || d.apiServices.State().Phase != informer.Ready:
@@ -81,7 +81,7 @@ func (d *discoverer) run(ctx context.Context, changed func()) {
 		case <-ctx.Done():
 		case <-repeat:
 		case <-d.hint:
-			hinted = time.Now()
+			lastHint = time.Now()
 			time.Sleep(firstRepeat) // Gathers a burst of CRDs into one round.
 		}
 	}
@@ -104,18 +104,15 @@ func (d *discoverer) refresh(ctx context.Context, changed func()) bool {
 	return !catalog.Partial()
 }
 
-func (d *discoverer) watch(ctx context.Context, into *informer.Informer[*metav1.ObjectMeta], resource schema.GroupVersionResource) {
+func (d *discoverer) watch(ctx context.Context, into *informer.Informer[*metav1.ObjectMeta], resource schema.GroupVersionResource, hinted func()) {
+	changed := func() {
+		d.hint.raise()
+		hinted()
+	}
 	into.Run(ctrllog.IntoContext(ctx, ctrllog.FromContext(ctx, "kind", resource.Resource)), informer.Config[*metav1.ObjectMeta]{
-		Source: d.clients.Metadata(resource, ""),
-		Shrink: func(obj runtime.Object) *metav1.ObjectMeta {
-			full := obj.(metav1.Object)
-			return &metav1.ObjectMeta{Name: full.GetName(), UID: full.GetUID(), Generation: full.GetGeneration()}
-		},
-		Handler: informer.OnChange(d.hint.raise),
-		OnState: d.hint.raise,
+		Source:  d.clients.Source(resource, "", false),
+		Shrink:  informer.Identity,
+		Handler: informer.OnChange(changed),
+		OnState: changed,
 	})
-}
-
-func crdResource() schema.GroupVersionResource {
-	return schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 }

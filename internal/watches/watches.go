@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
@@ -27,14 +28,22 @@ type Options struct {
 	Events handler.EnqueueEventToChannel
 	// PerNamespace runs an informer per kind and namespace, and none cluster-wide.
 	PerNamespace bool
+	// PlainKstatus judges by kstatus alone, and watches no HealthRules.
+	PlainKstatus bool
 	// OnCatalog is called when references may have come to mean something else.
 	OnCatalog func()
+	// OnRules is called when a HealthRule has changed.
+	OnRules func()
 }
 
 // scope is what one informer covers. The namespace "" stands for all.
 type scope struct {
 	kind      schema.GroupKind
 	namespace string
+}
+
+func (s scope) logging(ctx context.Context) context.Context {
+	return ctrllog.IntoContext(ctx, ctrllog.FromContext(ctx, "kind", s.kind.String(), "namespace", s.namespace))
 }
 
 // Watches is the only source of member state.
@@ -44,8 +53,13 @@ type Watches struct {
 	// replan asks Start to bring the running informers in line with what is wanted.
 	replan signal
 
-	mu    sync.RWMutex // guards kinds
+	rules ruleWatch
+	// clueUsers has, for each group, the sorts of clue that it needs, by namespace.
+	clueUsers resourcemap.Map
+
+	mu    sync.RWMutex // guards both maps, and the lifetime and plan of each watch
 	kinds map[scope]*kindWatch
+	clues map[scope]*clueWatch
 }
 
 // New returns Watches that do nothing until they are started.
@@ -55,6 +69,7 @@ func New(options Options) *Watches {
 		discovery: newDiscoverer(options.Clients, !options.PerNamespace),
 		replan:    newSignal(),
 		kinds:     map[scope]*kindWatch{},
+		clues:     map[scope]*clueWatch{},
 	}
 }
 
@@ -101,8 +116,16 @@ func (w *Watches) Start(ctx context.Context) error {
 		w.discovery.run(ctx, func() {
 			w.replan.raise()
 			w.options.OnCatalog()
-		})
+		}, w.replan.raise)
 	})
+	if !w.options.PlainKstatus {
+		running.Go(func() {
+			w.rules.run(ctx, w.options.Clients.Rules, func() {
+				w.replan.raise()
+				w.options.OnRules()
+			})
+		})
+	}
 	sweep := time.NewTicker(sweepEvery)
 	defer sweep.Stop()
 	for {
@@ -128,9 +151,14 @@ func (w *Watches) launch(ctx context.Context, running *sync.WaitGroup) {
 			delete(w.kinds, at)
 			continue
 		}
-		if next := (plan{kind: kind}); next != watched.plan {
+		if next, judge, known := w.planFor(kind); known && next != watched.plan {
 			watched.plan = next
-			watched.restart(ctx, running, func(ctx context.Context) { w.run(ctx, watched, at, next) })
+			watched.restart(ctx, running, func(ctx context.Context) { w.run(ctx, watched, at, kind, judge) })
+		}
+	}
+	for at, watched := range w.clues {
+		if watched.cancel == nil {
+			watched.restart(ctx, running, func(ctx context.Context) { w.runClues(ctx, watched, at) })
 		}
 	}
 }
@@ -139,8 +167,14 @@ func (w *Watches) sweep() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for at, watched := range w.kinds {
+		watched.forgetUnlisted(w.options.Events.Map)
 		if watched.retire(w.options.Events.Map.HasKind(at.kind, at.namespace)) {
 			delete(w.kinds, at)
+		}
+	}
+	for at, watched := range w.clues {
+		if watched.retire(w.clueUsers.HasKind(at.kind, at.namespace)) {
+			delete(w.clues, at)
 		}
 	}
 }

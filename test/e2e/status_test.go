@@ -54,7 +54,7 @@ func TestGroupFollowsItsMembers(t *testing.T) {
 
 func TestNoWriteAtRestOrAcrossARestart(t *testing.T) {
 	w := newWorld(t)
-	members := []string{"ConfigMap/a", "Deployment/web", "Secret/missing", "Widget/none"}
+	members := []string{"ConfigMap/a", "Deployment/web", "Secret/missing", "NoSuchKind/none"}
 	a, web := w.configMap("a"), w.deployment("web", localcluster.Unavailable(1))
 	w.group("app", members...)
 	first := w.operator()

@@ -152,7 +152,7 @@ func TestSecretDataGoesNowhere(t *testing.T) {
 func (w *world) cachedState(groupKind schema.GroupKind, name string) string {
 	clients, err := informer.NewClients(w.cluster.Config)
 	w.must(err)
-	watched := watches.New(watches.Options{Clients: clients, Events: handler.EnqueueEventToChannel{Map: &resourcemap.Map{}}, OnCatalog: func() {}})
+	watched := watches.New(watches.Options{Clients: clients, Events: handler.EnqueueEventToChannel{Map: &resourcemap.Map{}}, OnCatalog: func() {}, OnRules: func() {}})
 	go func() { _ = watched.Start(w.Context()) }()
 	var state member.State
 	w.eventually(patience, func() string {

@@ -1,0 +1,139 @@
+package cause
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Subject is a member whose trouble may have a deeper cause. It is comparable,
+// and zero for every other member.
+type Subject struct {
+	Kind string
+	uid  types.UID
+	// revision picks the Pods that count. Empty means all.
+	revision string
+	// short is whether Pods are missing, so that a failure to create one is still news.
+	short bool
+}
+
+// SubjectOf describes an object that is not Current.
+func SubjectOf(obj *unstructured.Unstructured) Subject {
+	count := func(path ...string) int64 {
+		n, _, _ := unstructured.NestedInt64(obj.Object, path...)
+		return n
+	}
+	s := Subject{Kind: obj.GetKind(), uid: obj.GetUID()}
+	strategy, _, _ := unstructured.NestedString(obj.Object, "spec", "updateStrategy", "type")
+	switch obj.GroupVersionKind().GroupKind().String() {
+	case "Deployment.apps":
+		s.revision, s.short = obj.GetAnnotations()[deploymentRevision], count("status", "updatedReplicas") < count("spec", "replicas")
+	case "ReplicaSet.apps":
+		s.short = count("status", "replicas") < count("spec", "replicas")
+	case "StatefulSet.apps":
+		s.revision, _, _ = unstructured.NestedString(obj.Object, "status", "updateRevision")
+		s.short = count("status", "replicas") < count("spec", "replicas")
+	case "DaemonSet.apps":
+		s.revision = obj.GetAnnotations()[appsv1.DeprecatedTemplateGeneration]
+		s.short = count("status", "currentNumberScheduled") < count("status", "desiredNumberScheduled")
+	case "Job.batch":
+		s.short = count("status", "active") == 0
+	case "PersistentVolumeClaim":
+	default:
+		return Subject{}
+	}
+	if strategy == "OnDelete" {
+		s.revision = "" // Old Pods are meant to stay.
+	}
+	return s
+}
+
+// Needs returns the sorts of clue that Explain will ask for.
+func (s Subject) Needs() []Sort {
+	switch s.Kind {
+	case "":
+		return nil
+	case "PersistentVolumeClaim":
+		return []Sort{Events}
+	case "Deployment":
+		return []Sort{ReplicaSets, Pods, Events}
+	default:
+		return []Sort{Pods, Events}
+	}
+}
+
+// Lookup returns the clues of a sort that are about an object.
+type Lookup func(sort Sort, about types.UID) []Clue
+
+// Explain returns the deepest cause, or the zero Cause.
+func (s Subject) Explain(lookup Lookup) Cause {
+	if s.Kind == "PersistentVolumeClaim" {
+		return latest(lookup(Events, s.uid))
+	}
+	var found Cause
+	owner, revision := s.uid, s.revision
+	if s.Kind == "Deployment" {
+		replicaSet, exists := s.newReplicaSet(lookup(ReplicaSets, s.uid))
+		if !exists {
+			return Cause{}
+		}
+		found, owner, revision = replicaSet.cause, replicaSet.uid, ""
+	}
+	creating := false
+	for _, pod := range lookup(Pods, owner) {
+		if revision == "" || pod.revision == "" || pod.revision == revision {
+			found = deeper(found, explainPod(pod, lookup))
+			creating = creating || pod.starting || pod.running
+		}
+	}
+	// An Event outlives its cause by an hour. A Pod on its way shows that creating works again.
+	if s.short && !creating && s.Kind != "Deployment" && s.Kind != "ReplicaSet" {
+		failures := slices.DeleteFunc(slices.Clone(lookup(Events, owner)), func(e Clue) bool { return e.cause.Reason != "FailedCreate" })
+		found = deeper(found, latest(failures))
+	}
+	return found
+}
+
+func (s Subject) newReplicaSet(owned []Clue) (Clue, bool) {
+	number := func(revision string) int {
+		n, _ := strconv.Atoi(revision)
+		return n
+	}
+	if len(owned) == 0 {
+		return Clue{}, false
+	}
+	newest := slices.MaxFunc(owned, func(a, b Clue) int {
+		return cmp.Or(cmp.Compare(number(a.revision), number(b.revision)), cmp.Compare(a.name, b.name))
+	})
+	return newest, number(newest.revision) >= number(s.revision)
+}
+
+// explainPod turns to a Pod's Events when its status says nothing. Only those
+// that fit the stage it is at count.
+func explainPod(pod Clue, lookup Lookup) Cause {
+	if pod.cause.Rank != None {
+		return pod.cause
+	}
+	var found Cause
+	for _, e := range lookup(Events, pod.uid) {
+		switch probe := e.cause.Reason == "Unhealthy"; {
+		case probe && pod.running:
+			e.cause.Rank = probeFailing
+			found = deeper(found, e.cause)
+		case !probe && pod.starting && e.cause.Reason != "FailedScheduling":
+			found = deeper(found, e.cause)
+		}
+	}
+	return found
+}
+
+func latest(events []Clue) Cause {
+	if len(events) == 0 {
+		return Cause{}
+	}
+	return slices.MaxFunc(events, func(a, b Clue) int { return cmp.Or(cmp.Compare(a.seen, b.seen), cmp.Compare(a.name, b.name)) }).cause
+}

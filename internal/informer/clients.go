@@ -1,0 +1,91 @@
+package informer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+
+	rulesv1alpha1 "github.com/resourcegroup-operator/resourcegroup-operator/api/rules/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+)
+
+// Clients share one connection. They leave pacing to the server, and retrying to their caller.
+type Clients struct {
+	Dynamic   dynamic.Interface
+	Discovery *discovery.DiscoveryClient
+	metadata  metadata.Interface
+	// These are typed, each for one API version.
+	Groups, Rules, Core, Apps rest.Interface
+}
+
+// NewClients makes no request.
+func NewClients(config *rest.Config) (*Clients, error) {
+	config = rest.CopyConfig(config)
+	config.QPS, config.WarningHandlerWithContext = -1, rest.NoWarnings{}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return noRetry{next} })
+	connection, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("preparing the connection: %w", err)
+	}
+	scheme := runtime.NewScheme()
+	failures := []error{
+		v1alpha1.AddToScheme(scheme), rulesv1alpha1.AddToScheme(scheme), corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme),
+	}
+	typed := func(version schema.GroupVersion, path, contentType string) rest.Interface {
+		config := rest.CopyConfig(config)
+		config.GroupVersion, config.APIPath, config.ContentType = &version, path, contentType
+		config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+		client, err := rest.RESTClientForConfigAndClient(config, connection)
+		failures = append(failures, err)
+		return client
+	}
+	c := &Clients{
+		Groups: typed(v1alpha1.GroupVersion, "/apis", runtime.ContentTypeJSON),
+		Rules:  typed(rulesv1alpha1.GroupVersion, "/apis", runtime.ContentTypeJSON),
+		Core:   typed(corev1.SchemeGroupVersion, "/api", runtime.ContentTypeProtobuf),
+		Apps:   typed(appsv1.SchemeGroupVersion, "/apis", runtime.ContentTypeProtobuf),
+	}
+	var dynamicErr, metadataErr, discoveryErr error
+	c.Dynamic, dynamicErr = dynamic.NewForConfigAndClient(config, connection)
+	c.metadata, metadataErr = metadata.NewForConfigAndClient(config, connection)
+	c.Discovery, discoveryErr = discovery.NewDiscoveryClientForConfigAndClient(config, connection)
+	if err := errors.Join(append(failures, dynamicErr, metadataErr, discoveryErr)...); err != nil {
+		return nil, fmt.Errorf("creating clients: %w", err)
+	}
+	return c, nil
+}
+
+// Get reads one object, in the form that Source would yield it.
+func (c *Clients) Get(ctx context.Context, resource schema.GroupVersionResource, namespace, name string, whole bool) (metav1.Object, error) {
+	if whole {
+		return c.Dynamic.Resource(resource).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
+	}
+	return c.metadata.Resource(resource).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
+}
+
+// noRetry hides Retry-After from client-go, which would obey it ten times over,
+// for minutes, without a word to its caller.
+type noRetry struct{ next http.RoundTripper }
+
+func (n noRetry) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := n.next.RoundTrip(request)
+	if err == nil {
+		response.Header.Del("Retry-After")
+	}
+	return response, err
+}
+
+// WrappedRoundTripper lets client-go reach the transport underneath.
+func (n noRetry) WrappedRoundTripper() http.RoundTripper { return n.next }
