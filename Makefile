@@ -12,7 +12,8 @@ help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build the programs into bin/
-	go build -ldflags '$(LDFLAGS)' -o bin/ .
+	go build -ldflags '$(LDFLAGS)' -o bin/ . ./cmd/kubectl-rg
+	@ln -sf kubectl-rg bin/kubectl_complete-rg
 
 demo: build ## Show a group go ready, break and recover, on a local control plane
 	@go build -o bin/demo ./hack/demo && exec bin/demo
@@ -22,6 +23,7 @@ dev: build ## Run a local control plane and the operator until Ctrl-C
 
 assets:
 	@hack/assets.sh $(LIST_MODE) >/dev/null
+	@$(TOOL) kustomize version >/dev/null
 
 test: assets ## Run every test, against a real API server where it matters
 	go test -count=1 -p 1 -timeout 15m ./...

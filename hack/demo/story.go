@@ -8,6 +8,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,6 +23,8 @@ type scene struct {
 	act []string
 	// cluster is what kubelets and controllers would do, as partial manifests with a status.
 	cluster string
+	// badImage, if set, is what a new Pod of the Deployment fails to pull.
+	badImage string
 	// until is what the Ready condition of the group "shop" comes to say.
 	until string
 	// look is what the user types to see it.
@@ -46,17 +49,18 @@ func story() []scene {
 		until: "AllCurrent",
 		look:  []string{"kubectl wait --for=condition=Ready rg/shop", "kubectl get rg"},
 	}, {
-		say:     "Roll out an image that does not exist. The demo reports what the cluster would.",
-		act:     []string{"kubectl set image deployment/web web=nginx:1.299"},
-		cluster: status("apps/v1", "Deployment", "web", localcluster.DeadlineExceeded(2)),
-		until:   "ComponentFailed",
-		look:    []string{"kubectl get rg"},
+		say:      "Roll out an image that does not exist. The demo reports what the cluster would.",
+		act:      []string{"kubectl set image deployment/web web=nginx:1.299"},
+		cluster:  status("apps/v1", "Deployment", "web", localcluster.DeadlineExceeded(2)),
+		badImage: "nginx:1.299",
+		until:    "ComponentFailed 4/5 ready; Deployment/web: ImagePullBackOff",
+		look:     []string{"kubectl get rg", "kubectl rg status shop", `kubectl rg wait shop || echo "exit $?"`},
 	}, {
 		say:     "Go back to the good image.",
 		act:     []string{"kubectl set image deployment/web web=nginx:1.29"},
 		cluster: status("apps/v1", "Deployment", "web", localcluster.Available(3, 2)),
 		until:   "AllCurrent",
-		look:    []string{"kubectl get rg"},
+		look:    []string{"kubectl rg wait shop", "kubectl get rg"},
 	}}
 }
 
@@ -77,7 +81,11 @@ func play(ctx context.Context, cluster *localcluster.Cluster, bin string) error 
 		if err := show(s.act); err != nil {
 			return err
 		}
-		if _, err := cluster.Apply(ctx, metav1.NamespaceDefault, s.cluster); err != nil {
+		objs, err := cluster.Apply(ctx, metav1.NamespaceDefault, s.cluster)
+		if err == nil && s.badImage != "" {
+			err = failToPull(ctx, cluster, objs[0], s.badImage)
+		}
+		if err != nil {
 			return err
 		}
 		if err := awaitShop(ctx, cluster, s.until); err != nil {
@@ -89,6 +97,21 @@ func play(ctx context.Context, cluster *localcluster.Cluster, bin string) error 
 	}
 	fmt.Println("\n# Done, and cleaning up. `make dev` leaves the same set-up running.")
 	return nil
+}
+
+// failToPull makes the ReplicaSet and the Pod that a rollout to a missing image would.
+func failToPull(ctx context.Context, cluster *localcluster.Cluster, deployment *unstructured.Unstructured, image string) error {
+	spec := fmt.Sprintf("{containers: [{name: web, image: %q}]}", image)
+	replicaSets, err := cluster.Apply(ctx, deployment.GetNamespace(), fmt.Sprintf(`{apiVersion: apps/v1, kind: ReplicaSet,
+    metadata: {name: web-2, ownerReferences: %s},
+    spec: {selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: %s}}}`, localcluster.OwnedBy(deployment), spec))
+	if err != nil {
+		return err
+	}
+	_, err = cluster.Apply(ctx, deployment.GetNamespace(), fmt.Sprintf(`{apiVersion: v1, kind: Pod,
+    metadata: {name: web-2-x7k2p, ownerReferences: %s}, spec: %s,
+    status: {containerStatuses: [{name: web, state: {waiting: {reason: ErrImagePull, message: manifest unknown}}}]}}`, localcluster.OwnedBy(replicaSets[0]), spec))
+	return err
 }
 
 func awaitShop(ctx context.Context, cluster *localcluster.Cluster, want string) error {

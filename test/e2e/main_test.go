@@ -45,7 +45,7 @@ func run(m *testing.M) (err error) {
 	defer shared.Stop()
 
 	bin = filepath.Join(shared.Dir, "bin")
-	build := shared.Shell(context.Background(), "", fmt.Sprintf("go build -race=%t -o %q/ .", underRaceDetector(), bin))
+	build := shared.Shell(context.Background(), "", fmt.Sprintf("go build -race=%t -o %q/ . ./cmd/kubectl-rg", underRaceDetector(), bin))
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building: %w: %s", err, out)
 	}

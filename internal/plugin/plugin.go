@@ -1,0 +1,120 @@
+// Package plugin is `kubectl rg`.
+package plugin
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/klog/v2"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/yaml"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/manifest"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/version"
+)
+
+// Exit codes. Only wait tells its failures apart.
+const (
+	exitFailed   = 1
+	exitTimedOut = 2
+	exitUnknown  = 3
+)
+
+// exitError ends the program with a code, once all has been said.
+type exitError int
+
+func (e exitError) Error() string { return fmt.Sprint("exit code ", int(e)) }
+
+// app is what the commands share.
+type app struct {
+	genericiooptions.IOStreams
+	kube *genericclioptions.ConfigFlags
+}
+
+// Main runs the plugin, and returns its exit code. args starts with the program's name.
+func Main(args []string, streams genericiooptions.IOStreams) int {
+	// Each failure is reported once, by the command that meets it.
+	klog.SetLogger(logr.Discard())
+	ctrllog.SetLogger(logr.Discard())
+	root := (&app{IOStreams: streams, kube: genericclioptions.NewConfigFlags(true)}).command()
+	if strings.HasPrefix(filepath.Base(args[0]), "kubectl_complete-") {
+		// kubectl completes a plugin's arguments by running a program of this name.
+		args = slices.Insert(slices.Clone(args), 1, cobra.ShellCompRequestCmd)
+	}
+	root.SetArgs(args[1:])
+
+	cmd, err := root.ExecuteC()
+	if code, said := errors.AsType[exitError](err); said || err == nil {
+		return int(code)
+	}
+	fmt.Fprintln(streams.ErrOut, "error:", text.Line(err.Error(), 2048))
+	if cmd.Name() == "wait" {
+		return exitUnknown
+	}
+	return exitFailed
+}
+
+func (a *app) command() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "kubectl-rg",
+		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl rg"},
+		Short:         "See why a ResourceGroup is not ready, wait for one, or make one",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		// kustomize and kpt run a function with no arguments.
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.runAsFunction(groupSpec{}, cmd.Help) },
+	}
+	root.SetIn(a.In)
+	root.SetOut(a.Out)
+	root.SetErr(a.ErrOut)
+	a.kube.AddFlags(root.PersistentFlags())
+	// The rest of kubectl's flags work too, and would bury ours.
+	root.PersistentFlags().VisitAll(func(f *pflag.Flag) {
+		f.Hidden = !slices.Contains([]string{"kubeconfig", "context", "namespace"}, f.Name)
+	})
+	root.AddCommand(a.statusCommand(), a.waitCommand(), a.createCommand(), a.checkCommand(), &cobra.Command{
+		Use: "version", Short: "Print the plugin's version", Args: cobra.NoArgs,
+		Run: func(*cobra.Command, []string) { fmt.Fprintln(a.Out, "kubectl-rg", version.String()) },
+	})
+	return root
+}
+
+func (a *app) addInputFlags(cmd *cobra.Command, input *manifest.Input) {
+	input.Stdin = a.In
+	cmd.Flags().StringArrayVarP(&input.Paths, "filename", "f", nil, "file or directory to read, or - for standard input; may be repeated")
+	cmd.Flags().BoolVarP(&input.Recursive, "recursive", "R", false, "also read subdirectories")
+}
+
+// format is the value of -o. Empty means text for people.
+type format string
+
+func (f *format) String() string { return string(*f) }
+func (f *format) Type() string   { return "format" }
+
+func (f *format) Set(value string) error {
+	if value != "json" && value != "yaml" {
+		return errors.New("use json or yaml")
+	}
+	*f = format(value)
+	return nil
+}
+
+func encode[T any](f format, items []T) (string, error) {
+	items = append([]T{}, items...) // None is [], and not null.
+	if f == "yaml" {
+		encoded, err := yaml.Marshal(items)
+		return string(encoded), err
+	}
+	encoded, err := json.MarshalIndent(items, "", "  ")
+	return string(encoded) + "\n", err
+}

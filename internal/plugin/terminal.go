@@ -1,0 +1,84 @@
+package plugin
+
+import (
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+	"golang.org/x/text/width"
+)
+
+// The escape sequences that we write ourselves.
+const (
+	red         = "\x1b[31m"
+	green       = "\x1b[32m"
+	yellow      = "\x1b[33m"
+	bold        = "\x1b[1m"
+	faint       = "\x1b[2m"
+	reset       = "\x1b[0m"
+	clearLine   = "\r\x1b[K"
+	clearScreen = "\x1b[H\x1b[2J"
+)
+
+// screen is where output goes. Its zero value is a file or a CI log.
+type screen struct {
+	// live is whether text can be redrawn.
+	live   bool
+	colour bool
+	// width is zero if there is no limit.
+	width int
+}
+
+// screenOf is asked again before each drawing, since a terminal can be resized.
+func screenOf(out io.Writer) screen {
+	file, isFile := out.(*os.File)
+	if !isFile || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
+		return screen{}
+	}
+	columns, _, _ := term.GetSize(int(file.Fd())) // Zero, on an error, is no limit.
+	return screen{live: true, colour: os.Getenv("NO_COLOR") == "", width: max(columns, 0)}
+}
+
+func (s screen) paint(style, text string) string {
+	if !s.colour {
+		return text
+	}
+	return style + text + reset
+}
+
+func (s screen) fits(columns int) bool { return s.width == 0 || columns <= s.width }
+
+// columns is how wide plain text is on a terminal.
+func columns(s string) int {
+	n := 0
+	for _, r := range s {
+		n++
+		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+			n++
+		}
+	}
+	return n
+}
+
+func pad(s string, to int) string { return s + strings.Repeat(" ", max(to-columns(s), 0)) }
+
+// wrap breaks plain text into lines that fit after indent columns, at spaces where it can.
+func (s screen) wrap(text string, indent int) []string {
+	room := max(s.width-indent, 8)
+	var lines []string
+	for s.width > 0 && columns(text) > room {
+		end, used := 0, 0
+		for i, r := range text {
+			if used += columns(string(r)); used > room {
+				end = i
+				break
+			}
+		}
+		if space := strings.LastIndexByte(text[:end+1], ' '); space > 0 {
+			end = space
+		}
+		lines, text = append(lines, text[:end]), strings.TrimLeft(text[end:], " ")
+	}
+	return append(lines, text)
+}

@@ -1,0 +1,212 @@
+package e2e
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/localcluster"
+)
+
+func (w *world) expectExit(want int, script string, output ...string) string {
+	w.Helper()
+	out, code := w.shell(script)
+	if code != want {
+		w.Errorf("%s: exit %d, want %d:\n%s", script, code, want, out)
+	}
+	w.contains(out, output...)
+	return out
+}
+
+// background starts a script, and returns what reads its output so far and what waits for its exit code.
+func (w *world) background(script string) (output func() string, exit func() int) {
+	w.Helper()
+	log, err := os.Create(filepath.Join(w.TempDir(), "log"))
+	w.must(err)
+	cmd := w.cluster.Shell(w.Context(), bin, "exec "+strings.ReplaceAll(script, "$NS", w.ns))
+	cmd.Stdout, cmd.Stderr = log, log
+	w.must(errors.Join(cmd.Start(), log.Close()))
+	exit = sync.OnceValue(func() int {
+		_ = cmd.Wait() // The exit code says it all.
+		return cmd.ProcessState.ExitCode()
+	})
+	w.Cleanup(func() { exit() })
+	return func() string {
+		out, _ := os.ReadFile(log.Name())
+		return string(out)
+	}, exit
+}
+
+func TestKustomizeAndHelmPipelines(t *testing.T) {
+	w := newWorld(t)
+	w.operator()
+	label := " && kubectl -n $NS label rg --all --overwrite test=" + w.label
+	w.succeed("kubectl kustomize config/samples | kubectl rg create shop -f - --append | kubectl -n $NS apply -f -" + label)
+	output, exit := w.background("kubectl rg wait -n $NS shop --timeout 90s")
+	w.eventually(patience, func() string { return lacks(output(), "] shop: 4/8 ready") })
+	w.apply(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, status: %s}
+---
+{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, status: %s}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, status: %s}`, localcluster.StatefulSetReady, localcluster.JobComplete, localcluster.Available(1, 2))
+	if code := exit(); code != 0 || !strings.HasSuffix(output(), "✓ shop is ready (8/8 ready)\n") || strings.ContainsAny(output(), "\x1b\r") {
+		t.Errorf("exit %d:\n%s", code, output())
+	}
+
+	w.succeed("cat test/e2e/testdata/helm-manifest.yaml | kubectl rg create release -f - | kubectl -n $NS apply -f -" + label)
+	w.expectExit(0, "kubectl rg wait -n $NS release rg/shop", "release is ready (2/2 ready)")
+}
+
+func TestWaitExitCodes(t *testing.T) {
+	w := newWorld(t)
+	w.group("silent")
+	w.expectExit(3, "kubectl rg wait -n $NS silent --timeout 1s", "No status after 1s", "the operator has not reported", "next: kubectl get pods -A")
+	w.expectExit(0, "kubectl rg status -n $NS silent", "the operator has not reported", "next: kubectl get pods -A")
+	w.operator()
+	w.job("migrate", "", localcluster.JobFailed)
+	w.group("failed", "Job/migrate")
+	w.group("slow", "ConfigMap/missing")
+	w.await("slow", "Ready=False")
+
+	w.expectExit(1, "kubectl rg wait -n $NS slow failed", "Job/migrate", "BackoffLimitExceeded", "next: kubectl -n "+w.ns+" logs job/migrate")
+	w.expectExit(1, "kubectl rg wait -n $NS failed --fail-fast=false --timeout 1s", "Still failed after 1s")
+	w.expectExit(2, "kubectl rg wait -n $NS slow --timeout 1s", "Timed out after 1s", "ConfigMap/missing")
+	w.expectExit(3, "kubectl rg wait -n $NS absent", `no ResourceGroup "absent"`)
+	w.expectExit(3, "kubectl rg wait -n $NS slow --as=nobody", "forbidden")
+	w.expectExit(3, "kubectl rg wait", "usage")
+	w.expectExit(3, "kubectl rg wait slow --no-such-flag", "unknown flag")
+}
+
+func TestWaitTrustsNoVerdictFromBeforeTheApply(t *testing.T) {
+	w := newWorld(t)
+	op := w.operator()
+	web := w.deployment("web", localcluster.Available(1, 1))
+	w.deployment("fixed", localcluster.DeadlineExceeded(1))
+	w.group("child", "Deployment/web")
+	w.group("app", "Group/child")
+	w.group("broken", "Deployment/fixed")
+	w.await("app", "Ready=True")
+	w.await("broken", "Stalled=True")
+	op.Stop(syscall.SIGKILL)
+
+	w.succeed("kubectl -n $NS set image deployment/web deployment/fixed app=web:2 && kubectl -n $NS wait --for=condition=Ready rg/app")
+	w.expectExit(2, "kubectl rg wait -n $NS app --timeout 1s", "The operator says that app is Current", "Deployment/web", "LatestGenerationNotObserved")
+	w.expectExit(2, "kubectl rg wait -n $NS broken --timeout 1s", "The operator says that broken is Failed")
+
+	// With no operator to say so, it sees the rollout end by itself.
+	output, exit := w.background("kubectl rg wait -n $NS app --timeout 90s")
+	w.eventually(patience, func() string { return lacks(output(), "0/1 ready") })
+	w.setStatus(web, localcluster.Available(2, 1))
+	if code := exit(); code != 0 {
+		t.Errorf("exit %d:\n%s", code, output())
+	}
+}
+
+func TestWaitWatchesAndSurvivesADroppedConnection(t *testing.T) {
+	w := newWorld(t)
+	op := w.operator()
+	w.group("app", "ConfigMap/a")
+	w.await("app", "Ready=False")
+	link := w.proxy(w.cluster.Config)
+	kubeconfig, err := w.cluster.WriteKubeconfig(link.config())
+	w.must(err)
+	output, exit := w.background("kubectl rg wait -n $NS app --timeout 90s --kubeconfig " + kubeconfig)
+	w.eventually(patience, func() string { return unless(link.count("GET", "/resourcegroups/app") >= 2, "not watching yet") })
+	op.settle()
+	requests := link.count()
+	op.settle()
+	if polls := link.count() - requests; polls > 0 {
+		t.Errorf("%d requests while nothing changed", polls)
+	}
+
+	link.inject(refuse("", apierrors.NewServiceUnavailable("down")))
+	link.cut("")
+	w.eventually(patience, func() string { return lacks(output(), "trying again") })
+	w.configMap("a")
+	link.inject(nil)
+	if code := exit(); code != 0 {
+		t.Errorf("exit %d:\n%s", code, output())
+	}
+}
+
+func TestWaitFollowsRulesAndSaysWhereItReliesOnTheOperator(t *testing.T) {
+	w := newWorld(t)
+	w.operator()
+	w.crd("Widget", "v1", "Namespaced", "")
+	w.rule("lenient", `group: $NS.test, current: "true"`)
+	w.widget("v1", "a", "{phase: Failed}")
+	w.apply(`{apiVersion: v1, kind: Secret, metadata: {name: s}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: ci}, rules: [{apiGroups: [kpt.dev, $NS.test], resources: ["*"], verbs: [get, list, watch]}]}`)
+	w.succeed("kubectl -n $NS create rolebinding ci --role=ci --user=ci && until kubectl -n $NS auth can-i get rg --as=ci; do sleep 0.1; done")
+	w.group("app", "Widget/a", "Secret/s")
+	w.await("app", "Ready=True")
+
+	if out := w.expectExit(0, "kubectl rg wait -n $NS app"); strings.Contains(out, "Relying") {
+		t.Errorf("an administrator can read everything:\n%s", out)
+	}
+	w.expectExit(0, "kubectl rg wait -n $NS app --as=ci", "Relying on the operator for Secret/s, Widget/a")
+}
+
+func TestStatusShowsATree(t *testing.T) {
+	w := newWorld(t)
+	w.operator()
+	w.configMap("a")
+	w.job("migrate", "", localcluster.JobFailed)
+	w.group("db", "Secret/s")
+	w.group("shop", "ConfigMap/a", "Group/db", "Job/migrate")
+	w.await("shop", "Job/migrate Failed", "Secret/s")
+
+	tree := regexp.MustCompile(`\b\d+s\b`).ReplaceAllString(w.succeed("kubectl rg status -n $NS shop"), "0s")
+	want := strings.ReplaceAll(`shop  Failed for 0s  1/3 ready
+├─ ✗ Job/migrate       Failed      0s  BackoffLimitExceeded, Job has reached the specified backoff limit
+│    next: kubectl -n $NS logs job/migrate
+├─ … ResourceGroup/db  InProgress  0s  0/1 ready
+│  └─ ✗ Secret/s  NotFound  0s  NotFound, does not exist in namespace $NS
+│       next: kubectl -n $NS get secret
+└─ ✓ 1 ready (--all lists them)
+`, "$NS", w.ns)
+	if !slices.Equal(strings.Fields(tree), strings.Fields(want)) {
+		t.Errorf("got:\n%s\nwant:\n%s", tree, want)
+	}
+	w.expectExit(0, "kubectl rg status -A -l test="+w.label+" --all", w.ns+"/db", "✓ ConfigMap/a")
+	w.expectExit(0, "kubectl rg status -n $NS shop -o json", `"status": "Failed"`, `"ready": 1`, `"name": "s"`)
+	w.expectExit(0, "kubectl-rg __complete wait -n $NS db ''", "shop\n:4")
+
+	output, _ := w.background("kubectl rg status -n $NS shop -w")
+	w.eventually(patience, func() string { return lacks(output(), "Secret/s") })
+	w.apply(`{apiVersion: v1, kind: Secret, metadata: {name: s}}`)
+	w.eventually(patience, func() string { return lacks(output(), "2/3 ready") })
+}
+
+func TestKustomizeRunsCreateAsAFunction(t *testing.T) {
+	w := newWorld(t)
+	dir := w.TempDir()
+	w.succeed("cp test/e2e/testdata/function/* " + dir + " && ln -s " + filepath.Join(bin, "kubectl-rg") + " " + dir)
+	built := w.succeed("go tool -modfile=hack/tools/go.mod kustomize build --enable-alpha-plugins --enable-exec " + dir + " 2>" + dir + "/log || cat " + dir + "/log")
+	objs, err := localcluster.Decode(built, "")
+	w.must(err)
+
+	var want []v1alpha1.ObjectRef
+	var group v1alpha1.ResourceGroup
+	for _, obj := range objs {
+		if obj.GetKind() == v1alpha1.Kind {
+			w.must(runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &group))
+		} else {
+			want = append(want, v1alpha1.ObjectRef{Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()})
+		}
+	}
+	if len(want) != 2 || !slices.Equal(group.Spec.Resources, want) || group.Namespace != "prod" || group.Name != "shop" || len(group.Spec.Subgroups) != 1 {
+		t.Errorf("built:\n%s", built)
+	}
+}
