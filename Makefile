@@ -1,15 +1,19 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 LDFLAGS = -X $(shell go list -m)/internal/version.stamp=$(VERSION)
+IMG ?= resourcegroup-operator:dev
+OVERLAY ?= default
+PLATFORMS ?= linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64
+CONTAINER_TOOL ?= docker
 TOOL = go tool -modfile=hack/tools/go.mod
 
 # How informers get their first listing from the test server: stream or list.
 export LIST_MODE ?= stream
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo dev test test-race soak lint generate verify assets
+.PHONY: help build demo dev test test-race test-alerts test-dist soak bench lint generate verify assets image deploy undeploy dist
 
 help: ## List the tasks
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build the programs into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ . ./cmd/kubectl-rg
@@ -31,6 +35,16 @@ test: assets ## Run every test, against a real API server where it matters
 test-race: assets ## Run every test, and the programs under test, with the race detector
 	go test -count=1 -p 1 -timeout 30m -race ./...
 
+test-alerts: ## Test the alert rules with promtool
+	hack/test-alerts.sh
+
+test-dist: ## Build a release for this machine, and run it outside the checkout
+	$(MAKE) dist PLATFORMS=$$(go env GOOS)/$$(go env GOARCH)
+	go test -count=1 -tags dist ./test/e2e -run TestRelease
+
+bench: build ## Measure the operator, and print one table; BENCH=-help for options
+	@go build -o bin/bench ./test/bench && exec bin/bench $(BENCH)
+
 SOAK ?= 10m
 soak: assets ## Run the model test for SOAK (10m); SEED repeats a run
 	go test -count=1 -timeout 0 -v ./test/e2e -run TestModel -soak $(SOAK) $(if $(SEED),-seed $(SEED))
@@ -44,3 +58,15 @@ generate: ## Regenerate deep copies and CRDs
 
 verify: ## Fail if generated files or go.mod are stale
 	hack/verify.sh
+
+image: ## Build the image IMG
+	$(CONTAINER_TOOL) build --build-arg VERSION=$(VERSION) -t $(IMG) .
+
+deploy: ## Install config/OVERLAY (default) with the image IMG
+	manifests=$$(hack/render.sh $(OVERLAY) $(IMG)) && printf '%s\n' "$$manifests" | kubectl apply -f -
+
+undeploy: ## Remove the operator, and keep the CRDs and so every group and rule
+	manifests=$$(hack/render.sh $(OVERLAY) $(IMG) --no-crds) && printf '%s\n' "$$manifests" | kubectl delete --ignore-not-found --wait=false -f -
+
+dist: ## Write archives for PLATFORMS, checksums and install.yaml to dist/
+	@VERSION='$(VERSION)' LDFLAGS='$(LDFLAGS)' PLATFORMS='$(PLATFORMS)' IMG='$(IMG)' hack/dist.sh

@@ -39,6 +39,8 @@ type pacer struct {
 	syncingSince time.Time
 	// heldSince is when the stored status was first found wanting, or zero.
 	heldSince time.Time
+	// yielded is whether the write that is wanted has waited for an applier.
+	yielded bool
 }
 
 func newPacer() pacer {
@@ -78,13 +80,14 @@ func (p *pacer) priority(now time.Time) int {
 func (p *pacer) due(stored, status *v1alpha1.ResourceGroupStatus, now time.Time) time.Time {
 	change := rollup.Diff(stored, status)
 	if change == rollup.Unchanged {
-		p.heldSince, p.backoff = time.Time{}, 0
+		p.heldSince, p.yielded, p.backoff = time.Time{}, false, 0
 		return time.Time{}
 	}
 	if p.heldSince.IsZero() {
 		p.heldSince = now
 	}
 	at := latest(now, p.applier.safeAt(p.heldSince))
+	p.yielded = p.yielded || at.After(now)
 	if change == rollup.MessagesChanged {
 		at = latest(at, p.lastWrite.Add(p.spacing+messageDelay))
 	}
@@ -107,7 +110,7 @@ func (p *pacer) syncedAt(stored, status *v1alpha1.ResourceGroupStatus) time.Time
 
 func (p *pacer) wrote(now time.Time) {
 	p.lastWrite, p.heldSince, p.retryAt, p.backoff = now, time.Time{}, time.Time{}, 0
-	p.applier.finished = false
+	p.yielded, p.applier.finished = false, false
 }
 
 // failed backs off. The queue's own back-off would not do: any event cuts it short.

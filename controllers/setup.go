@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	ctrlhandler "sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -23,6 +24,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/metrics"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watches"
 	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
@@ -68,9 +70,11 @@ func Setup(mgr manager.Manager, options Options) error {
 	channel, rulesChanged := make(chan event.GenericEvent, eventBuffer), make(trigger, 1)
 	events := handler.EnqueueEventToChannel{Map: &resourcemap.Map{}, Channel: channel}
 	r := &groupReconciler{
-		client:  groups.NewClient(clients),
-		members: events.Map,
-		tenancy: tenancy{watched: options.Namespaces, confined: options.NoCrossNamespaceRefs, trusted: options.TrustedNamespaces},
+		client:   groups.NewClient(clients),
+		members:  events.Map,
+		tracker:  newTracker(),
+		recorder: mgr.GetEventRecorder("resourcegroup-operator"),
+		tenancy:  tenancy{watched: options.Namespaces, confined: options.NoCrossNamespaceRefs, trusted: options.TrustedNamespaces},
 	}
 	r.groups = groups.NewCache(r.client, options.selection(), events)
 	r.watches = watches.New(watches.Options{
@@ -81,6 +85,7 @@ func Setup(mgr manager.Manager, options Options) error {
 		OnCatalog:    r.groups.WakeAll,
 		OnRules:      rulesChanged.pull,
 	})
+	r.metrics = metrics.New(r.watches.Phases)
 	if options.Lease.Name != "" {
 		wake := func() {
 			r.groups.WakeAll()
@@ -94,10 +99,11 @@ func Setup(mgr manager.Manager, options Options) error {
 	rules := &ruleReconciler{client: clients.Rules, watches: r.watches, lease: r.lease}
 
 	return errors.Join(err,
+		ctrlmetrics.Registry.Register(r.metrics),
 		mgr.Add(r.groups),
 		mgr.Add(r.watches),
 		mgr.AddReadyzCheck("groups", r.groups.Check),
-		addController(mgr, "resourcegroup", r, options.Concurrency, source.Channel(channel, memberEvents()), groupEvents{r}),
+		addController(mgr, "resourcegroup", r, options.Concurrency, source.Channel(channel, r.memberEvents()), groupEvents{r}),
 		addController(mgr, "healthrule", rules, 1, source.Channel(rulesChanged, &ctrlhandler.EnqueueRequestForObject{})),
 	)
 }
@@ -120,11 +126,12 @@ func addController(mgr manager.Manager, name string, reconciler reconcile.Reconc
 }
 
 // memberEvents queues the group that a GenericEvent names.
-func memberEvents() ctrlhandler.EventHandler {
+func (r *groupReconciler) memberEvents() ctrlhandler.EventHandler {
 	var ranks prioritizer
 	return ctrlhandler.Funcs{GenericFunc: func(_ context.Context, e event.GenericEvent, q queue) {
-		group := client.ObjectKeyFromObject(e.Object)
-		enqueue(q, group, ranks.priority(group, e.Object.(*handler.Wakeup).Fanout, time.Now()))
+		group, now := client.ObjectKeyFromObject(e.Object), time.Now()
+		r.tracker.wake(group, now)
+		enqueue(q, group, ranks.priority(group, e.Object.(*handler.Wakeup).Fanout, now))
 	}}
 }
 

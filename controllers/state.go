@@ -1,14 +1,18 @@
 package controllers
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/metrics"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 )
 
@@ -29,6 +33,12 @@ type groupState struct {
 	sizeLimit int
 	// cleared is whether a disabled group's status has been seen empty.
 	cleared bool
+
+	// measures are of the latest roll-up.
+	measures metrics.Group
+	// wokenAt is the first member event that the stored status does not show yet.
+	wokenAt time.Time
+	events  *rate.Limiter
 }
 
 // awaitsEcho reports whether the cache has yet to see our own last write.
@@ -45,7 +55,11 @@ func (s *groupState) plan(group *groups.Record, seen observation, now time.Time)
 	}
 	stored := s.stored(group)
 	status := s.desired(group, stored, seen, now)
-	if at := s.pacer.due(stored, &status, now); at.IsZero() || now.Before(at) {
+	at := s.pacer.due(stored, &status, now)
+	if at.IsZero() {
+		s.wokenAt = time.Time{}
+	}
+	if at.IsZero() || now.Before(at) {
 		return nil, at
 	}
 	return &status, now
@@ -70,7 +84,15 @@ func (s *groupState) desired(group *groups.Record, stored *v1alpha1.ResourceGrou
 	s.cleared = false
 	current := *group.ResourceGroup
 	current.Status = *stored
-	return rollup.Fit(rollup.Compute(&current, seen.members, now).Status, *stored, s.sizeLimit-group.BaseSize, now)
+	report := rollup.Compute(&current, seen.members, now)
+	status, size := rollup.Fit(report.Status, *stored, s.sizeLimit-group.BaseSize, now)
+	s.measures = metrics.Group{
+		Ready:   readiness(&status) == metav1.ConditionTrue,
+		Stalled: v1alpha1.FindCondition(status.Conditions, v1alpha1.ConditionStalled).IsTrue(),
+		Members: report.Counts,
+		Bytes:   group.BaseSize + size,
+	}
+	return status
 }
 
 func (s *groupState) written(group *groups.Record, version string, status v1alpha1.ResourceGroupStatus, now time.Time) {
@@ -78,7 +100,7 @@ func (s *groupState) written(group *groups.Record, version string, status v1alph
 	if version == group.ResourceVersion {
 		s.spent, s.pruned = "", &status
 	}
-	s.cleared = group.Disabled()
+	s.cleared, s.wokenAt = group.Disabled(), time.Time{}
 	s.pacer.wrote(now)
 }
 
@@ -89,8 +111,20 @@ func (s *groupState) tooLarge(group *groups.Record, status v1alpha1.ResourceGrou
 
 // tracker holds the state of each group.
 type tracker struct {
-	mu     sync.Mutex // guards the map, and not the states in it
+	mu     sync.Mutex // guards the maps, and not the states in them
 	states map[types.NamespacedName]*groupState
+	// woken has the first member event of each group since its last pass.
+	woken map[types.NamespacedName]time.Time
+}
+
+func newTracker() *tracker {
+	return &tracker{states: map[types.NamespacedName]*groupState{}, woken: map[types.NamespacedName]time.Time{}}
+}
+
+func (t *tracker) wake(key types.NamespacedName, now time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.woken[key] = cmp.Or(t.woken[key], now)
 }
 
 // of returns a group's state, which starts afresh if the group was recreated.
@@ -98,18 +132,19 @@ func (t *tracker) of(group *groups.Record) *groupState {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	key := client.ObjectKeyFromObject(group)
-	if state := t.states[key]; state != nil && state.uid == group.UID {
-		return state
+	state := t.states[key]
+	if state == nil || state.uid != group.UID {
+		state = &groupState{uid: group.UID, pacer: newPacer(), sizeLimit: rollup.MaxSize, events: rate.NewLimiter(rate.Every(eventEvery), eventBurst)}
+		t.states[key] = state
 	}
-	if t.states == nil {
-		t.states = map[types.NamespacedName]*groupState{}
-	}
-	t.states[key] = &groupState{uid: group.UID, pacer: newPacer(), sizeLimit: rollup.MaxSize}
-	return t.states[key]
+	state.wokenAt = cmp.Or(state.wokenAt, t.woken[key])
+	delete(t.woken, key)
+	return state
 }
 
 func (t *tracker) forget(key types.NamespacedName) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	delete(t.states, key)
+	delete(t.woken, key)
 }

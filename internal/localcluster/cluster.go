@@ -36,6 +36,10 @@ const (
 	List   ListMode = "list"
 )
 
+func (m ListMode) configure(server *envtest.APIServer) {
+	server.Configure().Set("feature-gates", fmt.Sprintf("WatchList=%t", m == Stream))
+}
+
 // Options configure a cluster.
 type Options struct {
 	Mode ListMode
@@ -120,7 +124,7 @@ func (c *Cluster) environment(options Options) (*envtest.Environment, error) {
 
 	flags := server.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	if options.Mode != "" {
-		flags.Set("feature-gates", fmt.Sprintf("WatchList=%t", options.Mode == Stream))
+		options.Mode.configure(server)
 	}
 	if options.AuditPolicy != "" {
 		policy := filepath.Join(c.Dir, "audit-policy.yaml")
@@ -148,6 +152,15 @@ func (c *Cluster) KillAPIServer() error { return c.reaper.kill("kube-apiserver")
 
 // StartAPIServer brings back a killed API server, at the same address.
 func (c *Cluster) StartAPIServer() error { return c.env.ControlPlane.APIServer.Start() }
+
+// SetListMode restarts the API server in another mode. Stream needs the etcd of a cluster that was started in it.
+func (c *Cluster) SetListMode(mode ListMode) error {
+	mode.configure(c.env.ControlPlane.APIServer)
+	if err := c.KillAPIServer(); err != nil {
+		return err
+	}
+	return c.StartAPIServer()
+}
 
 // WriteKubeconfig writes a kubeconfig for config, and returns its path.
 func (c *Cluster) WriteKubeconfig(config *rest.Config) (string, error) {

@@ -43,11 +43,12 @@ type trim struct {
 	keep int
 }
 
-// Fit returns status, cut to budget bytes if need be. The group's conditions and
-// the applier's fields are never cut, so the result may still be over.
-func Fit(status, stored v1alpha1.ResourceGroupStatus, budget int, now time.Time) v1alpha1.ResourceGroupStatus {
-	if Size(status) <= budget {
-		return status
+// Fit returns status, cut to budget bytes if need be, and its size. The group's
+// conditions and the applier's fields are never cut, so it may still be over.
+func Fit(status, stored v1alpha1.ResourceGroupStatus, budget int, now time.Time) (v1alpha1.ResourceGroupStatus, int) {
+	size := Size(status)
+	if size <= budget {
+		return status, size
 	}
 	all := len(status.ResourceStatuses) + len(status.SubgroupStatuses)
 	trims := []trim{{shortMessage, false, all}, {health.MaxMessage, true, all}, {shortMessage, true, all}, {0, true, all}}
@@ -59,11 +60,11 @@ func Fit(status, stored v1alpha1.ResourceGroupStatus, budget int, now time.Time)
 		trimmed = t.apply(status)
 		notice := keepTimes([]v1alpha1.Condition{t.notice(all, trimmed)}, stored.Conditions, metav1.NewTime(now.Truncate(time.Second)))
 		trimmed.Conditions = slices.Concat(status.Conditions[:3], notice, status.Conditions[3:])
-		if Size(trimmed) <= budget {
+		if size = Size(trimmed); size <= budget {
 			break
 		}
 	}
-	return trimmed
+	return trimmed, size
 }
 
 func (t trim) apply(status v1alpha1.ResourceGroupStatus) v1alpha1.ResourceGroupStatus {

@@ -208,7 +208,7 @@ func TestFitCutsInOrderAndIsStable(t *testing.T) {
 
 	for budget, wantEntries := range map[int]int{40_000: 220, 25_000: 220, 16_000: 21, 3_000: 7, 1: 1} {
 		g := *group
-		g.Status = Fit(whole, group.Status, budget, noon)
+		g.Status, _ = Fit(whole, group.Status, budget, noon)
 		entries := g.Status.ResourceStatuses
 		if len(entries) != wantEntries || budget > 1 && (Size(g.Status) > budget || entries[len(entries)-1].Status != v1alpha1.Failed) {
 			t.Errorf("budget %d: %d entries in %d bytes, want %d", budget, len(entries), Size(g.Status), wantEntries)
@@ -220,7 +220,7 @@ func TestFitCutsInOrderAndIsStable(t *testing.T) {
 			t.Errorf("budget %d: Truncated is %t", budget, said)
 		}
 		later := noon.Add(time.Hour)
-		if again := Fit(Compute(&g, members, later).Status, g.Status, budget, later); Diff(&g.Status, &again) != Unchanged {
+		if again, _ := Fit(Compute(&g, members, later).Status, g.Status, budget, later); Diff(&g.Status, &again) != Unchanged {
 			t.Errorf("budget %d: a second pass would write again", budget)
 		}
 	}

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Prints the manifests of an overlay of config/, for an image.
+# Usage: render.sh OVERLAY IMAGE [--no-crds]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+overlay=$1 image=$2
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cp -R config "$scratch/config"
+cat >"$scratch/kustomization.yaml" <<EOF
+resources: [config/$overlay]
+patches:
+  - target: {kind: Deployment}
+    patch: '[{op: replace, path: /spec/template/spec/containers/0/image, value: "$image"}]'
+EOF
+if [ "${3:-}" = --no-crds ]; then
+  cat >>"$scratch/kustomization.yaml" <<'EOF'
+  - target: {kind: CustomResourceDefinition}
+    patch: '{$patch: delete, apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: any}}'
+EOF
+fi
+
+if command -v kubectl >/dev/null; then
+  kubectl kustomize "$scratch"
+else
+  go tool -modfile=hack/tools/go.mod kustomize build "$scratch"
+fi

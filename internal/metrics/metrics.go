@@ -1,0 +1,139 @@
+// Package metrics is what the operator tells Prometheus.
+package metrics
+
+import (
+	"maps"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+)
+
+// Result is how a status write ended.
+type Result string
+
+// The results.
+const (
+	Success  Result = "success"
+	Conflict Result = "conflict"
+	TooLarge Result = "too_large"
+	Error    Result = "error"
+)
+
+// Group is what is measured of one group.
+type Group struct {
+	Ready, Stalled bool
+	Members        map[v1alpha1.Status]int
+	Bytes          int
+}
+
+// Metrics is a prometheus.Collector. The series of groups and kinds are made at
+// each scrape, so none can outlast what it measures.
+type Metrics struct {
+	// Held counts the writes that waited for an applier.
+	Held prometheus.Counter
+	// Latency is from a member's event to the write that shows it.
+	Latency prometheus.Histogram
+	writes  *prometheus.CounterVec
+
+	ready, stalled, members, size, watchState *prometheus.Desc
+	phases                                    func() map[schema.GroupKind]informer.Phase
+
+	mu     sync.Mutex // guards groups
+	groups map[types.NamespacedName]Group
+}
+
+// New returns metrics that ask phases for the state of the watched kinds.
+func New(phases func() map[schema.GroupKind]informer.Phase) *Metrics {
+	perGroup := func(name, help string, labels ...string) *prometheus.Desc {
+		return prometheus.NewDesc(name, help, append([]string{"namespace", "name"}, labels...), nil)
+	}
+	m := &Metrics{
+		ready:   perGroup("resourcegroup_ready", "1 if the group is Ready, else 0."),
+		stalled: perGroup("resourcegroup_stalled", "1 if the group is Stalled, else 0."),
+		members: perGroup("resourcegroup_members", "Members of the group, by status.", "status"),
+		size:    perGroup("resourcegroup_size_bytes", "Size of the group with its status. etcd refuses more than 1.5 MiB."),
+		watchState: prometheus.NewDesc("resourcegroup_watch_state", "1 for the state that a watched kind is in, else 0.",
+			[]string{"group", "kind", "state"}, nil),
+		writes: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "resourcegroup_status_writes_total", Help: "Status writes, by result.",
+		}, []string{"result"}),
+		Held: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "resourcegroup_status_writes_held_total", Help: "Status writes that were held back for an applier.",
+		}),
+		Latency: prometheus.NewHistogram(prometheus.HistogramOpts{
+			Name: "resourcegroup_event_to_write_seconds", Help: "Time from a member's event to the status write that shows it.",
+			Buckets: []float64{.01, .025, .05, .1, .25, .5, 1, 2, 5, 10, 30, 60},
+		}),
+		phases: phases,
+		groups: map[types.NamespacedName]Group{},
+	}
+	for _, result := range []Result{Success, Conflict, TooLarge, Error} {
+		m.writes.WithLabelValues(string(result))
+	}
+	return m
+}
+
+// Wrote counts a status write.
+func (m *Metrics) Wrote(result Result) { m.writes.WithLabelValues(string(result)).Inc() }
+
+// Set replaces a group's measures.
+func (m *Metrics) Set(key types.NamespacedName, group Group) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.groups[key] = group
+}
+
+// Forget ends a group's series.
+func (m *Metrics) Forget(key types.NamespacedName) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.groups, key)
+}
+
+// Describe implements prometheus.Collector.
+func (m *Metrics) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{m.ready, m.stalled, m.members, m.size, m.watchState, m.Held.Desc(), m.Latency.Desc()} {
+		out <- desc
+	}
+	m.writes.Describe(out)
+}
+
+// Collect implements prometheus.Collector.
+func (m *Metrics) Collect(out chan<- prometheus.Metric) {
+	m.writes.Collect(out)
+	out <- m.Held
+	out <- m.Latency
+	gauge := func(desc *prometheus.Desc, value int, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
+	}
+	m.mu.Lock()
+	groups := maps.Clone(m.groups)
+	m.mu.Unlock()
+	for key, group := range groups {
+		gauge(m.ready, oneIf(group.Ready), key.Namespace, key.Name)
+		gauge(m.stalled, oneIf(group.Stalled), key.Namespace, key.Name)
+		gauge(m.size, group.Bytes, key.Namespace, key.Name)
+		for _, status := range []v1alpha1.Status{
+			v1alpha1.Current, v1alpha1.InProgress, v1alpha1.Failed, v1alpha1.Terminating, v1alpha1.NotFound, v1alpha1.Unknown,
+		} {
+			gauge(m.members, group.Members[status], key.Namespace, key.Name, string(status))
+		}
+	}
+	for kind, phase := range m.phases() {
+		for _, state := range []informer.Phase{informer.Syncing, informer.Ready, informer.Failing} {
+			gauge(m.watchState, oneIf(phase == state), kind.Group, kind.Kind, string(state))
+		}
+	}
+}
+
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,46 @@
+# Unit tests for config/prometheus/alerts.yaml. `make test-alerts` runs them.
+rule_files: [rules.yaml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'resourcegroup_ready{namespace="n",name="broken"}', values: 0x60}
+      - {series: 'resourcegroup_stalled{namespace="n",name="broken"}', values: 1x60}
+      - {series: 'resourcegroup_ready{namespace="n",name="slow",pod="a"}', values: 0x20 stale}
+      - {series: 'resourcegroup_ready{namespace="n",name="slow",pod="b"}', values: _x20 0x40}
+      - {series: 'resourcegroup_ready{namespace="n",name="fine"}', values: 1x60}
+      - {series: 'resourcegroup_stalled{namespace="n",name="fine"}', values: 0x60}
+      - {series: 'resourcegroup_size_bytes{namespace="n",name="fine"}', values: 1000000x60}
+      - {series: 'resourcegroup_size_bytes{namespace="n",name="slow"}', values: 1100000x60}
+      - {series: 'resourcegroup_watch_state{group="apps",kind="Deployment",state="ready"}', values: 1x60}
+      - {series: 'resourcegroup_watch_state{group="apps",kind="Deployment",state="failing"}', values: 0x60}
+      - {series: 'resourcegroup_watch_state{group="x.test",kind="Widget",state="failing"}', values: 1x60}
+      - {series: 'up{job="resourcegroup-operator"}', values: 1x40 0x20}
+    alert_rule_test:
+      - {alertname: ResourceGroupStalled, eval_time: 4m}
+      - alertname: ResourceGroupStalled
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: "n", name: broken}
+            exp_annotations: {summary: "A member has failed. See: kubectl rg status -n n broken"}
+      - {alertname: ResourceGroupNotReady, eval_time: 29m}
+      - alertname: ResourceGroupNotReady
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: "n", name: slow}
+            exp_annotations: {summary: "Not ready for 30 minutes. See: kubectl rg status -n n slow"}
+      - alertname: ResourceGroupNearSizeLimit
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: "n", name: slow}
+            exp_annotations: {summary: "n/slow is over 1 MiB, and etcd refuses 1.5 MiB. Split it into subgroups."}
+      - alertname: ResourceGroupWatchFailing
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, group: x.test, kind: Widget}
+            exp_annotations: {summary: "Members of kind Widget are Unknown, since it cannot be watched."}
+      - {alertname: ResourceGroupOperatorAbsent, eval_time: 40m}
+      - alertname: ResourceGroupOperatorAbsent
+        eval_time: 50m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "No operator is running, so every group's status may be stale."}

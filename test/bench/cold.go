@@ -1,0 +1,242 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/localcluster"
+)
+
+const (
+	coldMembers    = 100
+	coldNamespaces = 10
+)
+
+// coldStart is the median figures of some cold starts.
+type coldStart struct {
+	took, floor time.Duration
+	usage
+	requests
+}
+
+func coldNamespace(group int) string { return fmt.Sprint("cold-", group%coldNamespaces) }
+
+// populate adds members until there are enough for n groups, and returns those groups.
+func (b *bench) populate(ctx context.Context, n int) ([]client.Object, error) {
+	var objs, groups []client.Object
+	if b.populated == 0 {
+		for i := range b.unrelated {
+			obj, _ := filler(i, named("unrelated", strconv.Itoa(i)), 16<<10)
+			objs = append(objs, obj)
+		}
+	}
+	for g := range n {
+		owner := group(named(coldNamespace(g), fmt.Sprint("group-", g)))
+		for m := range coldMembers {
+			obj, ref := coldMember(m, named(owner.Namespace, fmt.Sprintf("member-%d-%d", g, m)))
+			if owner.Spec.Resources = append(owner.Spec.Resources, ref); g >= b.populated {
+				objs = append(objs, obj)
+			}
+		}
+		groups = append(groups, owner)
+	}
+	b.populated = max(b.populated, n)
+	return groups, b.create(ctx, objs...)
+}
+
+func (b *bench) coldStreaming(ctx context.Context) (err error) {
+	if b.base, err = b.cold(ctx, b.groups, b.runs); err == nil {
+		b.reportCold(fmt.Sprintf("Cold start, %d groups of %d, streaming", b.groups, coldMembers), b.base)
+	}
+	return err
+}
+
+func (b *bench) coldListing(ctx context.Context) error {
+	if err := b.cluster.SetListMode(localcluster.List); err != nil {
+		return err
+	}
+	c, err := b.cold(ctx, b.groups, b.runs)
+	if err != nil {
+		return err
+	}
+	b.reportCold("The same, with the LIST fallback", c)
+	return b.cluster.SetListMode(localcluster.Stream)
+}
+
+func (b *bench) reportCold(workload string, c coldStart) {
+	b.reportRatio(workload, c.took, c.floor, 2)
+	b.report("… peak resident memory", "%.0f MiB", c.peakMiB, 80)
+	b.report("… processor time", "%.1f s", c.cpuSeconds, 3)
+	b.report("… read requests", "%.0f", c.reads, 100)
+	b.report("… status writes", "%.0f", c.statusWrites, float64(b.groups))
+}
+
+func (b *bench) coldLarge(ctx context.Context) error {
+	const times = 10
+	c, err := b.cold(ctx, times*b.groups, 1)
+	if err != nil {
+		return err
+	}
+	b.reportRatio(fmt.Sprintf("Cold start, %d groups of %d, streaming", times*b.groups, coldMembers), c.took, c.floor, noTarget)
+	if b.base.took > 0 {
+		b.report("… time, against a tenth of the size", "%.1f×", float64(c.took)/float64(b.base.took), times)
+		b.report("… processor time, against a tenth of the size", "%.1f×", c.cpuSeconds/b.base.cpuSeconds, times)
+	}
+	b.report("… peak resident memory", "%.0f MiB", c.peakMiB, 305)
+	return nil
+}
+
+func (b *bench) cold(ctx context.Context, n, runs int) (median coldStart, err error) {
+	groups, err := b.populate(ctx, n)
+	if err != nil {
+		return median, err
+	}
+	var all []coldStart
+	for range runs {
+		var c coldStart
+		var written []v1alpha1.ResourceGroup
+		if c.took, written, err = b.timeGroups(ctx, groups, func() (func() error, error) { return b.coldOperator(&c) }); err != nil {
+			return median, err
+		}
+		if c.floor, _, err = b.timeGroups(ctx, groups, func() (func() error, error) { return func() error { return nil }, b.coldFloor(ctx, written) }); err != nil {
+			return median, err
+		}
+		all = append(all, c)
+	}
+	of := func(figure func(coldStart) float64) float64 {
+		values := make([]float64, len(all))
+		for i, c := range all {
+			values[i] = figure(c)
+		}
+		return quantile(values, 0.5)
+	}
+	return coldStart{
+		took:     time.Duration(of(func(c coldStart) float64 { return float64(c.took) })),
+		floor:    time.Duration(of(func(c coldStart) float64 { return float64(c.floor) })),
+		usage:    usage{of(func(c coldStart) float64 { return c.peakMiB }), of(func(c coldStart) float64 { return c.cpuSeconds })},
+		requests: requests{of(func(c coldStart) float64 { return c.reads }), of(func(c coldStart) float64 { return c.statusWrites })},
+	}, nil
+}
+
+// timeGroups creates groups with no status, and times a writer until each has the
+// right one. It calls what the writer returns, and then deletes the groups.
+func (b *bench) timeGroups(ctx context.Context, groups []client.Object, writer func() (finish func() error, err error)) (time.Duration, []v1alpha1.ResourceGroup, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if err := errors.Join(b.create(ctx, groups...), b.warm(ctx)); err != nil {
+		return 0, nil, err
+	}
+	sightings, err := b.watchGroups(ctx, metav1.NamespaceAll)
+	if err != nil {
+		return 0, nil, err
+	}
+	start := time.Now()
+	finish, err := writer()
+	if err != nil {
+		return 0, nil, err
+	}
+	end, err := awaitGroups(sightings, len(groups))
+	var list v1alpha1.ResourceGroupList
+	err = errors.Join(err, b.cluster.Client.List(ctx, &list), finish())
+	for _, g := range list.Items {
+		if !says(&g, "75/100 ready; Deployment/") || len(g.Status.ResourceStatuses) != coldMembers {
+			return 0, nil, errors.Join(err, fmt.Errorf("the status of %s is wrong: %+v", g.Name, g.Status.Conditions))
+		}
+	}
+	for i := range coldNamespaces {
+		err = errors.Join(err, b.deleteGroups(ctx, coldNamespace(i)))
+	}
+	return end.Sub(start), list.Items, err
+}
+
+func (b *bench) coldOperator(into *coldStart) (finish func() error, err error) {
+	pprof := localcluster.FreeAddress()
+	var flags []string
+	if b.profile != "" {
+		flags = append(flags, "--pprof-bind-address="+pprof)
+	}
+	operator, err := b.start(flags...)
+	if err != nil {
+		return nil, err
+	}
+	var profiling errgroup.Group
+	if b.profile != "" {
+		profiling.Go(func() error { return saveProfile("http://"+pprof+"/debug/pprof/profile?seconds=5", b.profile) })
+	}
+	return func() error {
+		defer operator.stop()
+		// What follows the last write counts too: its echo, and any write too many.
+		time.Sleep(calm)
+		var usageErr, requestsErr error
+		into.usage, usageErr = operator.usage()
+		into.requests, requestsErr = operator.requests()
+		return errors.Join(usageErr, requestsErr, profiling.Wait())
+	}, nil
+}
+
+func saveProfile(address, file string) error {
+	return retry.OnError(wait.Backoff{Duration: 5 * time.Millisecond, Steps: 1000}, func(err error) bool { return errors.Is(err, syscall.ECONNREFUSED) }, func() error {
+		response, err := http.Get(address)
+		if err != nil {
+			return err
+		}
+		profile, err := io.ReadAll(response.Body)
+		return errors.Join(err, response.Body.Close(), os.WriteFile(file, profile, 0o600))
+	})
+}
+
+func (b *bench) coldSources() []informer.Source {
+	return []informer.Source{
+		b.clients.Source(corev1.SchemeGroupVersion.WithResource("configmaps"), "", false),
+		b.clients.Source(corev1.SchemeGroupVersion.WithResource("secrets"), "", false),
+		b.clients.Source(appsv1.SchemeGroupVersion.WithResource("deployments"), "", true),
+		b.clients.Source(widgets(), "", true),
+	}
+}
+
+// warm waits until the server's watch caches serve, which takes a while after it has restarted.
+func (b *bench) warm(ctx context.Context) error {
+	return wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+		for _, source := range b.coldSources() {
+			if _, err := source.Where("none", "").List(ctx, metav1.ListOptions{ResourceVersion: "0"}); err != nil {
+				return false, nil //nolint:nilerr // An error means not yet.
+			}
+		}
+		return true, nil
+	})
+}
+
+// coldFloor lists each kind once, and writes each status once with four workers.
+// It judges nothing: the statuses are those that the operator wrote.
+func (b *bench) coldFloor(ctx context.Context, written []v1alpha1.ResourceGroup) error {
+	var list v1alpha1.ResourceGroupList
+	if err := b.cluster.Client.List(ctx, &list); err != nil {
+		return err
+	}
+	for _, source := range b.coldSources() {
+		if _, err := source.List(ctx, metav1.ListOptions{}); err != nil {
+			return err
+		}
+	}
+	return each(len(list.Items), 4, func(i int) error {
+		list.Items[i].Status = written[i].Status
+		return b.cluster.Client.Status().Update(ctx, &list.Items[i])
+	})
+}

@@ -1,0 +1,168 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/localcluster"
+)
+
+// process is a running operator, seen from outside.
+type process struct {
+	*localcluster.Operator
+	auditLog string
+	// auditStart is where the log stood when the counting began.
+	auditStart int
+}
+
+func (b *bench) start(flags ...string) (*process, error) {
+	p := &process{auditLog: b.cluster.AuditLog()}
+	if _, err := p.requests(); err != nil {
+		return nil, err
+	}
+	var err error
+	p.Operator, err = b.cluster.StartOperator(filepath.Join(b.cluster.Root, "bin", "resourcegroup-operator"), b.operator, flags...)
+	return p, err
+}
+
+func (p *process) stop() { p.Stop(syscall.SIGTERM) }
+
+type requests struct{ reads, statusWrites float64 }
+
+// requests counts what the server has logged of the operator since the last call.
+func (p *process) requests() (count requests, err error) {
+	log, err := os.ReadFile(p.auditLog)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return count, err
+	}
+	end := bytes.LastIndexByte(log, '\n') + 1
+	for line := range bytes.Lines(log[p.auditStart:end]) {
+		var entry struct {
+			Verb      string
+			ObjectRef struct{ Subresource string }
+		}
+		if err := json.Unmarshal(line, &entry); err != nil {
+			return count, fmt.Errorf("reading the audit log: %w", err)
+		}
+		if entry.Verb == "get" || entry.Verb == "list" || entry.Verb == "watch" {
+			count.reads++
+		} else if entry.ObjectRef.Subresource == "status" {
+			count.statusWrites++
+		}
+	}
+	p.auditStart = end
+	return count, nil
+}
+
+type usage struct{ peakMiB, cpuSeconds float64 }
+
+// usage reads /proc, since getrusage would count this process's memory from before the exec.
+func (p *process) usage() (u usage, err error) {
+	status, statusErr := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	stat, statErr := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.PID()))
+	if err := errors.Join(statusErr, statErr); err != nil {
+		return u, err
+	}
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	_, counters, _ := strings.Cut(string(stat), ") ")
+	var kiB, user, system float64
+	fields := strings.Fields(counters)
+	_, err = fmt.Sscan(strings.Fields(peak)[0]+" "+fields[11]+" "+fields[12], &kiB, &user, &system)
+	const ticksPerSecond = 100
+	return usage{peakMiB: kiB / 1024, cpuSeconds: (user + system) / ticksPerSecond}, err
+}
+
+// sighting is a watcher seeing a group change.
+type sighting struct {
+	name string
+	at   time.Time
+}
+
+// watchGroups reports each change to a group in a namespace from now on, until ctx ends.
+func (b *bench) watchGroups(ctx context.Context, namespace string) (<-chan sighting, error) {
+	sightings := make(chan sighting, 1<<16)
+	return sightings, b.follow(ctx, b.clients.Source(groupResource(), namespace, false), func(obj runtime.Object) {
+		sightings <- sighting{obj.(metav1.Object).GetName(), time.Now()}
+	})
+}
+
+// follow calls modified for each update from now on, until ctx ends.
+func (b *bench) follow(ctx context.Context, source informer.Source, modified func(runtime.Object)) error {
+	page, err := source.List(ctx, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return err
+	}
+	watcher, err := source.Watch(ctx, metav1.ListOptions{ResourceVersion: page.(metav1.ListInterface).GetResourceVersion()})
+	if err != nil {
+		return err
+	}
+	go func() {
+		for e := range watcher.ResultChan() {
+			if e.Type == watch.Modified {
+				modified(e.Object)
+			}
+		}
+	}()
+	return nil
+}
+
+const patience = 5 * time.Minute
+
+// awaitGroups returns when the last of n distinct groups was seen to change.
+func awaitGroups(sightings <-chan sighting, n int) (last time.Time, err error) {
+	for seen := sets.New[string](); len(seen) < n; {
+		select {
+		case s := <-sightings:
+			seen.Insert(s.name)
+			last = s.at
+		case <-time.After(patience):
+			return last, fmt.Errorf("only %d of %d groups changed", len(seen), n)
+		}
+	}
+	return last, nil
+}
+
+// awaitReady waits until Ready's message starts with want on each of the operator's groups in a namespace.
+func (b *bench) awaitReady(ctx context.Context, namespace, want string) error {
+	return wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+		var list v1alpha1.ResourceGroupList
+		err := b.cluster.Client.List(ctx, &list, client.InNamespace(namespace))
+		return !slices.ContainsFunc(list.Items, func(g v1alpha1.ResourceGroup) bool { return !isFloors(&g) && !says(&g, want) }), err
+	})
+}
+
+func says(group *v1alpha1.ResourceGroup, want string) bool {
+	message := v1alpha1.FindCondition(group.Status.Conditions, v1alpha1.ConditionReady).Message
+	return message != "" && strings.HasPrefix(message, want)
+}
+
+// atRate calls do n times, evenly spread at a rate a second, without waiting for it.
+func atRate(n, rate int, do func(i int) error) error {
+	var work errgroup.Group
+	work.SetLimit(64)
+	for i, start := 0, time.Now(); i < n; i++ {
+		time.Sleep(time.Until(start.Add(time.Duration(i) * time.Second / time.Duration(rate))))
+		work.Go(func() error { return do(i) })
+	}
+	return work.Wait()
+}
