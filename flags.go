@@ -153,8 +153,6 @@ func (s *settings) restConfig() (*rest.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the kubeconfig; check --kubeconfig and $KUBECONFIG: %w", err)
 	}
-	// This paces Events and the lease. Watches and status writes are left to the server's fairness.
-	config.QPS, config.Burst = 20, 20
 	config.UserAgent = name + "/" + version.String()
 	return config, nil
 }

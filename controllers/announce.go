@@ -30,11 +30,6 @@ func (r *groupReconciler) announce(group *groups.Record, state *groupState, stat
 	if stalled.IsTrue() || ready.Status == metav1.ConditionUnknown || !ready.IsTrue() && readiness(&group.Status) == metav1.ConditionTrue {
 		severity = corev1.EventTypeWarning
 	}
-	// The recorder merges Events that differ only in their note. The resource version keeps them apart.
-	regarding := &corev1.ObjectReference{
-		APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind,
-		Namespace: group.Namespace, Name: group.Name, UID: group.UID, ResourceVersion: state.wrote,
-	}
 	// Ready's message is well within the 1 kB that a note may have.
-	r.recorder.Eventf(regarding, nil, severity, ready.Reason, "Reconcile", "%s", ready.Message)
+	r.recorder.Record(group.ResourceGroup, severity, ready.Reason, ready.Message)
 }

@@ -3,12 +3,12 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -32,7 +32,7 @@ type groupReconciler struct {
 	tenancy  tenancy
 	tracker  *tracker
 	metrics  *metrics.Metrics
-	recorder events.EventRecorder
+	recorder *groups.Recorder
 }
 
 // Reconcile observes a group's members, rolls them up, and writes the result if
@@ -60,10 +60,14 @@ func (r *groupReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 	if status == nil {
 		return requeue(now, state.pacer.priority(now), next, seen.deadline), nil
 	}
-	if retry, err := r.write(ctx, group, state, *status); retry || err != nil {
-		return requeue(now, priorityBusy, state.pacer.earliest()), err
+	switch retry, err := r.write(ctx, group, state, *status); {
+	case err != nil:
+		return reconcile.Result{Priority: new(priorityBusy)}, err
+	case retry:
+		return requeue(now, priorityBusy, state.pacer.earliest()), nil
+	default:
+		return requeue(now, priorityTimer, seen.deadline), nil
 	}
-	return requeue(now, priorityTimer, seen.deadline), nil
 }
 
 // write stores a status. It asks for a retry after the failures that are routine.
@@ -80,7 +84,7 @@ func (r *groupReconciler) write(ctx context.Context, group *groups.Record, state
 		r.announce(group, state, &status)
 		ctrllog.FromContext(ctx).V(1).Info("Wrote the status")
 		return false, nil
-	case apierrors.IsConflict(err) || apierrors.IsNotFound(err) || ctx.Err() != nil:
+	case apierrors.IsConflict(err) || apierrors.IsNotFound(err) || errors.Is(err, context.Canceled):
 		// The cache is behind, and the event that brings it up to date is on its way.
 		r.metrics.Wrote(metrics.Conflict)
 		state.pacer.failed(now)

@@ -67,13 +67,17 @@ func Setup(mgr manager.Manager, options Options) error {
 	if err != nil {
 		return err
 	}
+	recorder, err := groups.NewRecorder(mgr.GetConfig())
+	if err != nil {
+		return err
+	}
 	channel, rulesChanged := make(chan event.GenericEvent, eventBuffer), make(trigger, 1)
 	events := handler.EnqueueEventToChannel{Map: &resourcemap.Map{}, Channel: channel}
 	r := &groupReconciler{
 		client:   groups.NewClient(clients),
 		members:  events.Map,
 		tracker:  newTracker(),
-		recorder: mgr.GetEventRecorder("resourcegroup-operator"),
+		recorder: recorder,
 		tenancy:  tenancy{watched: options.Namespaces, confined: options.NoCrossNamespaceRefs, trusted: options.TrustedNamespaces},
 	}
 	r.groups = groups.NewCache(r.client, options.selection(), events)
@@ -102,6 +106,7 @@ func Setup(mgr manager.Manager, options Options) error {
 		ctrlmetrics.Registry.Register(r.metrics),
 		mgr.Add(r.groups),
 		mgr.Add(r.watches),
+		mgr.Add(r.recorder),
 		mgr.AddReadyzCheck("groups", r.groups.Check),
 		addController(mgr, "resourcegroup", r, options.Concurrency, source.Channel(channel, r.memberEvents()), groupEvents{r}),
 		addController(mgr, "healthrule", rules, 1, source.Channel(rulesChanged, &ctrlhandler.EnqueueRequestForObject{})),

@@ -52,24 +52,11 @@ func SubjectOf(obj *unstructured.Unstructured) Subject {
 	return s
 }
 
-// Needs returns the sorts of clue that Explain will ask for.
-func (s Subject) Needs() []Sort {
-	switch s.Kind {
-	case "":
-		return nil
-	case "PersistentVolumeClaim":
-		return []Sort{Events}
-	case "Deployment":
-		return []Sort{ReplicaSets, Pods, Events}
-	default:
-		return []Sort{Pods, Events}
-	}
-}
-
 // Lookup returns the clues of a sort that are about an object.
 type Lookup func(sort Sort, about types.UID) []Clue
 
-// Explain returns the deepest cause, or the zero Cause.
+// Explain returns the deepest cause, or the zero Cause. It looks up no more than
+// it must, since each sort that it asks for costs a watch.
 func (s Subject) Explain(lookup Lookup) Cause {
 	if s.Kind == "PersistentVolumeClaim" {
 		return latest(lookup(Events, s.uid))

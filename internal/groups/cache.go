@@ -1,4 +1,4 @@
-// Package groups caches ResourceGroups and writes their status.
+// Package groups caches ResourceGroups, and writes their status and Events.
 package groups
 
 import (
@@ -105,7 +105,7 @@ func (c *Cache) handler(parents handler.EnqueueEventToChannel) cache.ResourceEve
 			parents.OnUpdate(old, obj)
 		},
 		DeleteFunc: func(obj any) {
-			// The old record decides whether the group was ours, and may be gone.
+			// Whoever's it is now: the update that ended the group may also have relabelled it.
 			c.notify(informer.Last[*Record](obj))
 			parents.OnDelete(obj)
 		},

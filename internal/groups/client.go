@@ -16,7 +16,10 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 )
 
-const writeTimeout = 30 * time.Second
+const (
+	writerName   = "resourcegroup-operator"
+	writeTimeout = 30 * time.Second
+)
 
 // Client reads groups and writes their status.
 type Client struct {
@@ -28,9 +31,7 @@ func NewClient(clients *informer.Clients) *Client { return &Client{rest: clients
 
 // Source yields the groups of a namespace, or of all for "".
 func (c *Client) Source(namespace string) informer.Source {
-	source := informer.Typed(c.rest, v1alpha1.Resource, namespace, fields.Everything())
-	source.PageSize = informer.LargePage
-	return source
+	return informer.Typed(c.rest, v1alpha1.Resource, namespace, fields.Everything())
 }
 
 // Probe returns the error that listing a namespace's groups would meet.
@@ -47,7 +48,7 @@ func (c *Client) WriteStatus(ctx context.Context, group *v1alpha1.ResourceGroup,
 	defer cancel()
 	result := c.rest.Put().
 		Namespace(group.Namespace).Resource(v1alpha1.Resource).Name(group.Name).SubResource("status").
-		Param("fieldManager", "resourcegroup-operator").
+		Param("fieldManager", writerName).
 		Param("fieldValidation", metav1.FieldValidationIgnore).
 		SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json").
 		Body(&v1alpha1.ResourceGroup{

@@ -16,8 +16,8 @@ import (
 const (
 	metadataPage = 500
 	objectPage   = 250
-	// LargePage suits kinds whose objects often run to hundreds of kilobytes.
-	LargePage = 20
+	// CRDs often run to hundreds of kilobytes.
+	crdPage = 20
 )
 
 // Source lists and watches one resource.
@@ -34,7 +34,7 @@ func (c *Clients) Source(resource schema.GroupVersionResource, namespace string,
 		return sourceOf(c.metadata.Resource(resource).Namespace(namespace), metadataPage)
 	}
 	if resource.Resource == "customresourcedefinitions" {
-		return sourceOf(c.Dynamic.Resource(resource), LargePage)
+		return sourceOf(c.Dynamic.Resource(resource), crdPage)
 	}
 	return sourceOf(c.Dynamic.Resource(resource).Namespace(namespace), objectPage)
 }

@@ -61,9 +61,8 @@ func Of(obj metav1.Object, judge health.Judge) State {
 	return state
 }
 
-// Explain puts the deepest cause that lookup shows in place of the plain one.
-func (s *State) Explain(lookup cause.Lookup) {
-	found := s.Subject.Explain(lookup)
+// Explain puts the deepest cause, if one was found, in place of the plain one.
+func (s *State) Explain(found cause.Cause) {
 	if s.Subject.Kind == "Job" && s.Status == v1alpha1.Failed {
 		// The Job's own reason says why it gave up, and its Pods say on what.
 		if found.Reason != v1alpha1.ReasonContainerFailed {

@@ -2,14 +2,12 @@ package watches
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
@@ -43,51 +41,39 @@ func (c *clueWatch) about(uid types.UID) []cause.Clue {
 	return c.index[uid]
 }
 
-func clueScope(sort cause.Sort, namespace string) scope {
-	return scope{kind: schema.GroupKind{Kind: string(sort)}, namespace: namespace}
-}
-
-// Explain gives the deepest cause to each member that may have one. It has Pods,
-// ReplicaSets and Events watched where the group needs them, and no longer where
-// it does not. If they cannot be read, the plain explanation stands.
+// Explain gives the deepest cause to each member that may have one. Pods,
+// ReplicaSets and Events are watched where the search reads them, and no longer
+// where it does not. If they cannot be read, the plain explanation stands.
 func (w *Watches) Explain(group types.NamespacedName, members []member.Member) {
 	var needs []resourcemap.GKNN
-	for _, m := range members {
-		for _, sort := range m.Subject.Needs() {
-			if need := (resourcemap.GKNN{GroupKind: clueScope(sort, "").kind, Namespace: m.Key.Namespace}); !slices.Contains(needs, need) {
-				needs = append(needs, need)
-			}
+	watches := map[scope]*clueWatch{}
+	// need registers the group before the first read, so that no event falls between the two.
+	need := func(at scope) *clueWatch {
+		if watches[at] == nil {
+			needs = append(needs, resourcemap.GKNN{GroupKind: at.kind, Namespace: at.namespace})
+			w.clueUsers.Set(group, needs)
+			watches[at] = w.wantClues(at)
 		}
-	}
-	w.clueUsers.Set(group, needs)
-
-	usable, syncing := map[scope]*clueWatch{}, sets.New[string]()
-	for _, need := range needs {
-		at := scope{kind: need.GroupKind, namespace: need.Namespace}
-		watched := w.wantClues(at)
-		switch watched.informer.State().Phase {
-		case informer.Ready:
-			usable[at] = watched
-		case informer.Syncing:
-			syncing.Insert(at.namespace)
-		case informer.Failing:
-		}
+		return watches[at]
 	}
 	for i := range members {
 		m := &members[i]
-		switch {
-		case m.Subject.Kind == "":
-		case syncing.Has(m.Key.Namespace):
-			m.CausePending = true
-		default:
-			m.Explain(func(sort cause.Sort, about types.UID) []cause.Clue {
-				if watched := usable[clueScope(sort, m.Key.Namespace)]; watched != nil {
-					return watched.about(about)
-				}
+		if m.Subject.Kind == "" {
+			continue
+		}
+		found := m.Subject.Explain(func(sort cause.Sort, about types.UID) []cause.Clue {
+			watched := need(scope{kind: schema.GroupKind{Kind: string(sort)}, namespace: m.Key.Namespace})
+			if phase := watched.informer.State().Phase; phase != informer.Ready {
+				m.CausePending = m.CausePending || phase == informer.Syncing
 				return nil
-			})
+			}
+			return watched.about(about)
+		})
+		if !m.CausePending {
+			m.Explain(found)
 		}
 	}
+	w.clueUsers.Set(group, needs)
 }
 
 func (w *Watches) wantClues(at scope) *clueWatch {

@@ -141,6 +141,9 @@ func TestPodsAreWatchedOnlyWhileNeededAndNeedNotBeReadable(t *testing.T) {
 	w.await("app", "LessAvailable")
 	op.inject(nil)
 	w.awaitWithin(recovery, "app", "ImagePullBackOff")
+	if n := op.count("GET", "/events"); n > 0 {
+		t.Errorf("%d requests for Events, though the Pod gives the cause", n)
+	}
 
 	w.setStatus(web, localcluster.Available(1, 1))
 	w.eventually(time.Minute, func() string {
