@@ -50,7 +50,7 @@ soak: assets ## Run the model test for SOAK (10m); SEED repeats a run
 	go test -count=1 -timeout 0 -v ./test/e2e -run TestModel -soak $(SOAK) $(if $(SEED),-seed $(SEED))
 
 lint: ## Run go vet and golangci-lint
-	go vet ./...
+	go vet -tags dist ./...
 	$(TOOL) golangci-lint run --timeout 20m
 
 generate: ## Regenerate deep copies and CRDs

@@ -12,7 +12,7 @@ cat >"$scratch/kustomization.yaml" <<EOF
 resources: [config/$overlay]
 patches:
   - target: {kind: Deployment}
-    patch: '[{op: replace, path: /spec/template/spec/containers/0/image, value: "$image"}]'
+    patch: '[{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "$image"}]'
 EOF
 if [ "${3:-}" = --no-crds ]; then
   cat >>"$scratch/kustomization.yaml" <<'EOF'

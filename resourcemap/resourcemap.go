@@ -19,6 +19,11 @@ type GKNN struct {
 	Name      string
 }
 
+// String names the member. The embedded kind's own method would name only the kind.
+func (k GKNN) String() string {
+	return k.GroupKind.String() + "/" + k.Namespace + "/" + k.Name
+}
+
 // owners maps a member's name to the groups that list it.
 type owners map[string][]types.NamespacedName
 

@@ -26,7 +26,7 @@ func (s subject) failureCondition() Verdict {
 	ready := s.status.condition("Ready").isTrue()
 	for _, c := range s.status.list("conditions") {
 		name := c.text("type")
-		if c.isTrue() && toneOfType(name) == bad && !(ready && len(words(name)) > 1) && s.status.condition(name).isTrue() {
+		if c.isTrue() && toneOfType(name) == bad && (!ready || len(words(name)) == 1) && s.status.condition(name).isTrue() {
 			return c.explains(v1alpha1.Failed)
 		}
 	}

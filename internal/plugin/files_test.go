@@ -178,7 +178,7 @@ items:
 
 func TestCheckTriesARule(t *testing.T) {
 	const rule = "{apiVersion: rgstatus.dev/v1alpha1, kind: HealthRule, metadata: {name: mine}, spec: {group: x.test, "
-	dir := writeFiles(t, map[string]string{"good": rule + "current: 'false', message: status.why}}", "bad": rule + "current: '('}}", "typo": rule + "curent: a}}"})
+	dir := writeFiles(t, map[string]string{"good": rule + "current: 'false', message: status.why}}", "bad": rule + "current: '('}}", "typo": rule + "healthy: a}}"})
 	widget := "{apiVersion: x.test/v1, kind: Widget, metadata: {name: a, namespace: b}, status: {why: cold}}"
 
 	var got []map[string]string
@@ -190,7 +190,7 @@ func TestCheckTriesARule(t *testing.T) {
 	}}, got); diff != "" {
 		t.Error(diff)
 	}
-	for file, want := range map[string]string{"bad": "bad, document 1: HealthRule/mine: spec.current: 1:2", "typo": `unknown field "spec.curent"`} {
+	for file, want := range map[string]string{"bad": "bad, document 1: HealthRule/mine: spec.current: 1:2", "typo": `unknown field "spec.healthy"`} {
 		if _, errOut, code := run(widget, "check", "-f", "-", "--rules", dir+"/"+file); code != 1 || !strings.Contains(errOut, want) {
 			t.Errorf("%s: exit %d, %s", file, code, errOut)
 		}

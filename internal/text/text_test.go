@@ -4,7 +4,7 @@ import "testing"
 
 func TestLine(t *testing.T) {
 	for in, want := range map[string]string{
-		" a\r\n\tb ":     "a b",
+		"  a\r\n\tb  ":   "a b",
 		"\x1b[31mred":    "[31mred",
 		"a\u202eb\u009b": "a b",
 		"a\xffb":         "a\ufffdb",
