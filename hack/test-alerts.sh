@@ -2,19 +2,27 @@
 # Runs the alerts' unit tests with promtool, which it fetches if need be.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-PATH=$PATH:$PWD/.cache/prometheus/bin
-
-if ! command -v promtool >/dev/null; then
-  if conda=$(command -v micromamba || command -v mamba || command -v conda); then
-    "$conda" create --quiet --yes --prefix "$PWD/.cache/prometheus" --override-channels --channel conda-forge prometheus >&2
-  else
-    echo "Cannot get promtool. Install it (it comes with Prometheus), or micromamba." >&2
-    exit 1
-  fi
-fi
-
+unpacked=$PWD/.cache/prometheus
+PATH=$PATH:$unpacked/usr/bin
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+
+# Unpacks the system's package without installing it, so it needs no root and starts
+# no service. conda-forge's prometheus package has no promtool.
+from_apt() (
+  cd "$scratch" && mkdir -p lists/partial "$unpacked" || exit
+  apt=(apt-get -qq -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch" -o "APT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update
+  # Newer releases have a package for promtool alone.
+  "${apt[@]}" download promtool 2>/dev/null || "${apt[@]}" download prometheus || exit
+  dpkg-deb --extract ./*.deb "$unpacked"
+)
+
+if ! command -v promtool >/dev/null && ! { command -v apt-get >/dev/null && from_apt; }; then
+  echo "Cannot get promtool. Install Prometheus, which comes with it." >&2
+  exit 1
+fi
+
 # A PrometheusRule's spec is a rule file.
 sed '1,/^spec:/d' config/prometheus/alerts.yaml >"$scratch/rules.yaml"
 cp test/alerts/alerts_test.yaml "$scratch"

@@ -15,5 +15,5 @@ jobs:
         with:
           go-version: "1.26.x"
           cache-dependency-path: "**/go.sum"
-      # The runner has conda, from which the scripts take Kubernetes and promtool.
+      # The runner has conda and apt, from which the scripts take Kubernetes and promtool.
       - run: .ci/run

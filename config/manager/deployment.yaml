@@ -45,10 +45,14 @@ spec:
               path: /readyz
               port: probes
             periodSeconds: 5
+          # Sized for up to 100,000 members: see docs/performance.md. Raise GOMEMLIMIT with the limit.
+          env:
+            - name: GOMEMLIMIT
+              value: 400MiB
           resources:
             requests:
-              cpu: 50m
-              memory: 128Mi
+              cpu: 100m
+              memory: 96Mi
             limits:
               memory: 512Mi
           securityContext:

@@ -63,7 +63,7 @@ func (b *bench) populate(ctx context.Context, n int) ([]client.Object, error) {
 
 func (b *bench) coldStreaming(ctx context.Context) (err error) {
 	if b.base, err = b.cold(ctx, b.groups, b.runs); err == nil {
-		b.reportCold(fmt.Sprintf("Cold start, %d groups of %d, streaming", b.groups, coldMembers), b.base)
+		b.reportCold(fmt.Sprintf("Cold start, %d groups of %d, streaming", b.groups, coldMembers), b.base, 100)
 	}
 	return err
 }
@@ -76,15 +76,15 @@ func (b *bench) coldListing(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.reportCold("The same, with the LIST fallback", c)
+	b.reportCold("The same, with the LIST fallback", c, noTarget) // Each page is a request.
 	return b.cluster.SetListMode(localcluster.Stream)
 }
 
-func (b *bench) reportCold(workload string, c coldStart) {
+func (b *bench) reportCold(workload string, c coldStart, maxReads float64) {
 	b.reportRatio(workload, c.took, c.floor, 2)
 	b.report("… peak resident memory", "%.0f MiB", c.peakMiB, 80)
 	b.report("… processor time", "%.1f s", c.cpuSeconds, 3)
-	b.report("… read requests", "%.0f", c.reads, 100)
+	b.report("… read requests", "%.0f", c.reads, maxReads)
 	b.report("… status writes", "%.0f", c.statusWrites, float64(b.groups))
 }
 
