@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -81,6 +82,8 @@ func (o Object) Validate() error {
 	switch _, err := schema.ParseGroupVersion(o.APIVersion); {
 	case o.Kind == "":
 		return o.Errorf("kind is missing")
+	case len(validation.IsDNS1035Label(strings.ToLower(o.Kind))) > 0:
+		return o.Errorf("%q cannot be a kind; use ASCII letters and digits", o.Kind)
 	case o.APIVersion == "":
 		return o.Errorf("apiVersion is missing")
 	case err != nil:

@@ -38,10 +38,10 @@ func (p *parser) parse(file string, data []byte) ([]Object, error) {
 		if errors.Is(err, io.EOF) {
 			return objects, nil
 		}
-		if err == nil {
-			_, err = p.expand(&document, map[*kyaml.Node]int{}, isJSON)
-		}
 		if err != nil {
+			return nil, fmt.Errorf("%s: %w%s", where, err, likelyCause(content, err))
+		}
+		if _, err := p.expand(&document, map[*kyaml.Node]int{}, isJSON); err != nil {
 			return nil, fmt.Errorf("%s: %w", where, err)
 		}
 		root := document.Content[0]
@@ -53,6 +53,26 @@ func (p *parser) parse(file string, data []byte) ([]Object, error) {
 		}
 		objects = append(objects, found...)
 	}
+}
+
+// likelyCause names what pasting leaves near a syntax error, since an editor
+// does not show it and the YAML library does not say it.
+func likelyCause(content string, err error) string {
+	at := 1 // The library leaves out the number of the first line.
+	_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &at)
+	n := 0
+	for line := range strings.Lines(content) {
+		switch n++; {
+		case n < at-1 || n > at+1:
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			return fmt.Sprintf("; line %d is indented with a tab, and YAML needs spaces", n)
+		case strings.Contains(line, "\u00a0"):
+			return fmt.Sprintf("; line %d has a no-break space, and YAML needs a plain one", n)
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf("; remove the Markdown fence on line %d", n)
+		}
+	}
+	return ""
 }
 
 // expand puts its target in place of each alias, so that any part of a document
