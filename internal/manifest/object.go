@@ -25,7 +25,7 @@ type Object struct {
 	File, Where string
 
 	APIVersion, Kind, Namespace, Name string
-	Annotations                       map[string]string
+	Labels, Annotations               map[string]string
 	generateName                      string
 }
 
@@ -48,6 +48,7 @@ func (o *Object) readHeader() (items *kyaml.Node, err error) {
 			Name         string            `yaml:"name"`
 			GenerateName string            `yaml:"generateName"`
 			Namespace    string            `yaml:"namespace"`
+			Labels       map[string]string `yaml:"labels"`
 			Annotations  map[string]string `yaml:"annotations"`
 		} `yaml:"metadata"`
 		Items kyaml.Node `yaml:"items"`
@@ -57,7 +58,7 @@ func (o *Object) readHeader() (items *kyaml.Node, err error) {
 	}
 	o.APIVersion, o.Kind = header.APIVersion, header.Kind
 	o.Namespace, o.Name, o.generateName = header.Metadata.Namespace, header.Metadata.Name, header.Metadata.GenerateName
-	o.Annotations = header.Metadata.Annotations
+	o.Labels, o.Annotations = header.Metadata.Labels, header.Metadata.Annotations
 	isList := strings.HasSuffix(o.Kind, "List") && header.Items.Kind != 0 && (o.Kind == "List" || o.Name == "")
 	switch {
 	case !isList:
@@ -113,6 +114,11 @@ func (o Object) IsLocal() bool {
 
 // IsHelmHook reports whether Helm makes and removes the object apart from its release.
 func (o Object) IsHelmHook() bool { return o.Annotations["helm.sh/hook"] != "" }
+
+// IsInventory reports whether the object is the group in which kpt lists the package.
+func (o Object) IsInventory() bool {
+	return o.Kind == v1alpha1.Kind && o.Labels[v1alpha1.LabelInventoryID] != ""
+}
 
 // YAML prints the object with its comments.
 func (o Object) YAML() ([]byte, error) {

@@ -104,7 +104,8 @@ func (s groupSpec) build(objects []manifest.Object) (*v1alpha1.ResourceGroup, er
 	}
 	members := sets.New[v1alpha1.ObjectRef]()
 	for _, object := range objects {
-		if object.IsLocal() || object.IsHelmHook() || s.is(object) {
+		// kpt's inventory will list this group, so listing it in turn would make a cycle.
+		if object.IsLocal() || object.IsHelmHook() || object.IsInventory() || s.is(object) {
 			continue
 		}
 		if err := object.Validate(); err != nil {

@@ -158,6 +158,10 @@ func TestCreateLeavesOutWhatIsNoMember(t *testing.T) {
 	if got, want := succeed(t, "", "create", "shop", "-R", "-f", dir, "--append"), "# Who may read.\n"+role+"---\n"+clean+"---\n"+cleanGroup; got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
+	const inventory = "---\n{apiVersion: kpt.dev/v1alpha1, kind: ResourceGroup, metadata: {name: a, labels: {cli-utils.sigs.k8s.io/inventory-id: id}}}"
+	if got := succeed(t, clean+inventory, "create", "shop", "-f", "-"); got != cleanGroup {
+		t.Errorf("with kpt's inventory:\n%s", got)
+	}
 	got := succeed(t, "", "create", "shop", "-f", dir, "-n", "prod", "--subgroup", "infra/db")
 	if strings.Contains(got, "0123") || !strings.Contains(got, "  namespace: prod\n") || !strings.Contains(got, "subgroups:\n  - name: db\n    namespace: infra\n") {
 		t.Errorf("without -R:\n%s", got)
