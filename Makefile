@@ -30,10 +30,10 @@ assets:
 	@$(TOOL) kustomize version >/dev/null
 
 test: assets ## Run every test, against a real API server where it matters
-	go test -count=1 -p 1 -timeout 15m ./...
+	go test -count=1 -timeout 15m ./...
 
 test-race: assets ## Run every test, and the programs under test, with the race detector
-	go test -count=1 -p 1 -timeout 30m -race ./...
+	go test -count=1 -timeout 30m -race ./...
 
 test-alerts: ## Test the alert rules with promtool
 	hack/test-alerts.sh
@@ -60,13 +60,13 @@ verify: ## Fail if generated files or go.mod are stale
 	hack/verify.sh
 
 image: ## Build the image IMG
-	$(CONTAINER_TOOL) build --build-arg VERSION=$(VERSION) -t $(IMG) .
+	$(CONTAINER_TOOL) build --build-arg VERSION=$(VERSION) -t '$(IMG)' .
 
 deploy: ## Install config/OVERLAY (default) with the image IMG
-	manifests=$$(hack/render.sh $(OVERLAY) $(IMG)) && printf '%s\n' "$$manifests" | kubectl apply -f -
+	manifests=$$(hack/render.sh '$(OVERLAY)' '$(IMG)') && printf '%s\n' "$$manifests" | kubectl apply -f -
 
 undeploy: ## Remove the operator, and keep the CRDs and so every group and rule
-	manifests=$$(hack/render.sh $(OVERLAY) $(IMG) --no-crds) && printf '%s\n' "$$manifests" | kubectl delete --ignore-not-found --wait=false -f -
+	manifests=$$(hack/render.sh '$(OVERLAY)' any --no-crds) && printf '%s\n' "$$manifests" | kubectl delete --ignore-not-found --wait=false -f -
 
 dist: ## Write archives for PLATFORMS, checksums and install.yaml to dist/
 	@VERSION='$(VERSION)' LDFLAGS='$(LDFLAGS)' PLATFORMS='$(PLATFORMS)' IMG='$(IMG)' hack/dist.sh

@@ -3,7 +3,7 @@
 # Usage: render.sh OVERLAY IMAGE [--no-crds]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-overlay=$1 image=$2
+overlay=${1:?is empty: set OVERLAY to a folder of config/} image=${2:?is empty: set IMG to the image}
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

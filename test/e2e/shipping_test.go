@@ -16,7 +16,9 @@ func TestUndeployKeepsEveryGroup(t *testing.T) {
 	w.contains(w.succeed("kubectl get deployments -A -o wide"), "localhost:5000/operator:1")
 	w.group("inventory")
 
-	w.succeed("make undeploy")
+	// An unset variable must neither blank the image, nor shift the argument that spares the CRDs.
+	w.contains(w.succeed("! make deploy IMG= && ! make undeploy OVERLAY="), "set IMG", "set OVERLAY")
+	w.succeed("make undeploy IMG=")
 	if left := w.succeed("kubectl get deployments,clusterroles -A -o name"); strings.Contains(left, "resourcegroup") {
 		t.Errorf("left behind:\n%s", left)
 	}
