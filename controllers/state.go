@@ -1,14 +1,11 @@
 package controllers
 
 import (
-	"cmp"
-	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
@@ -39,6 +36,10 @@ type groupState struct {
 	// wokenAt is the first member event that the stored status does not show yet.
 	wokenAt time.Time
 	events  *rate.Limiter
+}
+
+func newGroupState(uid types.UID) *groupState {
+	return &groupState{uid: uid, pacer: newPacer(), sizeLimit: rollup.MaxSize, events: rate.NewLimiter(rate.Every(eventEvery), eventBurst)}
 }
 
 // awaitsEcho reports whether the cache has yet to see our own last write.
@@ -107,44 +108,4 @@ func (s *groupState) written(group *groups.Record, version string, status v1alph
 func (s *groupState) tooLarge(group *groups.Record, status v1alpha1.ResourceGroupStatus, now time.Time) {
 	s.sizeLimit = group.BaseSize + rollup.Size(status)/2
 	s.pacer.failed(now)
-}
-
-// tracker holds the state of each group.
-type tracker struct {
-	mu     sync.Mutex // guards the maps, and not the states in them
-	states map[types.NamespacedName]*groupState
-	// woken has the first member event of each group since its last pass.
-	woken map[types.NamespacedName]time.Time
-}
-
-func newTracker() *tracker {
-	return &tracker{states: map[types.NamespacedName]*groupState{}, woken: map[types.NamespacedName]time.Time{}}
-}
-
-func (t *tracker) wake(key types.NamespacedName, now time.Time) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.woken[key] = cmp.Or(t.woken[key], now)
-}
-
-// of returns a group's state, which starts afresh if the group was recreated.
-func (t *tracker) of(group *groups.Record) *groupState {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	key := client.ObjectKeyFromObject(group)
-	state := t.states[key]
-	if state == nil || state.uid != group.UID {
-		state = &groupState{uid: group.UID, pacer: newPacer(), sizeLimit: rollup.MaxSize, events: rate.NewLimiter(rate.Every(eventEvery), eventBurst)}
-		t.states[key] = state
-	}
-	state.wokenAt = cmp.Or(state.wokenAt, t.woken[key])
-	delete(t.woken, key)
-	return state
-}
-
-func (t *tracker) forget(key types.NamespacedName) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	delete(t.states, key)
-	delete(t.woken, key)
 }

@@ -17,7 +17,8 @@ type Subject struct {
 	uid  types.UID
 	// revision picks the Pods that count. Empty means all.
 	revision string
-	// short is whether Pods are missing, so that a failure to create one is still news.
+	// short is whether Pods are missing, so that an Event about creating one is still
+	// news. Deployments and ReplicaSets have ReplicaFailure for that.
 	short bool
 }
 
@@ -31,9 +32,7 @@ func SubjectOf(obj *unstructured.Unstructured) Subject {
 	strategy, _, _ := unstructured.NestedString(obj.Object, "spec", "updateStrategy", "type")
 	switch obj.GroupVersionKind().GroupKind().String() {
 	case "Deployment.apps":
-		s.revision, s.short = obj.GetAnnotations()[deploymentRevision], count("status", "updatedReplicas") < count("spec", "replicas")
-	case "ReplicaSet.apps":
-		s.short = count("status", "replicas") < count("spec", "replicas")
+		s.revision = obj.GetAnnotations()[deploymentRevision]
 	case "StatefulSet.apps":
 		s.revision, _, _ = unstructured.NestedString(obj.Object, "status", "updateRevision")
 		s.short = count("status", "replicas") < count("spec", "replicas")
@@ -42,7 +41,7 @@ func SubjectOf(obj *unstructured.Unstructured) Subject {
 		s.short = count("status", "currentNumberScheduled") < count("status", "desiredNumberScheduled")
 	case "Job.batch":
 		s.short = count("status", "active") == 0
-	case "PersistentVolumeClaim":
+	case "ReplicaSet.apps", "PersistentVolumeClaim":
 	default:
 		return Subject{}
 	}
@@ -78,7 +77,7 @@ func (s Subject) Explain(lookup Lookup) Cause {
 		}
 	}
 	// An Event outlives its cause by an hour. A Pod on its way shows that creating works again.
-	if s.short && !creating && s.Kind != "Deployment" && s.Kind != "ReplicaSet" {
+	if s.short && !creating {
 		failures := slices.DeleteFunc(slices.Clone(lookup(Events, owner)), func(e Clue) bool { return e.cause.Reason != "FailedCreate" })
 		found = deeper(found, latest(failures))
 	}
