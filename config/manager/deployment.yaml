@@ -45,7 +45,7 @@ spec:
               path: /readyz
               port: probes
             periodSeconds: 5
-          # Sized for up to 100,000 members: see docs/performance.md. Raise GOMEMLIMIT with the limit.
+          # docs/performance.md gives the sizing. Raise GOMEMLIMIT together with the limit.
           env:
             - name: GOMEMLIMIT
               value: 400MiB
