@@ -51,9 +51,7 @@ func (r *groupReconciler) observe(group *groups.Record, now time.Time) observati
 		m.Verdict = m.At(now)
 		seen.waiting = seen.waiting || m.Waiting
 		seen.syncing = seen.syncing || m.Syncing()
-		if !m.Deadline.IsZero() && (seen.deadline.IsZero() || m.Deadline.Before(seen.deadline)) {
-			seen.deadline = m.Deadline
-		}
+		seen.deadline = m.Sooner(seen.deadline)
 	}
 	r.watches.Explain(key, seen.members)
 	return seen

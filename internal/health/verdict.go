@@ -70,6 +70,14 @@ func (v Verdict) At(now time.Time) Verdict {
 	return later
 }
 
+// Sooner returns the first of the verdict's deadline and another. Zero is none.
+func (v Verdict) Sooner(other time.Time) time.Time {
+	if !v.Deadline.IsZero() && (other.IsZero() || v.Deadline.Before(other)) {
+		return v.Deadline
+	}
+	return other
+}
+
 // Because returns the verdict explained by a cause, if that is not zero.
 func (v Verdict) Because(c cause.Cause) Verdict {
 	if c.Rank != cause.None {

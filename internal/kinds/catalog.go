@@ -24,6 +24,7 @@ type Kind struct {
 	// HasStatus is whether the kind has a status subresource.
 	HasStatus bool
 	// Stale is set when discovery of the kind's API fails, and this is what it last said.
+	// Nothing reads it, but it makes the Kind differ, so that its informer lists again and meets the fault.
 	Stale bool
 }
 

@@ -21,6 +21,11 @@ func GroupKind() schema.GroupKind {
 	return schema.GroupKind{Group: v1alpha1.Group, Kind: v1alpha1.Kind}
 }
 
+// GroupResource is where ResourceGroups are served.
+func GroupResource() schema.GroupVersionResource {
+	return v1alpha1.GroupVersion.WithResource(v1alpha1.Resource)
+}
+
 // Resolve says which object a reference means, for a group in the namespace
 // home. If none can be looked up, the member comes back with its status set.
 func (c *Catalog) Resolve(ref v1alpha1.ObjectRef, home string) member.Member {

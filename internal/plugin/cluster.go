@@ -37,10 +37,6 @@ type followed struct {
 	namespace, name, labels string
 }
 
-func groupResource() schema.GroupVersionResource {
-	return v1alpha1.GroupVersion.WithResource(v1alpha1.Resource)
-}
-
 func (a *app) connect() (*cluster, error) {
 	config, err := a.kube.ToRESTConfig()
 	if err != nil {

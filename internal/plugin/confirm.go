@@ -101,9 +101,7 @@ func (c *confirmer) confirm(ctx context.Context, group *v1alpha1.ResourceGroup) 
 		m.Verdict = m.At(now)
 		// The operator's explanation may be the deeper one.
 		m.CausePending = m.Subject.Kind != ""
-		if !m.Deadline.IsZero() && (c.deadline.IsZero() || m.Deadline.Before(c.deadline)) {
-			c.deadline = m.Deadline
-		}
+		c.deadline = m.Sooner(c.deadline)
 		if kind, served := c.catalog.Kind(m.Key.GroupKind); served && m.Status != v1alpha1.Current && !m.Ignored {
 			c.blockers = append(c.blockers, followed{resource: kind.Resource, namespace: m.Key.Namespace, name: m.Key.Name})
 		}

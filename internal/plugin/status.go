@@ -15,6 +15,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
@@ -71,7 +72,7 @@ func (a *app) status(ctx context.Context, c *cluster, o statusOptions) error {
 		return err
 	}
 
-	c.follow(ctx, followed{resource: groupResource(), namespace: c.namespace, name: o.name, labels: o.selector})
+	c.follow(ctx, followed{resource: kinds.GroupResource(), namespace: c.namespace, name: o.name, labels: o.selector})
 	var redraw <-chan time.Time
 	if screenOf(a.Out).live && o.output == "" {
 		redraw = time.Tick(time.Second) // The ages move.
@@ -130,7 +131,7 @@ func (a *app) reporter(ctx context.Context, c *cluster, follow bool) reporter {
 			return nil // Its entry in the parent still says how it is.
 		}
 		if follow {
-			c.follow(ctx, followed{resource: groupResource(), namespace: key.Namespace, name: key.Name})
+			c.follow(ctx, followed{resource: kinds.GroupResource(), namespace: key.Namespace, name: key.Name})
 		}
 		return group
 	}}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
@@ -94,7 +95,7 @@ func (w *waiter) wait(ctx context.Context) error {
 		return err
 	}
 	for _, name := range w.names {
-		w.cluster.follow(ctx, followed{resource: groupResource(), namespace: w.cluster.namespace, name: name})
+		w.cluster.follow(ctx, followed{resource: kinds.GroupResource(), namespace: w.cluster.namespace, name: name})
 	}
 	for {
 		switch failed := !now.all(func(r report) bool { return r.Status != v1alpha1.Failed }); {

@@ -27,10 +27,6 @@ func widgets() schema.GroupVersionResource {
 	return schema.GroupVersionResource{Group: "bench.test", Version: "v1", Resource: "widgets"}
 }
 
-func groupResource() schema.GroupVersionResource {
-	return v1alpha1.GroupVersion.WithResource(v1alpha1.Resource)
-}
-
 func named(namespace, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: namespace, Name: name}
 }

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 )
 
 const (
@@ -62,7 +63,7 @@ func (b *bench) newProbe(ctx context.Context, namespace string) (*probe, error) 
 		return nil, err
 	}
 	time.Sleep(calm)
-	return p, b.follow(ctx, b.clients.Source(groupResource(), namespace, false), func(obj runtime.Object) {
+	return p, b.follow(ctx, b.clients.Source(kinds.GroupResource(), namespace, false), func(obj runtime.Object) {
 		i, _ := strconv.Atoi(obj.(metav1.Object).GetName())
 		p.groups[i].changed <- time.Now()
 	})
