@@ -21,6 +21,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/localcluster"
 )
 
@@ -69,7 +70,7 @@ func (b *bench) coldStreaming(ctx context.Context) (err error) {
 }
 
 func (b *bench) coldListing(ctx context.Context) error {
-	if err := b.cluster.SetListMode(localcluster.List); err != nil {
+	if err := b.restart(ctx, localcluster.List); err != nil {
 		return err
 	}
 	c, err := b.cold(ctx, b.groups, b.runs)
@@ -77,7 +78,14 @@ func (b *bench) coldListing(ctx context.Context) error {
 		return err
 	}
 	b.reportCold("The same, with the LIST fallback", c, noTarget) // Each page is a request.
-	return b.cluster.SetListMode(localcluster.Stream)
+	return b.restart(ctx, localcluster.Stream)
+}
+
+func (b *bench) restart(ctx context.Context, mode localcluster.ListMode) error {
+	if err := b.cluster.SetListMode(mode); err != nil {
+		return err
+	}
+	return b.warm(ctx)
 }
 
 func (b *bench) reportCold(workload string, c coldStart, maxReads float64) {
@@ -140,7 +148,7 @@ func (b *bench) cold(ctx context.Context, n, runs int) (median coldStart, err er
 func (b *bench) timeGroups(ctx context.Context, groups []client.Object, writer func() (finish func() error, err error)) (time.Duration, []v1alpha1.ResourceGroup, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if err := errors.Join(b.create(ctx, groups...), b.warm(ctx)); err != nil {
+	if err := b.create(ctx, groups...); err != nil {
 		return 0, nil, err
 	}
 	sightings, err := b.watchGroups(ctx, metav1.NamespaceAll)
@@ -211,15 +219,16 @@ func (b *bench) coldSources() []informer.Source {
 	}
 }
 
-// warm waits until the server's watch caches serve, which takes a while after it has restarted.
+// warm waits until discovery and the watch caches serve every kind, which takes a
+// while after a CRD is installed or the server has restarted.
 func (b *bench) warm(ctx context.Context) error {
 	return wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
-		for _, source := range b.coldSources() {
-			if _, err := source.Where("none", "").List(ctx, metav1.ListOptions{ResourceVersion: "0"}); err != nil {
-				return false, nil //nolint:nilerr // An error means not yet.
-			}
+		_, err := b.cluster.Client.IsObjectNamespaced(widget("", ""))
+		for _, source := range append(b.coldSources(), b.clients.Source(kinds.GroupResource(), "", false)) {
+			_, listErr := source.Where("none", "").List(ctx, metav1.ListOptions{ResourceVersion: "0"})
+			err = errors.Join(err, listErr)
 		}
-		return true, nil
+		return err == nil, nil
 	})
 }
 

@@ -59,7 +59,10 @@ func (b *bench) newProbe(ctx context.Context, namespace string) (*probe, error) 
 		}
 		groups = append(groups, g)
 	}
-	if err := errors.Join(b.create(ctx, members...), b.create(ctx, groups...), b.awaitReady(ctx, namespace, "50/50"), p.relay(ctx)); err != nil {
+	if err := errors.Join(b.create(ctx, members...), b.create(ctx, groups...)); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(b.awaitReady(ctx, namespace, "50/50"), p.relay(ctx)); err != nil {
 		return nil, err
 	}
 	time.Sleep(calm)

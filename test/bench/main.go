@@ -119,8 +119,10 @@ func (b *bench) install(ctx context.Context) (err error) {
 	if b.operator, err = b.cluster.AsOperator(ctx); err != nil {
 		return err
 	}
-	b.clients, err = informer.NewClients(b.cluster.Config)
-	return err
+	if b.clients, err = informer.NewClients(b.cluster.Config); err != nil {
+		return err
+	}
+	return b.warm(ctx)
 }
 
 // noTarget marks a figure that is only reported.

@@ -21,7 +21,7 @@ func TestRelease(t *testing.T) {
 	}
 	w.succeed(fmt.Sprintf("cp dist/* %q", dir))
 	outside(fmt.Sprintf("{ sha256sum -c checksums.txt || shasum -a 256 -c checksums.txt; } && tar -xzf *_%s_%s.tar.gz", goruntime.GOOS, goruntime.GOARCH))
-	outside("kubectl apply -f install.yaml && kubectl wait --for=condition=Established crd --all")
+	outside("kubectl apply -f install.yaml && until kubectl get resourcegroups; do sleep 0.1; done")
 
 	archives, err := filepath.Glob(filepath.Join(dir, "*.tar.gz"))
 	w.must(err)
