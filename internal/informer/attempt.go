@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +22,7 @@ const (
 	requestTimeout = time.Minute
 	// resumeTimeout is short because the store goes stale while a resume hangs.
 	resumeTimeout = Grace / 2
+	pollEvery     = 2 * time.Second
 )
 
 var (
@@ -38,6 +39,8 @@ type attempt[T Object] struct {
 	config Config[T]
 	abort  context.CancelCauseFunc
 	heal   func()
+	// cannotStream is the informer's, and outlasts the attempt.
+	cannotStream *atomic.Bool
 
 	// The Reflector's goroutine alone uses these.
 	listed   bool
@@ -58,8 +61,12 @@ func runAttempt[T Object](ctx context.Context, informer *Informer[T], config Con
 	// Failures are logged once, as changes of state, and not by the Reflector.
 	quiet, abort := context.WithCancelCause(klog.NewContext(ctx, logr.Discard()))
 	defer abort(nil)
-	a := &attempt[T]{config: config, abort: abort, heal: func() { informer.heal(ctx, config) }}
-	store := storeWriter[T]{informer: informer, handler: config.Handler, onReplaced: a.replaced}
+	a := &attempt[T]{config: config, abort: abort, cannotStream: &informer.cannotStream, heal: func() { informer.heal(ctx, config) }}
+	store := storeWriter[T]{informer: informer, handler: config.Handler, announceFirst: config.AnnounceFirst, onReplaced: a.replaced}
+	if config.Source.Watch == nil {
+		err := a.poll(quiet, store)
+		return time.Now(), err
+	}
 	lw := &cache.ListWatch{ListWithContextFunc: a.list, WatchFuncWithContext: a.watch}
 
 	err := cache.NewReflectorWithOptions(lw, nil, store, cache.ReflectorOptions{Name: "informer"}).ListAndWatchWithContext(quiet)
@@ -70,6 +77,29 @@ func (a *attempt[T]) replaced() {
 	a.listed = true
 	if a.watching {
 		a.heal()
+	}
+}
+
+// poll lists again and again, in place of a watch. It rests for at least as
+// long as a listing took, which bounds its load on the server.
+func (a *attempt[T]) poll(ctx context.Context, store storeWriter[T]) error {
+	for {
+		started := time.Now()
+		list, err := a.list(ctx, metav1.ListOptions{})
+		if err != nil {
+			return err
+		}
+		var items []any
+		for _, item := range list.(*metainternal.List).Items {
+			items = append(items, item)
+		}
+		_ = store.Replace(items, "") // It cannot fail.
+		a.heal()
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(max(pollEvery, time.Since(started))):
+		}
 	}
 }
 
@@ -109,6 +139,9 @@ func (a *attempt[T]) listPage(ctx context.Context, options metav1.ListOptions, i
 
 func (a *attempt[T]) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	streaming := !a.listed
+	if streaming && a.cannotStream.Load() {
+		return nil, errNoStream
+	}
 	timeout, asked := requestTimeout, time.Now()
 	if a.listed && a.watching {
 		timeout = resumeTimeout
@@ -133,39 +166,6 @@ func (a *attempt[T]) watch(ctx context.Context, options metav1.ListOptions) (wat
 	downstream := watch.NewProxyWatcher(events)
 	go a.relay(upstream, events, downstream.StopChan(), streaming)
 	return downstream, nil
-}
-
-// relay shrinks objects as they arrive, and catches errors inside the stream,
-// which a Reflector would swallow.
-func (a *attempt[T]) relay(upstream watch.Interface, events chan<- watch.Event, stop <-chan struct{}, streaming bool) {
-	defer close(events)
-	defer upstream.Stop()
-	for {
-		var e watch.Event
-		var open bool
-		select {
-		case e, open = <-upstream.ResultChan():
-		case <-stop:
-		}
-		switch {
-		case !open:
-			return
-		case e.Type == watch.Error && streaming:
-			e.Object = &metav1.Status{Status: metav1.StatusFailure, Message: errNoStream.Error()}
-		case e.Type == watch.Error:
-			a.abort(apierrors.FromObject(e.Object))
-			return
-		case e.Type == watch.Bookmark:
-			streaming = false // The first bookmark ends a streaming list.
-		default:
-			e.Object = a.shrink(e.Object)
-		}
-		select {
-		case events <- e:
-		case <-stop:
-			return
-		}
-	}
 }
 
 func (a *attempt[T]) shrink(obj runtime.Object) *item[T] {

@@ -13,14 +13,13 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // Grace is how long a store is trusted after its watch was lost.
@@ -53,7 +52,12 @@ const (
 type State struct {
 	Phase Phase
 	Err   error
+	// Interruption is why there is no watch at this moment, whatever the phase.
+	Interruption error
 }
+
+// Fresh reports whether the store is in step with the server, with no benefit of the doubt.
+func (s State) Fresh() bool { return s.Phase == Ready && s.Interruption == nil }
 
 // Config says what an informer watches and whom it tells.
 type Config[T Object] struct {
@@ -64,26 +68,25 @@ type Config[T Object] struct {
 	Shrink func(runtime.Object) T
 	// Handler hears of each change after the first sync, once the store has it.
 	Handler cache.ResourceEventHandler
-	// OnState is called after each change of State, the first sync included.
+	// AnnounceFirst tells Handler of the objects of the first sync too, before the phase is Ready.
+	AnnounceFirst bool
+	// OnState is called after each change of phase, the first sync included.
 	OnState func()
 	// OnError, if set, is called after each failed attempt.
 	OnError func(error)
+	// OnResume, if set, is called at the end of an interruption too short to change the phase.
+	OnResume func()
 }
 
 // Informer is a self-healing cache of one kind. Its zero value is empty and Syncing.
 type Informer[T Object] struct {
-	running sync.Mutex // held by Run, so that the store has one writer
+	// cannotStream is set once the server has taken a streaming list for a plain watch.
+	cannotStream atomic.Bool
 
 	mu     sync.RWMutex // guards the fields below
 	store  map[types.NamespacedName]T
 	state  State
 	outage *outage
-}
-
-// outage is a spell without a watch.
-type outage struct {
-	err    error
-	expiry *time.Timer
 }
 
 // Get returns an object, with the state that says whether to believe it.
@@ -109,18 +112,16 @@ func (i *Informer[T]) State() State {
 }
 
 func (i *Informer[T]) stateLocked() State {
-	return State{Phase: cmp.Or(i.state.Phase, Syncing), Err: i.state.Err}
+	state := State{Phase: cmp.Or(i.state.Phase, Syncing), Err: i.state.Err}
+	if i.outage != nil {
+		state.Interruption = i.outage.err
+	}
+	return state
 }
 
-// Run lists and watches until ctx ends. It may then be called again with
-// another Config, and the store serves on while the new source syncs.
+// Run lists and watches until ctx ends. It may be called once.
 func (i *Informer[T]) Run(ctx context.Context, config Config[T]) {
-	i.running.Lock()
-	defer i.running.Unlock()
 	defer i.endOutage()
-	if i.State().Phase == Ready {
-		i.lose(ctx, config, errInterrupted, time.Now())
-	}
 	for delay := firstRetry; ctx.Err() == nil; delay = min(2*delay, lastRetry) {
 		started := time.Now()
 		lostAt, err := runAttempt(ctx, i, config)
@@ -139,67 +140,4 @@ func (i *Informer[T]) Run(ctx context.Context, config Config[T]) {
 		case <-time.After(wait.Jitter(delay, 0.25)):
 		}
 	}
-}
-
-// lose records a failure. It shows at once if the server has refused a kind
-// that never synced, and otherwise when the outage has outlasted Grace.
-func (i *Informer[T]) lose(ctx context.Context, config Config[T], err error, since time.Time) {
-	i.mu.Lock()
-	if i.outage == nil {
-		o := &outage{}
-		o.expiry = time.AfterFunc(Grace-time.Since(since), func() { i.fail(ctx, config, o) })
-		i.outage = o
-	}
-	o, phase := i.outage, i.stateLocked().Phase
-	o.err = err
-	i.mu.Unlock()
-	if phase == Failing || phase == Syncing && isRefusal(err) {
-		i.fail(ctx, config, o)
-	}
-}
-
-// fail shows an outage, unless it is over. The cause is replaced only by one of
-// another sort, since texts vary by port or request and each change wakes groups.
-func (i *Informer[T]) fail(ctx context.Context, config Config[T], o *outage) {
-	i.mu.Lock()
-	err := o.err
-	news := i.outage == o && (i.state.Phase != Failing || apierrors.ReasonForError(err) != apierrors.ReasonForError(i.state.Err))
-	if news {
-		i.state = State{Phase: Failing, Err: err}
-	}
-	i.mu.Unlock()
-	if news {
-		ctrllog.FromContext(ctx).Info("Cannot watch; retrying", "cause", err.Error())
-		config.OnState()
-	}
-}
-
-// heal is called when the store is fresh and a watch is open.
-func (i *Informer[T]) heal(ctx context.Context, config Config[T]) {
-	i.endOutage()
-	i.mu.Lock()
-	was := i.state.Phase
-	i.state = State{Phase: Ready}
-	i.mu.Unlock()
-	if was == Failing {
-		ctrllog.FromContext(ctx).Info("Watching again")
-	}
-	if was != Ready {
-		config.OnState()
-	}
-}
-
-func (i *Informer[T]) endOutage() {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	if i.outage != nil {
-		i.outage.expiry.Stop()
-		i.outage = nil
-	}
-}
-
-// isRefusal tells an answer from a hiccup that the next attempt may not meet.
-func isRefusal(err error) bool {
-	return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsNotFound(err) ||
-		apierrors.IsServiceUnavailable(err) || apierrors.IsInternalError(err)
 }

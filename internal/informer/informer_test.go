@@ -25,6 +25,24 @@ type server struct {
 	err     error
 	watcher *watch.RaceFreeFakeWatcher
 	events  []string
+	// streaming is how it answers a request for a streaming list. By default it refuses.
+	streaming streaming
+	// slow is how long each page of a list takes.
+	slow  time.Duration
+	pages int
+}
+
+type streaming int
+
+const (
+	refuses streaming = iota
+	streams
+	// ignores sends the objects, as for any watch, and no bookmark.
+	ignores
+)
+
+func named(name string) *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: name, ResourceVersion: "1"}}
 }
 
 func (s *server) set(err error, names ...string) {
@@ -39,7 +57,12 @@ func (s *server) set(err error, names ...string) {
 // list serves one object a page.
 func (s *server) list(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	s.mu.Lock()
+	slow := s.slow
+	s.mu.Unlock()
+	time.Sleep(slow)
+	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.pages++
 	page := &metav1.PartialObjectMetadataList{}
 	if i := len(options.Continue); i < len(s.names) {
 		page.Items = []metav1.PartialObjectMetadata{{ObjectMeta: metav1.ObjectMeta{Name: s.names[i]}}}
@@ -51,10 +74,19 @@ func (s *server) list(_ context.Context, options metav1.ListOptions) (runtime.Ob
 func (s *server) watch(_ context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if options.SendInitialEvents != nil {
+	if options.SendInitialEvents != nil && s.streaming == refuses {
 		return nil, apierrors.NewTooManyRequests("a Reflector would sleep on this", 1)
 	}
 	s.watcher = watch.NewRaceFreeFake()
+	if options.SendInitialEvents != nil {
+		for _, name := range s.names {
+			s.watcher.Add(named(name))
+		}
+		if end := named(""); s.streaming == streams {
+			end.Annotations = map[string]string{metav1.InitialEventsAnnotationKey: "true"}
+			s.watcher.Action(watch.Bookmark, end)
+		}
+	}
 	return s.watcher, s.err
 }
 
@@ -66,9 +98,13 @@ func (s *server) note(event string) {
 
 // start returns a function that lets time pass, and checks the phase and the events since.
 func (s *server) start(t *testing.T) func(time.Duration, Phase, ...string) {
+	return s.startOn(t, Source{List: s.list, Watch: s.watch})
+}
+
+func (s *server) startOn(t *testing.T, source Source) func(time.Duration, Phase, ...string) {
 	i := &Informer[metav1.Object]{}
 	go i.Run(t.Context(), Config[metav1.Object]{
-		Source:  Source{List: s.list, Watch: s.watch},
+		Source:  source,
 		Shrink:  func(obj runtime.Object) metav1.Object { return obj.(metav1.Object) },
 		OnState: func() { s.note("state") },
 		Handler: cache.ResourceEventHandlerFuncs{
@@ -89,9 +125,32 @@ func (s *server) start(t *testing.T) func(time.Duration, Phase, ...string) {
 	}
 }
 
+// inBothModes runs a test against a server that streams its lists, and one that pages them.
+func inBothModes(t *testing.T, test func(*testing.T, *server)) {
+	for name, mode := range map[string]streaming{"streaming": streams, "paged": refuses} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := &server{names: []string{"a", "b"}, streaming: mode}
+				test(t, s)
+			})
+		})
+	}
+}
+
+func TestListsOnlyWhereItCannotStream(t *testing.T) {
+	inBothModes(t, func(t *testing.T, s *server) {
+		after := s.start(t)
+		after(0, Ready, "state")
+		s.watcher.Delete(named("a"))
+		after(time.Minute, Ready, "delete a")
+		if (s.pages > 0) != (s.streaming == refuses) {
+			t.Errorf("%d pages were listed", s.pages)
+		}
+	})
+}
+
 func TestOutageShowsAfterGraceAndHealsQuicklyHoweverLong(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := &server{names: []string{"a", "b"}}
+	inBothModes(t, func(t *testing.T, s *server) {
 		after := s.start(t)
 		after(time.Minute, Ready, "state")
 		s.set(syscall.ECONNREFUSED)
@@ -104,25 +163,73 @@ func TestOutageShowsAfterGraceAndHealsQuicklyHoweverLong(t *testing.T) {
 }
 
 func TestShortOutageNeverShows(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := &server{}
+	inBothModes(t, func(t *testing.T, s *server) {
 		after := s.start(t)
 		after(time.Minute, Ready, "state")
 		s.set(apierrors.NewServiceUnavailable("restarting"))
 		after(3*time.Second, Ready)
-		s.set(nil)
+		s.set(nil, "a", "b")
 		after(time.Minute, Ready)
 	})
 }
 
 func TestErrorInsideTheStreamIsAFailure(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := &server{names: []string{"a"}}
+	inBothModes(t, func(t *testing.T, s *server) {
 		after := s.start(t)
 		after(time.Minute, Ready, "state")
-		s.names = nil
+		s.names = []string{"b"}
 		s.watcher.Error(&apierrors.NewResourceExpired("too old").ErrStatus)
 		after(time.Second, Ready, "delete a")
+	})
+}
+
+func TestSlowListingThatTheServerAskedForIsNoFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &server{}
+		after := s.start(t)
+		after(time.Minute, Ready, "state")
+		s.slow = Grace + 4*time.Second
+		s.watcher.Error(&apierrors.NewResourceExpired("too old").ErrStatus)
+		after(Grace, Syncing, "state")
+		after(5*time.Second, Ready, "state")
+	})
+}
+
+func TestStreamThatNeverEndsFallsBackToList(t *testing.T) {
+	for name, c := range map[string]struct {
+		meanwhile func(*watch.RaceFreeFakeWatcher)
+		within    time.Duration
+	}{
+		"silence":          {func(*watch.RaceFreeFakeWatcher) {}, streamPatience},
+		"a plain bookmark": {func(w *watch.RaceFreeFakeWatcher) { w.Action(watch.Bookmark, named("")) }, 0},
+		"an update":        {func(w *watch.RaceFreeFakeWatcher) { w.Modify(named("a")) }, 0},
+		"a clean close":    {(*watch.RaceFreeFakeWatcher).Stop, 0},
+		"a new object each second": {func(w *watch.RaceFreeFakeWatcher) {
+			for range 4 {
+				time.Sleep(time.Second)
+				w.Add(named("new"))
+			}
+		}, time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := &server{names: []string{"a"}, streaming: ignores}
+				after := s.start(t)
+				after(0, Syncing)
+				c.meanwhile(s.watcher)
+				after(c.within, Ready, "state")
+			})
+		})
+	}
+}
+
+func TestSourceWithNoWatchIsPolled(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &server{names: []string{"a"}}
+		after := s.startOn(t, Source{List: s.list})
+		after(0, Ready, "state")
+		s.set(nil, "b")
+		after(pollEvery, Ready, "delete a", "add b")
 	})
 }
 

@@ -20,7 +20,7 @@ const (
 	crdPage = 20
 )
 
-// Source lists and watches one resource.
+// Source lists and watches one resource. One with no Watch is polled.
 type Source struct {
 	List     func(context.Context, metav1.ListOptions) (runtime.Object, error)
 	Watch    func(context.Context, metav1.ListOptions) (watch.Interface, error)

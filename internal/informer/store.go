@@ -30,9 +30,10 @@ func keyOf(obj Object) types.NamespacedName {
 // storeWriter is the Reflector's view of an informer's store. Its methods take
 // what an attempt has shrunk, and nothing else.
 type storeWriter[T Object] struct {
-	informer   *Informer[T]
-	handler    cache.ResourceEventHandler
-	onReplaced func()
+	informer      *Informer[T]
+	handler       cache.ResourceEventHandler
+	announceFirst bool
+	onReplaced    func()
 }
 
 func (w storeWriter[T]) Add(obj any) error { return w.Update(obj) }
@@ -68,7 +69,7 @@ func (w storeWriter[T]) Replace(objs []any, _ string) error {
 	w.informer.store = fresh
 	w.informer.mu.Unlock()
 
-	if stale != nil {
+	if stale != nil || w.announceFirst {
 		w.announceGap(stale, fresh)
 	}
 	w.onReplaced()
