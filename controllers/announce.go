@@ -8,6 +8,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 )
 
 // A group may have eventBurst Events in a row, and then one each eventEvery.
@@ -18,8 +19,7 @@ const (
 
 // announce sends an Event if a write that has succeeded changed Ready or Stalled.
 func (r *groupReconciler) announce(group *groups.Record, state *groupState, status *v1alpha1.ResourceGroupStatus) {
-	ready := v1alpha1.FindCondition(status.Conditions, v1alpha1.ConditionReady)
-	stalled := v1alpha1.FindCondition(status.Conditions, v1alpha1.ConditionStalled)
+	ready, stalled := rollup.Ready(status), rollup.Stalled(status)
 	changed := func(c v1alpha1.Condition) bool {
 		return c.Status != v1alpha1.FindCondition(group.Status.Conditions, c.Type).Status
 	}
@@ -27,7 +27,7 @@ func (r *groupReconciler) announce(group *groups.Record, state *groupState, stat
 		return
 	}
 	severity := corev1.EventTypeNormal
-	if stalled.IsTrue() || ready.Status == metav1.ConditionUnknown || !ready.IsTrue() && readiness(&group.Status) == metav1.ConditionTrue {
+	if stalled.IsTrue() || ready.Status == metav1.ConditionUnknown || !ready.IsTrue() && rollup.Ready(&group.Status).IsTrue() {
 		severity = corev1.EventTypeWarning
 	}
 	// Ready's message is well within the 1 kB that a note may have.

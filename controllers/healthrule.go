@@ -14,15 +14,15 @@ import (
 
 	rulesv1alpha1 "github.com/resourcegroup-operator/resourcegroup-operator/api/rules/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watches"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rules"
 )
 
 // ruleReconciler says in each HealthRule's status whether it is in use. Rules
 // bear on one another, so every pass covers them all.
 type ruleReconciler struct {
-	client  rest.Interface
-	watches *watches.Watches
-	lease   *lease.Lease
+	client rest.Interface
+	rules  *rules.Watcher
+	lease  *lease.Lease
 }
 
 func (r *ruleReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
@@ -30,7 +30,7 @@ func (r *ruleReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (re
 		return reconcile.Result{}, nil
 	}
 	var failures []error
-	for _, rule := range r.watches.StaleRules() {
+	for _, rule := range r.rules.Stale() {
 		err := r.client.Put().Resource(rulesv1alpha1.Resource).Name(rule.Name).SubResource("status").Body(rule).Timeout(time.Minute).Do(ctx).Error()
 		// After a conflict, the change that caused it brings another pass.
 		if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) && ctx.Err() == nil {

@@ -9,6 +9,8 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/pacing"
 )
 
 // The queue serves higher priorities first. They keep a quiet group prompt while
@@ -23,18 +25,26 @@ const (
 	priorityBusy = -20
 )
 
+// priorityAfter ranks the timed pass that follows a decision.
+func priorityAfter(decision pacing.Decision) int {
+	if decision.Why == pacing.Spacing || decision.Why == pacing.Backoff {
+		return priorityBusy
+	}
+	return priorityTimer
+}
+
 // prioritizer ranks the events of members. The channel source calls it from one
 // goroutine, so it needs no lock.
 type prioritizer struct {
-	// The groups woken in this half of minSpacing, and in the one before.
+	// The groups woken in this half of pacing.MinSpacing, and in the one before.
 	current, previous sets.Set[types.NamespacedName]
 	windowEnd         time.Time
 }
 
 func (p *prioritizer) priority(group types.NamespacedName, fanout int, now time.Time) int {
 	if late := now.Sub(p.windowEnd); late >= 0 {
-		p.previous, p.current, p.windowEnd = p.current, sets.New[types.NamespacedName](), now.Add(minSpacing/2)
-		if late >= minSpacing/2 {
+		p.previous, p.current, p.windowEnd = p.current, sets.New[types.NamespacedName](), now.Add(pacing.MinSpacing/2)
+		if late >= pacing.MinSpacing/2 {
 			p.previous = nil
 		}
 	}

@@ -1,9 +1,10 @@
-// Package controllers holds the reconcilers, and decides when they write.
+// Package controllers holds the reconcilers, and wires them to their informers.
 package controllers
 
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -17,19 +18,19 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/metrics"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watches"
-	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/observe"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/pacing"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 )
 
 // groupReconciler keeps the status of each ResourceGroup true. It reads from
 // informers only, and never waits for one.
 type groupReconciler struct {
-	groups   *groups.Cache
+	view     *view
+	settings observe.Settings
+	clock    func() time.Time
 	client   *groups.Client
-	members  *resourcemap.Map
-	watches  *watches.Watches
 	lease    *lease.Lease
-	tenancy  tenancy
 	tracker  *tracker
 	metrics  *metrics.Metrics
 	recorder *groups.Recorder
@@ -39,66 +40,85 @@ type groupReconciler struct {
 // it differs and may be written now. An event uses up the pending requeue, so
 // every pass returns the next time that it needs.
 func (r *groupReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	key, now := request.NamespacedName, time.Now()
-	group, _ := r.groups.Get(key)
-	if group == nil || !group.Ours || !r.lease.Held() {
+	key, now := request.NamespacedName, r.clock()
+	cached, _ := r.view.groups.Get(key)
+	if cached == nil || !cached.Ours || !r.lease.Held() {
 		r.release(key)
 		return reconcile.Result{}, nil
 	}
-	state := r.tracker.of(group)
-	if state.awaitsEcho(group) {
-		return reconcile.Result{}, nil // The echo is an event.
-	}
+	state := r.tracker.of(cached)
+	group := state.newest(cached)
 
-	seen := r.observe(group, now)
-	held := state.pacer.yielded
-	status, next := state.plan(group, seen, now)
-	if state.pacer.yielded && !held {
-		r.metrics.Held.Inc()
+	seen := r.view.observe(group, r.settings, now)
+	decision := r.decide(group, state, seen, now)
+	r.measure(group, state, seen.Syncing && decision.Write == nil)
+	var err error
+	if decision.Write != nil {
+		decision, err = r.write(ctx, group, state, *decision.Write)
 	}
-	r.measure(group, state, seen.syncing && status == nil)
-	if status == nil {
-		return requeue(now, state.pacer.priority(now), next, seen.deadline), nil
-	}
-	switch retry, err := r.write(ctx, group, state, *status); {
-	case err != nil:
+	if err != nil {
 		return reconcile.Result{Priority: new(priorityBusy)}, err
-	case retry:
-		return requeue(now, priorityBusy, state.pacer.earliest()), nil
-	default:
-		return requeue(now, priorityTimer, seen.deadline), nil
 	}
+	_, limitEnds := state.sizeLimit.At(now)
+	return requeue(now, priorityAfter(decision), decision.Until, seen.Deadline, limitEnds), nil
 }
 
-// write stores a status. It asks for a retry after the failures that are routine.
-func (r *groupReconciler) write(ctx context.Context, group *groups.Record, state *groupState, status v1alpha1.ResourceGroupStatus) (retry bool, err error) {
-	version, err := r.client.WriteStatus(ctx, group.ResourceGroup, status)
-	now := time.Now()
+func (r *groupReconciler) decide(group *groups.Record, state *groupState, seen observe.Observation, now time.Time) (decision pacing.Decision) {
+	state.pacing, decision = pacing.Decide(state.pacing, pacing.Input{
+		Group: group.ResourceGroup, OwnVersion: state.ownVersion, Observation: seen, Dice: rand.Float64(),
+		Desired: func() *v1alpha1.ResourceGroupStatus { return state.desired(group, seen, now) },
+	}, now)
 	switch {
-	case err == nil:
+	case decision.Why == pacing.Unchanged:
+		state.wokenAt, state.heldForApplier = time.Time{}, false
+	case decision.Why == pacing.Applier && !state.heldForApplier:
+		state.heldForApplier = true
+		r.metrics.Held.Inc()
+	}
+	return decision
+}
+
+// write stores a status. After the failures that are routine it returns when to try again.
+func (r *groupReconciler) write(ctx context.Context, group *groups.Record, state *groupState, status v1alpha1.ResourceGroupStatus) (retry pacing.Decision, err error) {
+	version, err := r.client.WriteStatus(ctx, group.ResourceGroup, status)
+	now := r.clock()
+	if err == nil {
 		r.metrics.Wrote(metrics.Success)
 		if !state.wokenAt.IsZero() {
 			r.metrics.Latency.Observe(now.Sub(state.wokenAt).Seconds())
 		}
-		state.written(group, version, status, now)
+		state.wrote(group, group.WithStatus(version, status), now)
 		r.announce(group, state, &status)
 		ctrllog.FromContext(ctx).V(1).Info("Wrote the status")
-		return false, nil
+		return pacing.Decision{}, nil
+	}
+	state.pacing, retry = state.pacing.Failed(now)
+	switch {
 	case apierrors.IsConflict(err) || apierrors.IsNotFound(err) || errors.Is(err, context.Canceled):
-		// The cache is behind, and the event that brings it up to date is on its way.
 		r.metrics.Wrote(metrics.Conflict)
-		state.pacer.failed(now)
-		return true, nil
+		state.ahead, state.ignoredWrite = r.readPastCache(ctx, group), false
 	case groups.IsTooLarge(err):
 		r.metrics.Wrote(metrics.TooLarge)
-		state.tooLarge(group, status, now)
-		ctrllog.FromContext(ctx).Info("The server refused the status for its size; cutting it down", "limit", state.sizeLimit)
-		return true, nil
+		state.sizeLimit = pacing.LowerSizeLimit(group.BaseSize, rollup.Size(status), now)
+		ctrllog.FromContext(ctx).Info("The server refused the status for its size; cutting it down", "size", rollup.Size(status))
 	default:
 		r.metrics.Wrote(metrics.Error)
-		state.pacer.failed(now)
-		return false, err
+		return retry, err
 	}
+	return retry, nil
+}
+
+// readPastCache follows a conflict. It returns nil if the event that brings the
+// cache up to date is on its way, or if the group cannot be read either.
+func (r *groupReconciler) readPastCache(ctx context.Context, group *groups.Record) *groups.Record {
+	key := client.ObjectKeyFromObject(group)
+	if _, watch := r.view.groups.Get(key); watch.Fresh() {
+		return nil
+	}
+	if fresh, err := r.view.groups.Fetch(ctx, key); err == nil && fresh.Ours {
+		return fresh
+	}
+	return nil
 }
 
 // measure publishes a group's metrics. Like its status, they do not show a first listing.
@@ -112,7 +132,7 @@ func (r *groupReconciler) measure(group *groups.Record, state *groupState, synci
 
 // release forgets a group that is gone, or that this replica does not keep.
 func (r *groupReconciler) release(key types.NamespacedName) {
-	r.releaseMembers(key)
+	r.view.release(key)
 	r.tracker.forget(key)
 	r.metrics.Forget(key)
 }

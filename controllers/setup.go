@@ -25,8 +25,8 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/metrics"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watches"
-	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/observe"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/pacing"
 )
 
 // eventBuffer lets informers run a little ahead of the queue.
@@ -59,6 +59,10 @@ func (o Options) selection() groups.Selection {
 	return selection
 }
 
+func (o Options) settings() observe.Settings {
+	return observe.Settings{Tenancy: observe.Tenancy{Watched: o.Namespaces, Confined: o.NoCrossNamespaceRefs, Trusted: o.TrustedNamespaces}}
+}
+
 // Setup adds the pipeline to a manager:
 //
 //	informers → EnqueueEventToChannel → resource map → channel source → Reconcile
@@ -72,27 +76,18 @@ func Setup(mgr manager.Manager, options Options) error {
 		return err
 	}
 	channel, rulesChanged := make(chan event.GenericEvent, eventBuffer), make(trigger, 1)
-	events := handler.EnqueueEventToChannel{Map: &resourcemap.Map{}, Channel: channel}
 	r := &groupReconciler{
 		client:   groups.NewClient(clients),
-		members:  events.Map,
+		settings: options.settings(),
+		clock:    time.Now,
 		tracker:  newTracker(),
 		recorder: recorder,
-		tenancy:  tenancy{watched: options.Namespaces, confined: options.NoCrossNamespaceRefs, trusted: options.TrustedNamespaces},
 	}
-	r.groups = groups.NewCache(r.client, options.selection(), events)
-	r.watches = watches.New(watches.Options{
-		Clients:      clients,
-		Events:       events,
-		PerNamespace: len(options.Namespaces) > 0,
-		PlainKstatus: options.PlainKstatus,
-		OnCatalog:    r.groups.WakeAll,
-		OnRules:      rulesChanged.pull,
-	})
-	r.metrics = metrics.New(r.watches.Phases)
+	r.view = newView(clients, options, channel, rulesChanged.pull)
+	r.metrics = metrics.New(r.view.members.Phases)
 	if options.Lease.Name != "" {
 		wake := func() {
-			r.groups.WakeAll()
+			r.view.groups.WakeAll()
 			rulesChanged.pull()
 		}
 		if r.lease, err = lease.New(mgr.GetConfig(), options.Lease, wake); err != nil {
@@ -100,16 +95,16 @@ func Setup(mgr manager.Manager, options Options) error {
 		}
 		err = mgr.Add(r.lease)
 	}
-	rules := &ruleReconciler{client: clients.Rules, watches: r.watches, lease: r.lease}
-
+	if r.view.rules != nil {
+		rules := &ruleReconciler{client: clients.Rules, rules: r.view.rules, lease: r.lease}
+		err = errors.Join(err, addController(mgr, "healthrule", rules, 1, source.Channel(rulesChanged, &ctrlhandler.EnqueueRequestForObject{})))
+	}
 	return errors.Join(err,
 		ctrlmetrics.Registry.Register(r.metrics),
-		mgr.Add(r.groups),
-		mgr.Add(r.watches),
+		r.view.addTo(mgr),
 		mgr.Add(r.recorder),
-		mgr.AddReadyzCheck("groups", r.groups.Check),
-		addController(mgr, "resourcegroup", r, options.Concurrency, source.Channel(channel, r.memberEvents()), groupEvents{r}),
-		addController(mgr, "healthrule", rules, 1, source.Channel(rulesChanged, &ctrlhandler.EnqueueRequestForObject{})),
+		mgr.AddReadyzCheck("groups", r.view.groups.Check),
+		addController(mgr, "resourcegroup", r, options.Concurrency, source.Channel(channel, r.memberEvents()), groupEvents{r.view}),
 	)
 }
 
@@ -117,7 +112,7 @@ func addController(mgr manager.Manager, name string, reconciler reconcile.Reconc
 	c, err := controller.New(name, mgr, controller.Options{
 		Reconciler:              reconciler,
 		MaxConcurrentReconciles: workers,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstBackoff, lastBackoff),
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](pacing.FirstBackoff, pacing.LastBackoff),
 		// An outage at start-up is waited out. Readiness shows it meanwhile.
 		CacheSyncTimeout: math.MaxInt64,
 	})
@@ -134,19 +129,19 @@ func addController(mgr manager.Manager, name string, reconciler reconcile.Reconc
 func (r *groupReconciler) memberEvents() ctrlhandler.EventHandler {
 	var ranks prioritizer
 	return ctrlhandler.Funcs{GenericFunc: func(_ context.Context, e event.GenericEvent, q queue) {
-		group, now := client.ObjectKeyFromObject(e.Object), time.Now()
+		group, now := client.ObjectKeyFromObject(e.Object), r.clock()
 		r.tracker.wake(group, now)
 		enqueue(q, group, ranks.priority(group, e.Object.(*handler.Wakeup).Fanout, now))
 	}}
 }
 
 // groupEvents is the source of changes to the groups themselves.
-type groupEvents struct{ reconciler *groupReconciler }
+type groupEvents struct{ view *view }
 
 func (groupEvents) String() string { return "group cache" }
 
 func (s groupEvents) Start(_ context.Context, q queue) error {
-	s.reconciler.groups.Subscribe(func(group types.NamespacedName) { enqueue(q, group, priorityGroup) })
+	s.view.groups.Subscribe(func(group types.NamespacedName) { enqueue(q, group, priorityGroup) })
 	return nil
 }
 
@@ -154,7 +149,7 @@ func (s groupEvents) Start(_ context.Context, q queue) error {
 func (s groupEvents) WaitForSync(ctx context.Context) error {
 	// The only error is that ctx has ended, which is no fault.
 	_ = wait.PollUntilContextCancel(ctx, 5*time.Millisecond, true, func(context.Context) (bool, error) {
-		return s.reconciler.groups.Synced() && s.reconciler.watches.Catalog() != nil, nil
+		return s.view.groups.Synced() && s.view.discovery.Catalog() != nil, nil
 	})
 	return nil
 }

@@ -4,12 +4,14 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/metrics"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/observe"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/pacing"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 )
 
@@ -17,17 +19,16 @@ import (
 // lost: a restart costs at most a held write. The queue hands a group to one
 // worker at a time, so it needs no lock.
 type groupState struct {
-	uid   types.UID
-	pacer pacer
-	// spent is a resource version that the server has moved on from.
-	spent string
-	// wrote is the resource version that our last write made.
-	wrote string
-	// pruned is a status that the server took without changing the group, as it
-	// does when the CRD lacks a field. It stands in for the stored one.
-	pruned *v1alpha1.ResourceGroupStatus
-	// sizeLimit starts at what etcd takes by default, and falls if the server refuses that.
-	sizeLimit int
+	uid       types.UID
+	pacing    pacing.State
+	sizeLimit pacing.SizeLimit
+	// ownVersion is the resource version that our last write made.
+	ownVersion string
+	// ahead is the group as we last wrote or fetched it, until the cache has caught up.
+	ahead *groups.Record
+	// ignoredWrite is whether the server took that write without changing the group,
+	// as it does when the CRD lacks a field. It then stands in for the stored status.
+	ignoredWrite bool
 	// cleared is whether a disabled group's status has been seen empty.
 	cleared bool
 
@@ -35,77 +36,52 @@ type groupState struct {
 	measures metrics.Group
 	// wokenAt is the first member event that the stored status does not show yet.
 	wokenAt time.Time
-	events  *rate.Limiter
+	// heldForApplier is whether the write that is wanted has been counted as held.
+	heldForApplier bool
+	events         *rate.Limiter
 }
 
 func newGroupState(uid types.UID) *groupState {
-	return &groupState{uid: uid, pacer: newPacer(), sizeLimit: rollup.MaxSize, events: rate.NewLimiter(rate.Every(eventEvery), eventBurst)}
+	return &groupState{uid: uid, events: rate.NewLimiter(rate.Every(eventEvery), eventBurst)}
 }
 
-// awaitsEcho reports whether the cache has yet to see our own last write.
-func (s *groupState) awaitsEcho(group *groups.Record) bool {
-	return group.ResourceVersion == s.spent
-}
-
-// plan returns the status to write now. If there is none, it returns when to
-// look again, or zero if the stored status is right.
-func (s *groupState) plan(group *groups.Record, seen observation, now time.Time) (*v1alpha1.ResourceGroupStatus, time.Time) {
-	s.pacer.notice(group, seen, s.wrote, now)
-	if at := s.pacer.earliest(); now.Before(at) {
-		return nil, at
+// newest returns the latest that is known of a group. To wait for the cache to
+// show our own write would freeze the status whenever the watch on groups is down.
+func (s *groupState) newest(cached *groups.Record) *groups.Record {
+	if s.ahead != nil {
+		order, err := resourceversion.CompareResourceVersion(cached.ResourceVersion, s.ahead.ResourceVersion)
+		if err == nil && (order < 0 || order == 0 && s.ignoredWrite) {
+			return s.ahead
+		}
 	}
-	stored := s.stored(group)
-	status := s.desired(group, stored, seen, now)
-	at := s.pacer.due(stored, &status, now)
-	if at.IsZero() {
-		s.wokenAt = time.Time{}
-	}
-	if at.IsZero() || now.Before(at) {
-		return nil, at
-	}
-	return &status, now
-}
-
-func (s *groupState) stored(group *groups.Record) *v1alpha1.ResourceGroupStatus {
-	if s.pruned != nil && group.ResourceVersion == s.wrote {
-		return s.pruned
-	}
-	return &group.Status
+	s.ahead = nil
+	return cached
 }
 
 // desired is the status that a group should have.
-func (s *groupState) desired(group *groups.Record, stored *v1alpha1.ResourceGroupStatus, seen observation, now time.Time) v1alpha1.ResourceGroupStatus {
+func (s *groupState) desired(group *groups.Record, seen observe.Observation, now time.Time) *v1alpha1.ResourceGroupStatus {
 	if group.Disabled() {
-		s.cleared = s.cleared || rollup.Diff(stored, &v1alpha1.ResourceGroupStatus{}) == rollup.Unchanged
-		if s.cleared {
-			return *stored
+		empty := &v1alpha1.ResourceGroupStatus{}
+		if s.cleared = s.cleared || rollup.Diff(&group.Status, empty) == rollup.Unchanged; s.cleared {
+			return &group.Status
 		}
-		return v1alpha1.ResourceGroupStatus{}
+		return empty
 	}
 	s.cleared = false
-	current := *group.ResourceGroup
-	current.Status = *stored
-	report := rollup.Compute(&current, seen.members, now)
-	status, size := rollup.Fit(report.Status, *stored, s.sizeLimit-group.BaseSize, now)
+	limit, _ := s.sizeLimit.At(now)
+	report := rollup.Compute(group.ResourceGroup, seen.Members, now)
+	status, size := rollup.Fit(report.Status, group.Status, limit-group.BaseSize, now)
 	s.measures = metrics.Group{
-		Ready:   readiness(&status) == metav1.ConditionTrue,
-		Stalled: v1alpha1.FindCondition(status.Conditions, v1alpha1.ConditionStalled).IsTrue(),
+		Ready:   rollup.Ready(&status).IsTrue(),
+		Stalled: rollup.Stalled(&status).IsTrue(),
 		Members: report.Counts,
 		Bytes:   group.BaseSize + size,
 	}
-	return status
+	return &status
 }
 
-func (s *groupState) written(group *groups.Record, version string, status v1alpha1.ResourceGroupStatus, now time.Time) {
-	s.wrote, s.spent, s.pruned = version, group.ResourceVersion, nil
-	if version == group.ResourceVersion {
-		s.spent, s.pruned = "", &status
-	}
-	s.cleared, s.wokenAt = group.Disabled(), time.Time{}
-	s.pacer.wrote(now)
-}
-
-func (s *groupState) tooLarge(group *groups.Record, status v1alpha1.ResourceGroupStatus, now time.Time) {
-	s.sizeLimit = group.BaseSize + rollup.Size(status)/2
-	s.pacer.failed(now)
+func (s *groupState) wrote(before, after *groups.Record, now time.Time) {
+	s.ownVersion, s.ahead, s.ignoredWrite = after.ResourceVersion, after, after.ResourceVersion == before.ResourceVersion
+	s.cleared, s.wokenAt, s.heldForApplier = after.Disabled(), time.Time{}, false
+	s.pacing = s.pacing.Wrote(now)
 }

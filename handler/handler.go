@@ -65,22 +65,21 @@ func (e EnqueueEventToChannel) WakeKind(namespace string) {
 	e.send(e.Map.GroupsOfKind(e.Kind, namespace))
 }
 
+// Wake wakes the groups that list a name, as an event about it would.
+func (e EnqueueEventToChannel) Wake(namespace, name string) {
+	e.send(e.Map.Groups(resourcemap.GKNN{GroupKind: e.Kind, Namespace: namespace, Name: name}))
+}
+
 func (e EnqueueEventToChannel) wakeOwners(obj any) {
-	member := resourcemap.GKNN{GroupKind: e.Kind}
 	switch obj := obj.(type) {
 	case Member:
-		member.Namespace, member.Name = obj.GetNamespace(), obj.GetName()
+		e.Wake(obj.GetNamespace(), obj.GetName())
 	case cache.DeletedFinalStateUnknown:
 		// The key is always there; the object may not be.
-		name, err := cache.ParseObjectName(obj.Key)
-		if err != nil {
-			return
+		if name, err := cache.ParseObjectName(obj.Key); err == nil {
+			e.Wake(name.Parts())
 		}
-		member.Namespace, member.Name = name.Parts()
-	default:
-		return
 	}
-	e.send(e.Map.Groups(member))
 }
 
 func (e EnqueueEventToChannel) send(groups []types.NamespacedName) {

@@ -38,7 +38,10 @@ type Map struct {
 func (m *Map) Set(group types.NamespacedName, members []GKNN) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if slices.Equal(m.members[group], members) {
+	if old := m.members[group]; slices.Equal(old, members) {
+		if cap(old) > len(old)+len(old)/8 {
+			m.members[group] = slices.Clone(old) // Add has left room to spare.
+		}
 		return
 	}
 	for _, member := range m.members[group] {
@@ -48,13 +51,18 @@ func (m *Map) Set(group types.NamespacedName, members []GKNN) {
 	if len(members) == 0 {
 		return
 	}
-	if m.members == nil {
-		m.members = map[types.NamespacedName][]GKNN{}
-		m.groups = map[schema.GroupKind]map[string]owners{}
-	}
-	m.members[group] = slices.Clone(members)
 	for _, member := range members {
 		m.link(member, group)
+	}
+	m.members[group] = slices.Clone(members)
+}
+
+// Add gives a group one more member, unless it has it.
+func (m *Map) Add(group types.NamespacedName, member GKNN) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.link(member, group) {
+		m.members[group] = append(m.members[group], member)
 	}
 }
 
@@ -91,7 +99,12 @@ func (m *Map) HasKind(kind schema.GroupKind, namespace string) bool {
 	return len(m.groups[kind][namespace]) > 0
 }
 
-func (m *Map) link(member GKNN, group types.NamespacedName) {
+// link reports whether the link is new.
+func (m *Map) link(member GKNN, group types.NamespacedName) bool {
+	if m.members == nil {
+		m.members = map[types.NamespacedName][]GKNN{}
+		m.groups = map[schema.GroupKind]map[string]owners{}
+	}
 	byNamespace := m.groups[member.GroupKind]
 	if byNamespace == nil {
 		byNamespace = map[string]owners{}
@@ -102,9 +115,11 @@ func (m *Map) link(member GKNN, group types.NamespacedName) {
 		byName = owners{}
 		byNamespace[member.Namespace] = byName
 	}
-	if !slices.Contains(byName[member.Name], group) {
-		byName[member.Name] = append(byName[member.Name], group)
+	if slices.Contains(byName[member.Name], group) {
+		return false
 	}
+	byName[member.Name] = append(byName[member.Name], group)
+	return true
 }
 
 // unlink leaves no empty map behind: HasKind relies on that.

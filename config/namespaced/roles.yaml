@@ -9,7 +9,7 @@ rules:
     verbs: [list, watch]
   - apiGroups: [kpt.dev]
     resources: [resourcegroups/status]
-    verbs: [update]
+    verbs: [get, update]
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]

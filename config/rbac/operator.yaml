@@ -19,7 +19,7 @@ rules:
     verbs: [get]
   - apiGroups: [kpt.dev]
     resources: [resourcegroups/status]
-    verbs: [update]
+    verbs: [get, update]
   - apiGroups: [rgstatus.dev]
     resources: [healthrules/status]
     verbs: [update]

@@ -11,14 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Sort is the kind of object that a clue comes from.
-type Sort string
-
-// The sorts of clue.
+// The kinds that clues come from.
 const (
-	Pods        Sort = "Pod"
-	ReplicaSets Sort = "ReplicaSet"
-	Events      Sort = "Event"
+	PodKind        = "Pod"
+	ReplicaSetKind = "ReplicaSet.apps"
+	EventKind      = "Event"
 )
 
 const deploymentRevision = "deployment.kubernetes.io/revision"
@@ -39,15 +36,23 @@ type Clue struct {
 }
 
 // GetNamespace returns the object's namespace.
-func (c Clue) GetNamespace() string { return c.namespace }
+func (c *Clue) GetNamespace() string { return c.namespace }
 
 // GetName returns the object's name.
-func (c Clue) GetName() string { return c.name }
+func (c *Clue) GetName() string { return c.name }
+
+// Keys are what the clue is found by.
+func (c *Clue) Keys() []Key {
+	if c.About == "" {
+		return nil
+	}
+	return []Key{About(c.About)}
+}
 
 // Shrink reduces a *corev1.Pod, *appsv1.ReplicaSet or *corev1.Event to a clue.
-func Shrink(obj runtime.Object) Clue {
+func Shrink(obj runtime.Object) *Clue {
 	object := obj.(metav1.Object)
-	clue := Clue{namespace: object.GetNamespace(), name: object.GetName()}
+	clue := &Clue{namespace: object.GetNamespace(), name: object.GetName()}
 	var owner types.UID
 	if ref := metav1.GetControllerOfNoCopy(object); ref != nil {
 		owner = ref.UID
@@ -68,7 +73,7 @@ func Shrink(obj runtime.Object) Clue {
 		}
 	case *corev1.Event:
 		about, message := obj.InvolvedObject, obj.Message
-		if about.Kind == string(Pods) {
+		if about.Kind == PodKind {
 			message = withoutPod(message, about.Name, about.UID)
 		}
 		clue.About, clue.cause = about.UID, OfFailure(obj.Reason, message)

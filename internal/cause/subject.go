@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -51,26 +52,35 @@ func SubjectOf(obj *unstructured.Unstructured) Subject {
 	return s
 }
 
-// Lookup returns the clues of a sort that are about an object.
-type Lookup func(sort Sort, about types.UID) []Clue
+// lookup returns the clues of a kind that are about an object.
+type lookup func(kind string, about types.UID) []*Clue
 
 // Explain returns the deepest cause, or the zero Cause. It looks up no more than
-// it must, since each sort that it asks for costs a watch.
-func (s Subject) Explain(lookup Lookup) Cause {
+// it must, since each kind that it asks for costs a watch.
+func (s Subject) Explain(clues Finder, namespace string) (found Cause, pending bool) {
+	found = s.explain(func(kind string, about types.UID) []*Clue {
+		found, sight := clues.Find(schema.ParseGroupKind(kind), namespace, About(about))
+		pending = pending || sight == Pending
+		return found
+	})
+	return found, pending
+}
+
+func (s Subject) explain(lookup lookup) Cause {
 	if s.Kind == "PersistentVolumeClaim" {
-		return latest(lookup(Events, s.uid))
+		return latest(lookup(EventKind, s.uid))
 	}
 	var found Cause
 	owner, revision := s.uid, s.revision
 	if s.Kind == "Deployment" {
-		replicaSet, exists := s.newReplicaSet(lookup(ReplicaSets, s.uid))
+		replicaSet, exists := s.newReplicaSet(lookup(ReplicaSetKind, s.uid))
 		if !exists {
 			return Cause{}
 		}
 		found, owner, revision = replicaSet.cause, replicaSet.uid, ""
 	}
 	creating := false
-	for _, pod := range lookup(Pods, owner) {
+	for _, pod := range lookup(PodKind, owner) {
 		if revision == "" || pod.revision == "" || pod.revision == revision {
 			found = deeper(found, explainPod(pod, lookup))
 			creating = creating || pod.starting || pod.running
@@ -78,21 +88,21 @@ func (s Subject) Explain(lookup Lookup) Cause {
 	}
 	// An Event outlives its cause by an hour. A Pod on its way shows that creating works again.
 	if s.short && !creating {
-		failures := slices.DeleteFunc(slices.Clone(lookup(Events, owner)), func(e Clue) bool { return e.cause.Reason != "FailedCreate" })
+		failures := slices.DeleteFunc(slices.Clone(lookup(EventKind, owner)), func(e *Clue) bool { return e.cause.Reason != "FailedCreate" })
 		found = deeper(found, latest(failures))
 	}
 	return found
 }
 
-func (s Subject) newReplicaSet(owned []Clue) (Clue, bool) {
+func (s Subject) newReplicaSet(owned []*Clue) (*Clue, bool) {
 	number := func(revision string) int {
 		n, _ := strconv.Atoi(revision)
 		return n
 	}
 	if len(owned) == 0 {
-		return Clue{}, false
+		return nil, false
 	}
-	newest := slices.MaxFunc(owned, func(a, b Clue) int {
+	newest := slices.MaxFunc(owned, func(a, b *Clue) int {
 		return cmp.Or(cmp.Compare(number(a.revision), number(b.revision)), cmp.Compare(a.name, b.name))
 	})
 	return newest, number(newest.revision) >= number(s.revision)
@@ -100,16 +110,15 @@ func (s Subject) newReplicaSet(owned []Clue) (Clue, bool) {
 
 // explainPod turns to a Pod's Events when its status says nothing. Only those
 // that fit the stage it is at count.
-func explainPod(pod Clue, lookup Lookup) Cause {
+func explainPod(pod *Clue, lookup lookup) Cause {
 	if pod.cause.Rank != None {
 		return pod.cause
 	}
 	var found Cause
-	for _, e := range lookup(Events, pod.uid) {
+	for _, e := range lookup(EventKind, pod.uid) {
 		switch probe := e.cause.Reason == "Unhealthy"; {
 		case probe && pod.running:
-			e.cause.Rank = probeFailing
-			found = deeper(found, e.cause)
+			found = deeper(found, newCause(probeFailing, e.cause.Reason, e.cause.Message))
 		case !probe && pod.starting && e.cause.Reason != "FailedScheduling":
 			found = deeper(found, e.cause)
 		}
@@ -117,9 +126,9 @@ func explainPod(pod Clue, lookup Lookup) Cause {
 	return found
 }
 
-func latest(events []Clue) Cause {
+func latest(events []*Clue) Cause {
 	if len(events) == 0 {
 		return Cause{}
 	}
-	return slices.MaxFunc(events, func(a, b Clue) int { return cmp.Or(cmp.Compare(a.seen, b.seen), cmp.Compare(a.name, b.name)) }).cause
+	return slices.MaxFunc(events, func(a, b *Clue) int { return cmp.Or(cmp.Compare(a.seen, b.seen), cmp.Compare(a.name, b.name)) }).cause
 }

@@ -14,9 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
@@ -62,7 +62,7 @@ type Cache struct {
 // NewCache returns a cache that announces changes of subgroups through events.
 func NewCache(client *Client, selection Selection, events handler.EnqueueEventToChannel) *Cache {
 	c := &Cache{client: client, selection: selection, parents: events, informers: map[string]*informer.Informer[*Record]{}}
-	c.parents.Kind = kinds.GroupKind()
+	c.parents.Kind = kinds.ResourceGroupKind()
 	for _, namespace := range selection.Scopes() {
 		c.informers[namespace] = &informer.Informer[*Record]{}
 	}
@@ -76,7 +76,7 @@ func (c *Cache) Start(ctx context.Context) error {
 	var running sync.WaitGroup
 	for namespace, groups := range c.informers {
 		running.Go(func() {
-			groups.Run(ctrllog.IntoContext(ctx, ctrllog.FromContext(ctx, "kind", v1alpha1.Kind, "namespace", namespace)), informer.Config[*Record]{
+			groups.Run(informer.Logging(ctx, v1alpha1.Kind, namespace), informer.Config[*Record]{
 				Source:  c.client.Source(namespace),
 				Shrink:  c.shrink,
 				Handler: c.handler(parents),
@@ -94,20 +94,33 @@ func (c *Cache) shrink(obj runtime.Object) *Record {
 	return Shrink(&group, c.selection.ours(&group))
 }
 
+// LinksKind stands, in the resource map, for the subgroups that a group lists. A link
+// added far down can close a cycle, while a verdict there matters only to the group above it.
+func LinksKind() schema.GroupKind {
+	return schema.GroupKind{Group: v1alpha1.Group, Kind: v1alpha1.Kind + " links"}
+}
+
 func (c *Cache) handler(parents handler.EnqueueEventToChannel) cache.ResourceEventHandler {
+	ancestors := parents
+	ancestors.Kind = LinksKind()
 	return cache.ResourceEventHandlerFuncs{
 		AddFunc: func(obj any) {
 			c.wake(obj.(*Record))
 			parents.OnAdd(obj, false)
+			ancestors.OnAdd(obj, false)
 		},
 		UpdateFunc: func(old, obj any) {
 			c.wake(old.(*Record), obj.(*Record))
 			parents.OnUpdate(old, obj)
+			if group := obj.(*Record); !slices.Equal(old.(*Record).Subgroups, group.Subgroups) {
+				ancestors.Wake(group.Namespace, group.Name)
+			}
 		},
 		DeleteFunc: func(obj any) {
 			// Whoever's it is now: the update that ended the group may also have relabelled it.
 			c.notify(informer.Last[*Record](obj))
 			parents.OnDelete(obj)
+			ancestors.OnDelete(obj)
 		},
 	}
 }
@@ -148,6 +161,15 @@ func (c *Cache) Get(key types.NamespacedName) (*Record, informer.State) {
 	}
 	record, _, state := groups.Get(key)
 	return record, state
+}
+
+// Fetch reads a group past the cache, for when that has lost its watch.
+func (c *Cache) Fetch(ctx context.Context, key types.NamespacedName) (*Record, error) {
+	group, err := c.client.read(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	return c.shrink(group), nil
 }
 
 // Synced reports whether every first listing has ended, well or badly.

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
@@ -40,9 +41,17 @@ func (c *Client) Probe(ctx context.Context, namespace string) error {
 	return err
 }
 
+// read asks for the status subresource, which answers with the whole group.
+func (c *Client) read(ctx context.Context, key types.NamespacedName) (*v1alpha1.ResourceGroup, error) {
+	group := &v1alpha1.ResourceGroup{}
+	return group, c.rest.Get().Namespace(key.Namespace).Resource(v1alpha1.Resource).Name(key.Name).SubResource("status").
+		Timeout(informer.Grace).Do(ctx).Into(group)
+}
+
 // WriteStatus replaces a group's status, unless the group has changed since it
 // was read, and returns the new resource version. The spec is neither sent nor
-// read back: the status subresource ignores it.
+// read back: the status subresource ignores it. It ignores the metadata too, but
+// takes what is left out of that from its owners, who then cannot remove it.
 func (c *Client) WriteStatus(ctx context.Context, group *v1alpha1.ResourceGroup, status v1alpha1.ResourceGroupStatus) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
@@ -51,10 +60,7 @@ func (c *Client) WriteStatus(ctx context.Context, group *v1alpha1.ResourceGroup,
 		Param("fieldManager", writerName).
 		Param("fieldValidation", metav1.FieldValidationIgnore).
 		SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json").
-		Body(&v1alpha1.ResourceGroup{
-			ObjectMeta: metav1.ObjectMeta{Namespace: group.Namespace, Name: group.Name, UID: group.UID, ResourceVersion: group.ResourceVersion},
-			Status:     status,
-		}).
+		Body(&v1alpha1.ResourceGroup{ObjectMeta: group.ObjectMeta, Status: status}).
 		Do(ctx)
 	if err := result.Error(); err != nil {
 		return "", fmt.Errorf("writing the status: %w", err)

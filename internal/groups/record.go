@@ -1,9 +1,6 @@
 package groups
 
 import (
-	"cmp"
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -30,26 +27,21 @@ type Record struct {
 
 // Shrink takes over a group and reduces it to a record.
 func Shrink(group *v1alpha1.ResourceGroup, ours bool) *Record {
-	record := &Record{ResourceGroup: group, Ours: ours, State: member.Seen(group, rollup.AsSubgroup(group))}
-	for _, ref := range group.Spec.Refs() {
-		if kinds.IsGroup(ref) {
-			record.Subgroups = append(record.Subgroups, types.NamespacedName{Namespace: cmp.Or(ref.Namespace, group.Namespace), Name: ref.Name})
-		}
-	}
+	record := &Record{ResourceGroup: group, Ours: ours, State: member.Seen(group, rollup.VerdictOfGroup(group)), Subgroups: kinds.Subgroups(group)}
 	if ours {
 		record.BaseSize = rollup.Size(v1alpha1.ResourceGroup{TypeMeta: group.TypeMeta, ObjectMeta: group.ObjectMeta, Spec: group.Spec})
 	} else {
 		group.Spec, group.Status = v1alpha1.ResourceGroupSpec{}, v1alpha1.ResourceGroupStatus{}
+		delete(group.Annotations, corev1.LastAppliedConfigAnnotation)
 	}
 	group.ManagedFields = nil
-	delete(group.Annotations, corev1.LastAppliedConfigAnnotation)
 	return record
 }
 
 // SameVerdict implements handler.Judged, for the groups that list this one.
 func (r *Record) SameVerdict(other handler.Member) bool {
 	record, ok := other.(*Record)
-	return ok && record.State == r.State && slices.Equal(record.Subgroups, r.Subgroups)
+	return ok && record.State == r.State
 }
 
 // Disabled reports whether the group has asked for no status.
@@ -57,8 +49,10 @@ func (r *Record) Disabled() bool {
 	return r.Annotations[v1alpha1.AnnotationStatus] == v1alpha1.StatusDisabled
 }
 
-// HasApplier reports whether an applier maintains the group.
-func (r *Record) HasApplier() bool {
-	_, labelled := r.Labels[v1alpha1.LabelInventoryID]
-	return labelled
+// WithStatus returns the record as a write has left it.
+func (r *Record) WithStatus(version string, status v1alpha1.ResourceGroupStatus) *Record {
+	record, group := *r, *r.ResourceGroup
+	group.ResourceVersion, group.Status = version, status
+	record.ResourceGroup = &group
+	return &record
 }

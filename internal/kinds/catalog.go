@@ -3,8 +3,6 @@
 package kinds
 
 import (
-	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/discovery"
 )
 
 // Kind is one served kind, at its most preferred version.
@@ -37,18 +34,8 @@ type Catalog struct {
 	broken map[string]schema.GroupVersion
 }
 
-// Discover asks the server what it serves, and accepts a partial answer. Kinds
-// of an API that is down are carried over from previous, which may be nil.
-func Discover(ctx context.Context, client *discovery.DiscoveryClient, previous *Catalog) (*Catalog, error) {
-	groups, resources, err := client.ServerGroupsAndResourcesWithContext(ctx)
-	failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
-	if err != nil && !partial {
-		return nil, fmt.Errorf("discovering the served kinds: %w", err)
-	}
-	return NewCatalog(groups, resources, slices.Collect(maps.Keys(failed)), previous), nil
-}
-
-// NewCatalog builds a catalog from what discovery returned.
+// NewCatalog builds a catalog from what discovery returned. Kinds of an API that
+// is down are carried over from previous, which may be nil.
 func NewCatalog(groups []*metav1.APIGroup, resources []*metav1.APIResourceList, failed []schema.GroupVersion, previous *Catalog) *Catalog {
 	c := &Catalog{
 		kinds:     map[schema.GroupKind]Kind{},
@@ -99,14 +86,17 @@ func (c *Catalog) addVersion(version schema.GroupVersion, resources []metav1.API
 	}
 }
 
-// add keeps the first version that serves a kind.
+// add keeps the first resource that serves a kind and can be watched. One kind
+// may have several: OpenShift serves Template as templates and as processedtemplates.
 func (c *Catalog) add(kind Kind) {
-	if _, known := c.kinds[kind.GroupKind]; known {
+	if old, known := c.kinds[kind.GroupKind]; known && (old.Watchable || !kind.Watchable) {
 		return
 	}
 	c.kinds[kind.GroupKind] = kind
-	for spelling := range sets.New(strings.ToLower(kind.Kind), kind.Resource.Resource) {
-		c.spellings[spelling] = append(c.spellings[spelling], kind.GroupKind)
+	for _, spelling := range []string{strings.ToLower(kind.Kind), kind.Resource.Resource} {
+		if !slices.Contains(c.spellings[spelling], kind.GroupKind) {
+			c.spellings[spelling] = append(c.spellings[spelling], kind.GroupKind)
+		}
 	}
 }
 
@@ -122,4 +112,15 @@ func (c *Catalog) Partial() bool { return len(c.broken) > 0 }
 // Equal reports whether both catalogs resolve every reference alike.
 func (c *Catalog) Equal(other *Catalog) bool {
 	return other != nil && maps.Equal(c.kinds, other.kinds) && maps.Equal(c.broken, other.broken)
+}
+
+// MayBeCustom is false for the API groups that are built into Kubernetes. A CRD's
+// group has a dot, and some under k8s.io, such as the Gateway API's, are CRDs too.
+func MayBeCustom(group string) bool {
+	name, official := strings.CutSuffix(group, ".k8s.io")
+	return strings.Contains(group, ".") && (!official || !slices.Contains([]string{
+		"admissionregistration", "apiextensions", "apiregistration", "authentication", "authorization", "certificates", "coordination",
+		"discovery", "events", "flowcontrol.apiserver", "internal.apiserver", "networking", "node", "rbac.authorization",
+		"resource", "scheduling", "storage", "storagemigration",
+	}, name))
 }

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
@@ -16,19 +17,19 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
 
-// GroupKind is the kind of a ResourceGroup.
-func GroupKind() schema.GroupKind {
+// ResourceGroupKind is the kind of a group.
+func ResourceGroupKind() schema.GroupKind {
 	return schema.GroupKind{Group: v1alpha1.Group, Kind: v1alpha1.Kind}
 }
 
-// GroupResource is where ResourceGroups are served.
-func GroupResource() schema.GroupVersionResource {
+// ResourceGroupResource is where groups are served.
+func ResourceGroupResource() schema.GroupVersionResource {
 	return v1alpha1.GroupVersion.WithResource(v1alpha1.Resource)
 }
 
-// Resolve says which object a reference means, for a group in the namespace
-// home. If none can be looked up, the member comes back with its status set.
-func (c *Catalog) Resolve(ref v1alpha1.ObjectRef, home string) member.Member {
+// Resolve says which object a reference means, for a group in groupNamespace.
+// If none can be looked up, the member comes back with its status set.
+func (c *Catalog) Resolve(ref v1alpha1.ObjectRef, groupNamespace string) member.Member {
 	key := resourcemap.GKNN{GroupKind: schema.GroupKind{Group: ref.Group, Kind: ref.Kind}, Namespace: ref.Namespace, Name: ref.Name}
 	kind, known := c.kinds[key.GroupKind]
 	if !known {
@@ -39,7 +40,7 @@ func (c *Catalog) Resolve(ref v1alpha1.ObjectRef, home string) member.Member {
 	}
 	key.GroupKind, key.Namespace = kind.GroupKind, ""
 	if kind.Namespaced {
-		key.Namespace = cmp.Or(ref.Namespace, home)
+		key.Namespace = cmp.Or(ref.Namespace, groupNamespace)
 	}
 
 	resolved := member.Member{Key: key}
@@ -105,4 +106,15 @@ func tidy(ref v1alpha1.ObjectRef) (group, kind string) {
 
 func invalid(format string, args ...any) member.State {
 	return member.Unseen(v1alpha1.NotFound, v1alpha1.ReasonInvalidReference, fmt.Sprintf(format, args...))
+}
+
+// Subgroups returns the groups that a group lists, under either heading.
+func Subgroups(group *v1alpha1.ResourceGroup) []types.NamespacedName {
+	var subgroups []types.NamespacedName
+	for _, ref := range group.Spec.Refs() {
+		if IsGroup(ref) {
+			subgroups = append(subgroups, types.NamespacedName{Namespace: cmp.Or(ref.Namespace, group.Namespace), Name: ref.Name})
+		}
+	}
+	return subgroups
 }

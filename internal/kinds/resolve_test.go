@@ -70,3 +70,30 @@ func TestKindsOfABrokenAPIAreNeverAbsent(t *testing.T) {
 		t.Errorf("seen before: %+v", kind)
 	}
 }
+
+func TestKindServedTwiceResolvesToWhatCanBeWatched(t *testing.T) {
+	const version = "template.openshift.io/v1"
+	groups := []*metav1.APIGroup{{Name: "template.openshift.io", Versions: []metav1.GroupVersionForDiscovery{{GroupVersion: version, Version: "v1"}}}}
+	resources := []metav1.APIResource{
+		{Kind: "Template", Name: "processedtemplates", Verbs: []string{"create"}},
+		{Kind: "Template", Name: "templates", Verbs: []string{"list", "watch"}},
+	}
+	for range 2 {
+		c := NewCatalog(groups, []*metav1.APIResourceList{{GroupVersion: version, APIResources: resources}}, nil, nil)
+		m := c.Resolve(v1alpha1.ObjectRef{Group: version, Kind: "template", Name: "a"}, "home")
+		if kind, _ := c.Kind(m.Key.GroupKind); m.Status != "" || kind.Resource.Resource != "templates" {
+			t.Errorf("got %s as %s", describe(m), kind.Resource)
+		}
+		slices.Reverse(resources)
+	}
+}
+
+func TestOnlyBuiltInGroupsCannotBeCustom(t *testing.T) {
+	for group, want := range map[string]bool{
+		"": false, "apps": false, "networking.k8s.io": false, "gateway.networking.k8s.io": true, "cluster.x-k8s.io": true, "x.test": true,
+	} {
+		if MayBeCustom(group) != want {
+			t.Errorf("%q: want %t", group, want)
+		}
+	}
+}

@@ -6,20 +6,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unique"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
@@ -107,51 +103,25 @@ func Absent(key resourcemap.GKNN) State {
 	return Unseen(v1alpha1.NotFound, v1alpha1.ReasonNotFound, "does not exist in namespace "+key.Namespace)
 }
 
-// Unwatched is the state of a member whose informer cannot be trusted.
-func Unwatched(resource schema.GroupResource, watch informer.State) State {
-	if watch.Phase == informer.Syncing {
-		return Unseen(v1alpha1.Unknown, v1alpha1.ReasonSyncing, fmt.Sprintf("the first listing of %s has not finished", resource))
-	}
-	reason, message := v1alpha1.ReasonWatchFailed, fmt.Sprintf("cannot watch %s: %v", resource, watch.Err)
+// Listing is the state of a member whose kind is being listed.
+func Listing(resource schema.GroupResource) State {
+	return Unseen(v1alpha1.Unknown, v1alpha1.ReasonSyncing, fmt.Sprintf("the listing of %s has not finished", resource))
+}
+
+// Unwatched is the state of a member whose kind cannot be watched.
+func Unwatched(resource schema.GroupResource, err error) State {
+	reason, message := v1alpha1.ReasonWatchFailed, fmt.Sprintf("cannot watch %s: %v", resource, err)
 	switch {
-	case apierrors.IsForbidden(watch.Err):
-		reason, message = v1alpha1.ReasonForbidden, fmt.Sprintf("the operator needs list and watch on %s: %v", resource, watch.Err)
-	case apierrors.IsServiceUnavailable(watch.Err):
+	case apierrors.IsForbidden(err):
+		reason, message = v1alpha1.ReasonForbidden, fmt.Sprintf("the operator needs list and watch on %s: %v", resource, err)
+	case apierrors.IsServiceUnavailable(err):
 		reason = v1alpha1.ReasonAPIUnavailable
 	}
 	return Unseen(v1alpha1.Unknown, reason, message)
 }
 
-// Syncing reports whether the member's kind is still in its first listing.
+// Syncing reports whether the member's kind is still being listed.
 func (s State) Syncing() bool { return !s.Exists && s.Reason == v1alpha1.ReasonSyncing }
-
-// Record is an object as an informer stores it. Most objects are in the same
-// state as many others, so states are shared.
-type Record struct {
-	namespace, name string
-	state           unique.Handle[State]
-}
-
-// Shrink keeps nothing of an object but its name and its state.
-func Shrink(obj runtime.Object, judge health.Judge) Record {
-	object := obj.(metav1.Object)
-	return Record{namespace: unique.Make(object.GetNamespace()).Value(), name: object.GetName(), state: unique.Make(Of(object, judge))}
-}
-
-// GetNamespace returns the object's namespace.
-func (r Record) GetNamespace() string { return r.namespace }
-
-// GetName returns the object's name.
-func (r Record) GetName() string { return r.name }
-
-// State returns what was kept of the object.
-func (r Record) State() State { return r.state.Value() }
-
-// SameVerdict implements handler.Judged.
-func (r Record) SameVerdict(other handler.Member) bool {
-	record, ok := other.(Record)
-	return ok && record.state == r.state
-}
 
 // Member is one item of a group's spec, resolved and looked up.
 type Member struct {

@@ -17,8 +17,8 @@ import (
 
 	rulesv1alpha1 "github.com/resourcegroup-operator/resourcegroup-operator/api/rules/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/discovery"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
@@ -64,7 +64,7 @@ func (c *confirmer) prepare(ctx context.Context) (err error) {
 	if c.catalog != nil {
 		return nil
 	}
-	if c.catalog, err = kinds.Discover(ctx, c.cluster.clients.Discovery, nil); err != nil {
+	if c.catalog, err = discovery.Discover(ctx, c.cluster.clients.Discovery, nil); err != nil {
 		return err
 	}
 	var list rulesv1alpha1.HealthRuleList
@@ -124,7 +124,7 @@ func (c *confirmer) readMembers(ctx context.Context, group *v1alpha1.ResourceGro
 		kind, _ := c.catalog.Kind(m.Key.GroupKind)
 		switch {
 		case m.Status != "":
-		case m.Key.GroupKind == kinds.GroupKind():
+		case m.Key.GroupKind == kinds.ResourceGroupKind():
 			m.State, failure = c.readSubgroup(ctx, m.Key)
 			failure = c.orRely(failure, group, refs[i], m)
 		default:
@@ -140,7 +140,7 @@ func (c *confirmer) judge(ctx context.Context, kind kinds.Kind, basis health.Bas
 	traits, known := c.traits[kind.GroupKind]
 	if !known {
 		var err error
-		if traits, err = kind.Traits(ctx, c.cluster.clients.Dynamic); err != nil {
+		if traits, err = discovery.Traits(ctx, c.cluster.clients.Dynamic, kind); err != nil {
 			return health.Judge{}, err
 		}
 		c.traits[kind.GroupKind] = traits
@@ -157,8 +157,8 @@ func (c *confirmer) read(ctx context.Context, kind kinds.Kind, judge health.Judg
 	case apierrors.IsNotFound(err):
 		m.State = member.Absent(m.Key)
 		return nil
-	case apierrors.IsServiceUnavailable(err) && kind.MayBeCustom():
-		m.State = member.Unwatched(kind.Resource.GroupResource(), informer.State{Phase: informer.Failing, Err: err})
+	case apierrors.IsServiceUnavailable(err) && kinds.MayBeCustom(kind.Group):
+		m.State = member.Unwatched(kind.Resource.GroupResource(), err)
 		return nil
 	case err != nil:
 		return err
@@ -190,7 +190,7 @@ func (c *confirmer) readSubgroup(ctx context.Context, key resourcemap.GKNN) (mem
 			return member.State{}, err
 		}
 	}
-	return member.Seen(live, rollup.AsSubgroup(live)), nil
+	return member.Seen(live, rollup.VerdictOfGroup(live)), nil
 }
 
 // orRely takes the operator's word for a member if err says that the user cannot judge it.
@@ -203,7 +203,7 @@ func (c *confirmer) orRely(err error, group *v1alpha1.ResourceGroup, ref v1alpha
 	c.relied.Insert(rollup.Name(m.Key, c.cluster.namespace))
 
 	// Ready covers members whose entries are left out, and those that are ignored.
-	if rollup.AsSubgroup(group).Status == v1alpha1.Current {
+	if rollup.VerdictOfGroup(group).Status == v1alpha1.Current {
 		m.State = member.Unseen(v1alpha1.Current, "", "")
 		return nil
 	}

@@ -62,7 +62,7 @@ func (r reporter) report(group *v1alpha1.ResourceGroup) report {
 // ends a cycle, and keeps a lattice of groups from becoming a huge tree.
 func (r reporter) open(group *v1alpha1.ResourceGroup, opened sets.Set[types.NamespacedName]) report {
 	opened.Insert(types.NamespacedName{Namespace: group.Namespace, Name: group.Name})
-	verdict, ready := rollup.AsSubgroup(group), v1alpha1.FindCondition(group.Status.Conditions, v1alpha1.ConditionReady)
+	verdict, ready := rollup.VerdictOfGroup(group), v1alpha1.FindCondition(group.Status.Conditions, v1alpha1.ConditionReady)
 	out := report{
 		ObjectRef: v1alpha1.GroupRef{Namespace: group.Namespace, Name: group.Name}.ObjectRef(),
 		Status:    verdict.Status, Reason: verdict.Reason, Message: verdict.Message, Since: ready.LastTransitionTime,

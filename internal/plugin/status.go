@@ -72,7 +72,7 @@ func (a *app) status(ctx context.Context, c *cluster, o statusOptions) error {
 		return err
 	}
 
-	c.follow(ctx, followed{resource: kinds.GroupResource(), namespace: c.namespace, name: o.name, labels: o.selector})
+	c.follow(ctx, followed{resource: kinds.ResourceGroupResource(), namespace: c.namespace, name: o.name, labels: o.selector})
 	var redraw <-chan time.Time
 	if screenOf(a.Out).live && o.output == "" {
 		redraw = time.Tick(time.Second) // The ages move.
@@ -131,7 +131,7 @@ func (a *app) reporter(ctx context.Context, c *cluster, follow bool) reporter {
 			return nil // Its entry in the parent still says how it is.
 		}
 		if follow {
-			c.follow(ctx, followed{resource: kinds.GroupResource(), namespace: key.Namespace, name: key.Name})
+			c.follow(ctx, followed{resource: kinds.ResourceGroupResource(), namespace: key.Namespace, name: key.Name})
 		}
 		return group
 	}}

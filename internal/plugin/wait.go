@@ -95,7 +95,7 @@ func (w *waiter) wait(ctx context.Context) error {
 		return err
 	}
 	for _, name := range w.names {
-		w.cluster.follow(ctx, followed{resource: kinds.GroupResource(), namespace: w.cluster.namespace, name: name})
+		w.cluster.follow(ctx, followed{resource: kinds.ResourceGroupResource(), namespace: w.cluster.namespace, name: name})
 	}
 	for {
 		switch failed := !now.all(func(r report) bool { return r.Status != v1alpha1.Failed }); {
@@ -155,7 +155,7 @@ func (w *waiter) check(ctx context.Context) (standing, error) {
 		if err != nil {
 			return now, err
 		}
-		stored, r := rollup.AsSubgroup(group), w.reporter(ctx, w.cluster, false)
+		stored, r := rollup.VerdictOfGroup(group), w.reporter(ctx, w.cluster, false)
 		if stored.Reason == v1alpha1.ReasonStatusDisabled {
 			return now, fmt.Errorf("cannot tell how %s is: %w", name, errDisabled)
 		}
@@ -167,7 +167,7 @@ func (w *waiter) check(ctx context.Context) (standing, error) {
 			r.subgroup = live.confirmed
 		}
 		found := r.report(group)
-		if confirmed := rollup.AsSubgroup(group).Status; confirmed != stored.Status {
+		if confirmed := rollup.VerdictOfGroup(group).Status; confirmed != stored.Status {
 			now.notes = append(now.notes, fmt.Sprintf("The operator says that %s is %s, and its live members say %s. If that lasts, check the operator: %s",
 				name, stored.Status, confirmed, r.inContext(checkOperator)))
 			// Only the operator may call a group ready: it may see what this user cannot.

@@ -25,7 +25,7 @@ func newEntry(ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live memb
 	if shown.Status != v1alpha1.Current {
 		conditions = append(conditions, explanation(shown))
 	}
-	if live.Status == v1alpha1.Current && !live.Expires.IsZero() {
+	if live.Status != v1alpha1.NotFound && !live.Expires.IsZero() {
 		conditions = append(conditions, expiry(live.Expires))
 	}
 	if inventory != "" && live.Exists && live.Inventory != inventory {

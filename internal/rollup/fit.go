@@ -81,8 +81,9 @@ func (t trim) apply(status v1alpha1.ResourceGroupStatus) v1alpha1.ResourceGroupS
 	for i, entry := range entries {
 		needed := entry.Strategy != "" || entry.Actuation != "" || entry.Reconcile != ""
 		// A Job's entry may be the only record that it completed.
-		wanted := !t.dropCurrent || t.keep > 0 && v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionExpires).IsTrue()
-		if isFailed := entry.Status == v1alpha1.Failed; entry.Status != v1alpha1.Current {
+		remembers := t.keep > 0 && !storedExpiry(&entry).IsZero()
+		wanted := !t.dropCurrent || remembers
+		if isFailed := entry.Status == v1alpha1.Failed; entry.Status != v1alpha1.Current && !remembers {
 			wanted = room[isFailed] > 0
 			room[isFailed]--
 		}

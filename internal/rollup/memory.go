@@ -6,7 +6,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
@@ -22,6 +21,11 @@ func recall(live member.State, stored *v1alpha1.ResourceStatus, now time.Time) m
 	if live.Status == v1alpha1.NotFound {
 		return recallExpired(live, stored, now)
 	}
+	if live.Status == v1alpha1.Unknown && !live.Exists {
+		// Out of sight is not out of mind.
+		live.Expires = storedExpiry(stored)
+		return live
+	}
 	old := Explanation(*stored)
 	if live.CausePending && stored.Status == live.Status && old.Reason != "" ||
 		old.Reason == live.Reason && cause.Restates(live.Reason, old.Message, live.Message) {
@@ -34,8 +38,7 @@ func recall(live member.State, stored *v1alpha1.ResourceStatus, now time.Time) m
 func recallExpired(live member.State, stored *v1alpha1.ResourceStatus, now time.Time) member.State {
 	expires := live.Expires
 	if !live.Deleted {
-		// An entry without the condition gives the zero time.
-		expires, _ = time.Parse(time.RFC3339, v1alpha1.FindCondition(stored.Conditions, v1alpha1.ConditionExpires).Message)
+		expires = storedExpiry(stored)
 	}
 	if stored.Strategy == v1alpha1.StrategyDelete || !health.Expired(expires, now) {
 		return live
@@ -71,16 +74,4 @@ func customHealth(members []member.Member) []v1alpha1.Condition {
 	slices.Sort(ruled)
 	c.Reason, c.Message = v1alpha1.ReasonHealthRule, text.Line(strings.Join(slices.Compact(ruled), " "), 4*health.MaxMessage)
 	return []v1alpha1.Condition{c}
-}
-
-// BasisOf reads back from a status how the operator judges a kind.
-func BasisOf(status *v1alpha1.ResourceGroupStatus, kind schema.GroupKind) health.Basis {
-	switch c := v1alpha1.FindCondition(status.Conditions, v1alpha1.ConditionCustomHealth); {
-	case c.Reason == v1alpha1.ReasonPlainKstatus:
-		return health.ByKstatus
-	case slices.Contains(strings.Fields(c.Message), kind.String()):
-		return health.ByUserRule
-	default:
-		return health.ByDefault
-	}
 }

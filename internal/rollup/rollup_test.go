@@ -193,7 +193,7 @@ func TestSubgroupCountsOnlyByAStatusThatIsUpToDate(t *testing.T) {
 		group, members := fixture(is(v1alpha1.Current))
 		group.Status = Compute(group, members, noon).Status
 		c.change(group)
-		if got := AsSubgroup(group); got.Status != c.want {
+		if got := VerdictOfGroup(group); got.Status != c.want {
 			t.Errorf("%s: %+v, want %s", name, got, c.want)
 		}
 	}

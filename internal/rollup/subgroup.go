@@ -11,9 +11,9 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
 )
 
-// AsSubgroup is how a group counts in the groups that list it: by its own
+// VerdictOfGroup is how a group counts in the groups that list it: by its own
 // conditions, as far as those are about its present spec.
-func AsSubgroup(group *v1alpha1.ResourceGroup) health.Verdict {
+func VerdictOfGroup(group *v1alpha1.ResourceGroup) health.Verdict {
 	verdict := byConditions(group)
 	verdict.Waiting = verdict.Status == v1alpha1.InProgress
 	return verdict
@@ -21,8 +21,7 @@ func AsSubgroup(group *v1alpha1.ResourceGroup) health.Verdict {
 
 func byConditions(group *v1alpha1.ResourceGroup) health.Verdict {
 	status := &group.Status
-	ready := v1alpha1.FindCondition(status.Conditions, v1alpha1.ConditionReady)
-	stalled := v1alpha1.FindCondition(status.Conditions, v1alpha1.ConditionStalled)
+	ready, stalled := Ready(status), Stalled(status)
 	switch {
 	case group.DeletionTimestamp != nil:
 		return health.OfMetadata(group)

@@ -54,9 +54,9 @@ func obstacleOf(m member.Member, entry v1alpha1.ResourceStatus) obstacle {
 
 // summary gathers the members into the group's three conditions.
 type summary struct {
-	home   string
-	seen   map[resourcemap.GKNN]obstacle
-	counts map[v1alpha1.Status]int
+	groupNamespace string
+	seen           map[resourcemap.GKNN]obstacle
+	counts         map[v1alpha1.Status]int
 
 	total, blocked   int
 	pending, waiting bool
@@ -66,8 +66,8 @@ type summary struct {
 	cause   v1alpha1.Condition
 }
 
-func newSummary(home string, members int) *summary {
-	return &summary{home: home, seen: make(map[resourcemap.GKNN]obstacle, members), counts: map[v1alpha1.Status]int{}}
+func newSummary(groupNamespace string, members int) *summary {
+	return &summary{groupNamespace: groupNamespace, seen: make(map[resourcemap.GKNN]obstacle, members), counts: map[v1alpha1.Status]int{}}
 }
 
 func (s *summary) add(m member.Member, entry v1alpha1.ResourceStatus) {
@@ -151,17 +151,17 @@ func (s *summary) message() string {
 	if s.blocked > 1 {
 		more = fmt.Sprintf(" (+%d more)", s.blocked-1)
 	}
-	message += "; " + Name(s.culprit, s.home) + ": " + Cause(s.cause)
+	message += "; " + Name(s.culprit, s.groupNamespace) + ": " + Cause(s.cause)
 	return text.Line(message, MaxReadyMessage-len(more)) + more
 }
 
 // maxName leaves room for the cause beside the longest of names.
 const maxName = 100
 
-// Name is how a group in the namespace home calls a member.
-func Name(key resourcemap.GKNN, home string) string {
+// Name is how a group in groupNamespace calls a member.
+func Name(key resourcemap.GKNN, groupNamespace string) string {
 	name := key.Kind + "/" + key.Name
-	if key.Namespace != "" && key.Namespace != home {
+	if key.Namespace != "" && key.Namespace != groupNamespace {
 		name += " in " + key.Namespace
 	}
 	return text.Line(name, maxName)

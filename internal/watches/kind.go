@@ -1,144 +1,142 @@
 package watches
 
 import (
+	"cmp"
 	"context"
-	"maps"
+	"errors"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
 
-// plan is all that a kind's records depend on besides the objects. Records hold
-// verdicts and not objects, so a new plan means listing the kind again.
-type plan struct {
-	kind kinds.Kind
-	rule health.Source
-	// crd and crdGeneration stand for the traits, which only the whole CRD shows.
-	crd           types.UID
-	crdGeneration int64
-}
-
-// planFor returns false while something that a verdict depends on is still unknown.
-func (w *Watches) planFor(kind kinds.Kind) (plan, health.Judge, bool) {
-	p, judge := plan{kind: kind}, health.Judge{Plain: w.options.PlainKstatus}
-	if judge.Plain {
-		return p, judge, true
-	}
-	rules := w.rules.compiled.Load()
-	if rules == nil {
-		return p, judge, false
-	}
-	if judge.Rule = rules.For(kind.GroupKind); judge.Rule != nil {
-		p.rule = judge.Rule.Source
-	}
-	if kind.MayBeCustom() && w.discovery.clusterWide {
-		crd, found, state := w.discovery.crds.Get(types.NamespacedName{Name: kind.Resource.GroupResource().String()})
-		if found {
-			p.crd, p.crdGeneration = crd.UID, crd.Generation
-		}
-		return p, judge, state.Phase != informer.Syncing
-	}
-	return p, judge, true
-}
-
-// kindWatch is the informer of one kind.
+// kindWatch watches one kind, by one plan after another.
 type kindWatch struct {
-	lifetime
-	plan       plan
-	namespaced bool
-	informer   informer.Informer[member.Record]
+	options  *Options
+	at       scope
+	replan   informer.Signal
+	removals Removals
 
-	mu sync.Mutex // guards deleted
-	// deleted has the listed Jobs that were seen to go, each with its expiry if it went by its TTL.
-	deleted map[resourcemap.GKNN]time.Time
+	mu sync.RWMutex // guards the fields below
+	// serving answers lookups. successor has a newer plan, and takes over once its
+	// listing has ended, so that a new plan leaves no gap. Either may be nil.
+	serving, successor *planned
+	// unplanned is why there is neither.
+	unplanned error
+}
+
+// planned is an informer with the plan that it follows.
+type planned struct {
+	plan     Plan
+	informer informer.Informer[Record]
+	stop     context.CancelFunc
+}
+
+func (p *planned) end() {
+	if p != nil {
+		p.stop()
+	}
 }
 
 func (k *kindWatch) look(kind kinds.Kind, key resourcemap.GKNN) member.State {
-	record, found, watch := k.informer.Get(types.NamespacedName{Namespace: key.Namespace, Name: key.Name})
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	resource := kind.Resource.GroupResource()
 	switch {
+	case k.serving == nil && k.unplanned != nil:
+		return member.Unseen(v1alpha1.Unknown, v1alpha1.ReasonSyncing, k.unplanned.Error())
+	// A kind that has come back at another scope is keyed in another way.
+	case k.serving == nil || k.serving.plan.Kind.Namespaced != kind.Namespaced:
+		return member.Listing(resource)
+	}
+	switch record, found, watch := k.serving.informer.Get(types.NamespacedName{Namespace: key.Namespace, Name: key.Name}); {
+	case watch.Phase == informer.Failing && k.successor == nil:
+		return member.Unwatched(resource, watch.Err)
 	case watch.Phase != informer.Ready:
-		return member.Unwatched(kind.Resource.GroupResource(), watch)
+		return member.Listing(resource)
 	case found:
 		return record.State()
+	default:
+		return k.removals.Absent(key)
 	}
-	// A deletion is noted just after the store has it. A pass between the two is followed by another.
-	state := member.Absent(key)
+}
+
+func (k *kindWatch) phase() informer.Phase {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	if k.serving == nil {
+		return informer.Syncing
+	}
+	return k.serving.informer.State().Phase
+}
+
+// Run feeds the kind's events into the pipeline until ctx ends.
+func (k *kindWatch) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	for ctx.Err() == nil {
+		plan, err := k.options.Plan(k.at.kind)
+		own, stop := context.WithCancel(ctx)
+		if next := (&planned{plan: plan, stop: stop}); k.adopt(next, err) {
+			running.Go(func() { k.run(own, next) })
+		} else {
+			stop()
+		}
+		select {
+		case <-ctx.Done():
+		case <-k.replan:
+		}
+	}
+}
+
+// adopt makes next the successor, and reports that, if its plan is new.
+func (k *kindWatch) adopt(next *planned, unplanned error) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	state.Expires, state.Deleted = k.deleted[key]
-	return state
+	k.unplanned = unplanned
+	switch {
+	case errors.Is(unplanned, errNotServed):
+		k.serving.end()
+		k.successor.end()
+		k.serving, k.successor = nil, nil
+		return false
+	case unplanned != nil, cmp.Or(k.successor, k.serving) != nil && cmp.Or(k.successor, k.serving).plan.equal(next.plan):
+		return false
+	default:
+		k.successor.end()
+		k.successor = next
+		return true
+	}
 }
 
-// noteDeleted remembers how a Job went. With a TTL of zero it may complete and
-// go between two passes, and its groups would never know.
-func (k *kindWatch) noteDeleted(key resourcemap.GKNN, expires time.Time) {
-	if !health.Expired(expires, time.Now()) {
-		expires = time.Time{}
-	}
+func (k *kindWatch) promote(p *planned) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.deleted == nil {
-		k.deleted = map[resourcemap.GKNN]time.Time{}
+	if k.successor == p && p.informer.State().Phase != informer.Syncing {
+		k.serving.end()
+		k.serving, k.successor = p, nil
 	}
-	k.deleted[key] = expires
 }
 
-func (k *kindWatch) forgetUnlisted(members *resourcemap.Map) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	maps.DeleteFunc(k.deleted, func(key resourcemap.GKNN, _ time.Time) bool { return len(members.Groups(key)) == 0 })
-}
-
-// jobEvents notes each deletion before it is announced.
-type jobEvents struct {
-	handler.EnqueueEventToChannel
-	watched *kindWatch
-}
-
-func (e jobEvents) OnDelete(obj any) {
-	job := informer.Last[member.Record](obj)
-	e.watched.noteDeleted(resourcemap.GKNN{GroupKind: e.Kind, Namespace: job.GetNamespace(), Name: job.GetName()}, job.State().Expires)
-	e.EnqueueEventToChannel.OnDelete(obj)
-}
-
-// run feeds a kind's events into the pipeline until ctx ends.
-func (w *Watches) run(ctx context.Context, watched *kindWatch, at scope, kind kinds.Kind, judge health.Judge) {
-	events := w.options.Events
-	events.Kind, events.Done = at.kind, ctx.Done()
-	var prepared atomic.Pointer[health.Judge]
-	config := informer.Config[member.Record]{
-		Source: w.options.Clients.Source(kind.Resource, at.namespace, judge.NeedsWhole(at.kind)),
-		Prepare: func(ctx context.Context) (err error) {
-			j := judge
-			if !j.Plain {
-				j.Traits, err = kind.Traits(ctx, w.options.Clients.Dynamic)
-			}
-			prepared.Store(&j)
-			return err
-		},
-		Shrink:  func(obj runtime.Object) member.Record { return member.Shrink(obj, *prepared.Load()) },
-		Handler: events,
-		OnState: func() { events.WakeKind(at.namespace) },
-		OnError: func(err error) {
-			if apierrors.IsNotFound(err) {
-				w.discovery.hint.raise()
-			}
-		},
+func (k *kindWatch) run(ctx context.Context, p *planned) {
+	events := k.options.Events
+	events.Kind, events.Done = k.at.kind, ctx.Done()
+	config := k.options.Config(p.plan, k.at.namespace)
+	config.Handler = k.removals.Handler(events)
+	config.OnState = func() {
+		k.promote(p)
+		events.WakeKind(k.at.namespace)
 	}
-	if at.kind == (schema.GroupKind{Group: "batch", Kind: "Job"}) {
-		config.Handler = jobEvents{events, watched}
+	config.OnError = func(err error) {
+		if apierrors.IsNotFound(err) {
+			k.options.OnNotFound()
+		}
 	}
-	watched.informer.Run(at.logging(ctx), config)
+	p.informer.Run(informer.Logging(ctx, k.at.kind.String(), k.at.namespace), config)
 }

@@ -66,7 +66,7 @@ func (b *bench) newProbe(ctx context.Context, namespace string) (*probe, error) 
 		return nil, err
 	}
 	time.Sleep(calm)
-	return p, b.follow(ctx, b.clients.Source(kinds.GroupResource(), namespace, false), func(obj runtime.Object) {
+	return p, b.follow(ctx, b.clients.Source(kinds.ResourceGroupResource(), namespace, false), func(obj runtime.Object) {
 		i, _ := strconv.Atoi(obj.(metav1.Object).GetName())
 		p.groups[i].changed <- time.Now()
 	})

@@ -102,7 +102,7 @@ type sighting struct {
 // watchGroups reports each change to a group in a namespace from now on, until ctx ends.
 func (b *bench) watchGroups(ctx context.Context, namespace string) (<-chan sighting, error) {
 	sightings := make(chan sighting, 1<<16)
-	return sightings, b.follow(ctx, b.clients.Source(kinds.GroupResource(), namespace, false), func(obj runtime.Object) {
+	return sightings, b.follow(ctx, b.clients.Source(kinds.ResourceGroupResource(), namespace, false), func(obj runtime.Object) {
 		sightings <- sighting{obj.(metav1.Object).GetName(), time.Now()}
 	})
 }

@@ -29,7 +29,7 @@ func (w *world) replicaSet(name string, owner *unstructured.Unstructured, revisi
 
 func (w *world) warn(about *unstructured.Unstructured, reason, message string) {
 	w.Helper()
-	w.apply(`{apiVersion: v1, kind: Event, metadata: {name: e%d}, type: Warning, reason: %s, message: %q,
+	w.apply(`{apiVersion: v1, kind: Event, metadata: {name: e%06d}, type: Warning, reason: %s, message: %q,
 		involvedObject: {kind: %s, namespace: $NS, name: %s, uid: %q}}`, namespaces.Add(1), reason, message, about.GetKind(), about.GetName(), about.GetUID())
 }
 
@@ -111,13 +111,17 @@ func TestRootCauses(t *testing.T) {
 	w.pod("crash-new-00000", crash, "", crashing("containerStatuses", "app", "exitCode: 3", 7))
 	w.pod("db-0", db, "controller-revision-hash: new", unschedulable(4))
 	w.warn(blocked, "FailedCreate", "(combined from similar events): Error creating: "+quota("blocked-bbbbb", 3))
-	for range 5 { // A change to messages alone waits five seconds.
-		op.settle()
+	// A change to messages alone waits. This group's comes later, so it shows when the wait is over.
+	w.group("witness", "Deployment/witness")
+	w.await("witness", "NotFound")
+	for _, message := range []string{"first", "second"} {
+		w.deployment("witness", `{observedGeneration: 1, conditions: [{type: ReplicaFailure, status: "True", reason: FailedCreate, message: `+message+`}]}`)
+		w.await("witness", message)
 	}
+	op.expectWrites("app", writes)
 	op.Stop(syscall.SIGKILL)
 	op.inject(delay("/pods", time.Second))
 	op = w.operatorBehind(op.proxy)
-	op.settle(members...)
 	op.settle(members...)
 	op.expectWrites("app", writes)
 	if n := op.count("/pods/") + op.count("GET /api/v1/pods") + op.count("GET /api/v1/events"); n > 0 {
@@ -149,4 +153,26 @@ func TestPodsAreWatchedOnlyWhileNeededAndNeedNotBeReadable(t *testing.T) {
 	w.eventually(time.Minute, func() string {
 		return unless(op.watches("/pods")+op.watches("/events")+op.watches("/replicasets") == 0, "still watching for causes")
 	})
+}
+
+func TestUnrelatedEventsWakeNoGroup(t *testing.T) {
+	w := newWorld(t)
+	op := w.operator()
+	claim := w.apply(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
+	other := w.configMap("other")
+	w.group("app", "PersistentVolumeClaim/data")
+	w.warn(claim, "First", "a")
+	w.await("app", "First")
+
+	const passes, events = `controller_runtime_reconcile_time_seconds_count{controller="resourcegroup"}`, 200
+	before := op.metric(passes)
+	for range events {
+		w.warn(other, "Noise", "b")
+	}
+	w.warn(claim, "Second", "c")
+	w.await("app", "Second")
+	// Other tests' CRDs wake every group now and then.
+	if n := op.metric(passes) - before; n > events/4 {
+		t.Errorf("%v passes for %d unrelated Events", n, events)
+	}
 }

@@ -51,10 +51,10 @@ func (w *world) proxy(upstream *rest.Config) *proxy {
 	p.server = httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()
-		r = r.WithContext(ctx)
 		fault := p.begin(r, cancel)
 		defer p.end(r)
-		if fault == nil || !fault(rw, r) {
+		// A fault may change its copy.
+		if r := r.Clone(ctx); fault == nil || !fault(rw, r) {
 			forward.ServeHTTP(rw, r)
 		}
 	}))
@@ -70,7 +70,7 @@ func (p *proxy) config() *rest.Config { return &rest.Config{Host: p.server.URL, 
 func (p *proxy) begin(r *http.Request, cancel context.CancelFunc) fault {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.requests = append(p.requests, r.Method+" "+r.URL.RequestURI())
+	p.requests = append(p.requests, r.Method+" "+r.URL.RequestURI()+" "+r.Header.Get("Accept"))
 	p.open[r] = cancel
 	return p.fault
 }
@@ -87,7 +87,7 @@ func (p *proxy) inject(f fault) {
 	p.fault = f
 }
 
-// count counts the requests so far whose method and address hold each of parts.
+// count counts the requests so far whose method, address and Accept header hold each of parts.
 func (p *proxy) count(parts ...string) (n int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/base64"
-	"fmt"
 	"net/http"
 	"strings"
 	"syscall"
@@ -13,16 +12,10 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/localcluster"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watches"
-	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
 
 func TestNoCrossNamespaceRefsTellsATenantNothing(t *testing.T) {
@@ -140,27 +133,12 @@ func TestSecretDataGoesNowhere(t *testing.T) {
 		"status or Events": w.succeed("kubectl -n $NS get rg,events -o yaml"),
 		"log":              op.Log(),
 		"metrics":          op.metrics(),
-		"cached record":    w.cachedState(schema.GroupKind{Kind: "Secret"}, "s"),
 	} {
 		if strings.Contains(held, marker) || strings.Contains(held, base64.StdEncoding.EncodeToString([]byte(marker))) {
 			t.Errorf("the marker is in the %s:\n%s", place, held)
 		}
 	}
-}
-
-// cachedState runs the operator's watches in this process, and prints all that they keep of an object.
-func (w *world) cachedState(groupKind schema.GroupKind, name string) string {
-	clients, err := informer.NewClients(w.cluster.Config)
-	w.must(err)
-	watched := watches.New(watches.Options{Clients: clients, Events: handler.EnqueueEventToChannel{Map: &resourcemap.Map{}}, OnCatalog: func() {}, OnRules: func() {}})
-	go func() { _ = watched.Start(w.Context()) }()
-	var state member.State
-	w.eventually(patience, func() string {
-		if catalog := watched.Catalog(); catalog != nil {
-			kind, _ := catalog.Kind(groupKind)
-			state = watched.Look(kind, resourcemap.GKNN{GroupKind: groupKind, Namespace: w.ns, Name: name})
-		}
-		return unless(state.Exists, "not cached yet")
-	})
-	return fmt.Sprintf("%+v", state)
+	if all, bare := op.count("/secrets"), op.count("/secrets", "as=PartialObjectMetadata"); all == 0 || bare != all {
+		t.Errorf("of %d requests for Secrets, %d asked for metadata only", all, bare)
+	}
 }

@@ -1,0 +1,43 @@
+package rollup
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+)
+
+// A stored status is all that outlasts the operator, and all that the plugin
+// learns from it. This file is the only place that reads values out of one.
+
+// Ready returns a status's Ready condition, or the zero Condition.
+func Ready(status *v1alpha1.ResourceGroupStatus) v1alpha1.Condition {
+	return v1alpha1.FindCondition(status.Conditions, v1alpha1.ConditionReady)
+}
+
+// Stalled returns a status's Stalled condition, or the zero Condition.
+func Stalled(status *v1alpha1.ResourceGroupStatus) v1alpha1.Condition {
+	return v1alpha1.FindCondition(status.Conditions, v1alpha1.ConditionStalled)
+}
+
+// storedExpiry is when a Job's TTL ends, or zero if its entry does not say.
+func storedExpiry(entry *v1alpha1.ResourceStatus) time.Time {
+	at, _ := time.Parse(time.RFC3339, v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionExpires).Message)
+	return at
+}
+
+// BasisOf says how the operator judges a kind.
+func BasisOf(status *v1alpha1.ResourceGroupStatus, kind schema.GroupKind) health.Basis {
+	switch c := v1alpha1.FindCondition(status.Conditions, v1alpha1.ConditionCustomHealth); {
+	case c.Reason == v1alpha1.ReasonPlainKstatus:
+		return health.ByKstatus
+	case slices.Contains(strings.Fields(c.Message), kind.String()):
+		return health.ByUserRule
+	default:
+		return health.ByDefault
+	}
+}

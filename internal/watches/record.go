@@ -1,0 +1,100 @@
+package watches
+
+import (
+	"maps"
+	"sync"
+	"time"
+	"unique"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
+)
+
+// Record is an object as an informer stores it. Most objects are in the same
+// state as many others, so states are shared.
+type Record struct {
+	namespace, name string
+	state           unique.Handle[member.State]
+}
+
+// NewRecord keeps nothing of an object but its name and its state.
+func NewRecord(obj metav1.Object, state member.State) Record {
+	return Record{namespace: unique.Make(obj.GetNamespace()).Value(), name: obj.GetName(), state: unique.Make(state)}
+}
+
+// GetNamespace returns the object's namespace.
+func (r Record) GetNamespace() string { return r.namespace }
+
+// GetName returns the object's name.
+func (r Record) GetName() string { return r.name }
+
+// State returns what was kept of the object.
+func (r Record) State() member.State { return r.state.Value() }
+
+// SameVerdict implements handler.Judged.
+func (r Record) SameVerdict(other handler.Member) bool {
+	record, ok := other.(Record)
+	return ok && record.state == r.state
+}
+
+// Removals remembers how Jobs went. With a TTL of zero one may complete and go
+// between two passes, and its groups would never know. Its zero value is ready.
+type Removals struct {
+	mu sync.Mutex // guards jobs
+	// jobs has each one's expiry if it went by its TTL.
+	jobs map[resourcemap.GKNN]time.Time
+}
+
+// Handler notes each deletion of a Job before events announces it.
+func (r *Removals) Handler(events handler.EnqueueEventToChannel) cache.ResourceEventHandler {
+	if events.Kind != (schema.GroupKind{Group: "batch", Kind: "Job"}) {
+		return events
+	}
+	return jobEvents{events, r}
+}
+
+type jobEvents struct {
+	handler.EnqueueEventToChannel
+	removals *Removals
+}
+
+func (e jobEvents) OnDelete(obj any) {
+	job := informer.Last[Record](obj)
+	e.removals.note(resourcemap.GKNN{GroupKind: e.Kind, Namespace: job.namespace, Name: job.name}, job.State().Expires)
+	e.EnqueueEventToChannel.OnDelete(obj)
+}
+
+func (r *Removals) note(key resourcemap.GKNN, expires time.Time) {
+	if !health.Expired(expires, time.Now()) {
+		expires = time.Time{}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.jobs == nil {
+		r.jobs = map[resourcemap.GKNN]time.Time{}
+	}
+	r.jobs[key] = expires
+}
+
+// Absent is the state of a member that is not in its store. A deletion is noted
+// just after the store has it, and a pass between the two is followed by another.
+func (r *Removals) Absent(key resourcemap.GKNN) member.State {
+	state := member.Absent(key)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	state.Expires, state.Deleted = r.jobs[key]
+	return state
+}
+
+func (r *Removals) forgetUnlisted(members *resourcemap.Map) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.jobs, func(key resourcemap.GKNN, _ time.Time) bool { return len(members.Groups(key)) == 0 })
+}
