@@ -61,7 +61,7 @@ func newView(clients *informer.Clients, options Options, channel chan<- event.Ge
 		PerNamespace: perNamespace,
 		OnNotFound:   v.discovery.Hint,
 	})
-	v.clues = clues.New(clients, handler.EnqueueEventToChannel{Map: &v.clueMap, Channel: channel})
+	v.clues = clues.New(clues.From(clients), handler.EnqueueEventToChannel{Map: &v.clueMap, Channel: channel})
 	return v
 }
 

@@ -39,6 +39,8 @@ const (
 	ConditionCustomHealth = "CustomHealth"
 	// ConditionExpires is on the entry of a complete Job. Its message is the time at which its TTL ends.
 	ConditionExpires = "Expires"
+	// ConditionIgnored is on the entry of a member that is left out of the roll-up.
+	ConditionIgnored = "Ignored"
 	// ConditionOwnershipOverlap is on an entry whose member the group's inventory does not own.
 	ConditionOwnershipOverlap = "OwnershipOverlap"
 )
@@ -78,6 +80,7 @@ const (
 	ReasonActuationPending = "ActuationPending"
 	ReasonActuationSkipped = "ActuationSkipped"
 	ReasonActuationFailed  = "ActuationFailed"
+	ReasonAnnotated        = "Annotated"
 	ReasonOverlap          = "Overlap"
 	ReasonOwnerUnknown     = "Unknown"
 	ReasonNotReported      = "NotReported"

@@ -6,9 +6,7 @@ import (
 	"context"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
 
@@ -20,7 +18,7 @@ import (
 
 // Watches is the only source of clues.
 type Watches struct {
-	clients *informer.Clients
+	sources Sources
 	events  handler.EnqueueEventToChannel
 	pool    *informer.Pool[scope, *indexed]
 }
@@ -32,8 +30,8 @@ type scope struct {
 
 // New returns Watches that do nothing until they are started. The map of events
 // says who is woken by what, in the terms of Interest.
-func New(clients *informer.Clients, events handler.EnqueueEventToChannel) *Watches {
-	w := &Watches{clients: clients, events: events}
+func New(sources Sources, events handler.EnqueueEventToChannel) *Watches {
+	w := &Watches{sources: sources, events: events}
 	w.pool = informer.NewPool(
 		func(at scope) *indexed { return &indexed{watches: w, at: at} },
 		func(at scope, _ *indexed) bool { return events.Map.HasKind(at.kind, at.namespace) })
@@ -60,6 +58,11 @@ func (w *Watches) Find(kind schema.GroupKind, namespace string, key cause.Key) (
 	watched.mu.RLock()
 	defer watched.mu.RUnlock()
 	return watched.index.Find(key), cause.Seen
+}
+
+// State says why clues are not Seen.
+func (w *Watches) State(kind schema.GroupKind, namespace string) informer.State {
+	return w.pool.Get(scope{kind, namespace}).informer.State()
 }
 
 // indexed is the informer of one kind of clue in one namespace.
@@ -89,7 +92,7 @@ func (c *indexed) Run(ctx context.Context) {
 		}
 	}
 	c.informer.Run(informer.Logging(ctx, c.at.kind.String(), c.at.namespace), informer.Config[*cause.Clue]{
-		Source:        c.source(),
+		Source:        c.watches.sources(c.at.kind, c.at.namespace),
 		Shrink:        cause.Shrink,
 		OnState:       wakeAll,
 		OnResume:      wakeAll,
@@ -100,15 +103,4 @@ func (c *indexed) Run(ctx context.Context) {
 			DeleteFunc: func(obj any) { replace(informer.Last[*cause.Clue](obj), nil) },
 		},
 	})
-}
-
-func (c *indexed) source() informer.Source {
-	switch clients := c.watches.clients; c.at.kind.String() {
-	case cause.PodKind:
-		return informer.Typed(clients.Core, "pods", c.at.namespace, fields.Everything())
-	case cause.ReplicaSetKind:
-		return informer.Typed(clients.Apps, "replicasets", c.at.namespace, fields.Everything())
-	default:
-		return informer.Typed(clients.Core, "events", c.at.namespace, fields.OneTermEqualSelector("type", corev1.EventTypeWarning))
-	}
 }

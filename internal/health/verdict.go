@@ -70,12 +70,12 @@ func (v Verdict) At(now time.Time) Verdict {
 	return later
 }
 
-// Sooner returns the first of the verdict's deadline and another. Zero is none.
-func (v Verdict) Sooner(other time.Time) time.Time {
-	if !v.Deadline.IsZero() && (other.IsZero() || v.Deadline.Before(other)) {
-		return v.Deadline
+// Sooner returns the first of two deadlines. Zero is none.
+func Sooner(a, b time.Time) time.Time {
+	if !a.IsZero() && (b.IsZero() || a.Before(b)) {
+		return a
 	}
-	return other
+	return b
 }
 
 // Because returns the verdict explained by a cause, if that is not zero.

@@ -1,14 +1,12 @@
 package informer
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
@@ -65,14 +63,6 @@ func NewClients(config *rest.Config) (*Clients, error) {
 		return nil, fmt.Errorf("creating clients: %w", err)
 	}
 	return c, nil
-}
-
-// Get reads one object, in the form that Source would yield it.
-func (c *Clients) Get(ctx context.Context, resource schema.GroupVersionResource, namespace, name string, whole bool) (metav1.Object, error) {
-	if whole {
-		return c.Dynamic.Resource(resource).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
-	}
-	return c.metadata.Resource(resource).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
 }
 
 // noRetry hides Retry-After from client-go, which would obey it ten times over,

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
 // Page sizes bound the memory that a LIST takes.
@@ -22,8 +24,10 @@ const (
 
 // Source lists and watches one resource. One with no Watch is polled.
 type Source struct {
-	List     func(context.Context, metav1.ListOptions) (runtime.Object, error)
-	Watch    func(context.Context, metav1.ListOptions) (watch.Interface, error)
+	List  func(context.Context, metav1.ListOptions) (runtime.Object, error)
+	Watch func(context.Context, metav1.ListOptions) (watch.Interface, error)
+	// Get is for those who may neither list nor watch. An informer does not call it.
+	Get      func(ctx context.Context, name string) (runtime.Object, error)
 	PageSize int64
 }
 
@@ -39,37 +43,56 @@ func (c *Clients) Source(resource schema.GroupVersionResource, namespace string,
 	return sourceOf(c.Dynamic.Resource(resource).Namespace(namespace), objectPage)
 }
 
-func sourceOf[L runtime.Object](client interface {
+func sourceOf[O, L runtime.Object](client interface {
+	Get(context.Context, string, metav1.GetOptions, ...string) (O, error)
 	List(context.Context, metav1.ListOptions) (L, error)
 	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
 }, pageSize int64) Source {
-	list := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return client.List(ctx, options)
+	return Source{
+		List: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return client.List(ctx, options)
+		},
+		Get: func(ctx context.Context, name string) (runtime.Object, error) {
+			return client.Get(ctx, name, metav1.GetOptions{})
+		},
+		Watch: client.Watch, PageSize: pageSize,
 	}
-	return Source{List: list, Watch: client.Watch, PageSize: pageSize}
 }
 
 // Typed yields the Go types that client knows.
 func Typed(client rest.Interface, resource, namespace string, selector fields.Selector) Source {
-	lw := cache.NewListWatchFromClient(client, resource, namespace, selector)
-	return Source{List: lw.ListWithContext, Watch: lw.WatchWithContext, PageSize: objectPage}
+	lw := cache.NewFilteredListWatchFromClient(client, resource, namespace, func(options *metav1.ListOptions) {
+		options.FieldSelector = text.Join(",", selector.String(), options.FieldSelector)
+	})
+	get := func(ctx context.Context, name string) (runtime.Object, error) {
+		return client.Get().Namespace(namespace).Resource(resource).Name(name).Do(ctx).Get()
+	}
+	return Source{List: lw.ListWithContext, Watch: lw.WatchWithContext, Get: get, PageSize: objectPage}
 }
 
-// Where narrows a source to one name and to a label selector. Either may be empty.
-func (s Source) Where(name, labelSelector string) Source {
-	narrow := func(options metav1.ListOptions) metav1.ListOptions {
-		if options.LabelSelector = labelSelector; name != "" {
-			options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()
-		}
-		return options
+// Named narrows a source to one name.
+func (s Source) Named(name string) Source {
+	return s.with(func(o *metav1.ListOptions) {
+		o.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()
+	})
+}
+
+// Labelled narrows a source to a label selector, which may be empty.
+func (s Source) Labelled(selector string) Source {
+	return s.with(func(o *metav1.ListOptions) { o.LabelSelector = selector })
+}
+
+func (s Source) with(narrow func(*metav1.ListOptions)) Source {
+	narrowed := s
+	narrowed.List = func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
+		narrow(&o)
+		return s.List(ctx, o)
 	}
-	return Source{
-		List: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return s.List(ctx, narrow(o)) },
-		Watch: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
-			return s.Watch(ctx, narrow(o))
-		},
-		PageSize: s.PageSize,
+	narrowed.Watch = func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
+		narrow(&o)
+		return s.Watch(ctx, o)
 	}
+	return narrowed
 }
 
 // Identity shrinks an object to what tells it from others, and from its own earlier specs.

@@ -100,6 +100,13 @@ func IsGroup(ref v1alpha1.ObjectRef) bool {
 	return group == v1alpha1.Group && (spelling == v1alpha1.Resource || strings.EqualFold(spelling, v1alpha1.Kind))
 }
 
+// Tidy spells a reference so that most others to the same object are equal. It needs no catalog.
+func Tidy(ref v1alpha1.ObjectRef, groupNamespace string) v1alpha1.ObjectRef {
+	ref.Group, ref.Kind = tidy(ref)
+	ref.Kind, ref.Namespace = strings.TrimSuffix(ref.Kind, "s"), cmp.Or(ref.Namespace, groupNamespace)
+	return ref
+}
+
 func tidy(ref v1alpha1.ObjectRef) (group, kind string) {
 	return text.APIGroup(ref.Group), strings.ToLower(strings.TrimSpace(ref.Kind))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
@@ -64,7 +65,7 @@ func Group(group *v1alpha1.ResourceGroup, reader Reader, settings Settings, now 
 		m.Verdict = m.At(now)
 		explain(m, reader)
 		seen.Syncing = seen.Syncing || m.Syncing()
-		seen.Deadline = m.Sooner(seen.Deadline)
+		seen.Deadline = health.Sooner(m.Deadline, seen.Deadline)
 	}
 	return seen
 }

@@ -18,9 +18,9 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/manifest"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/render"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
-	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
 
 // checked is one element of check's JSON.
@@ -36,7 +36,7 @@ func (a *app) checkCommand() *cobra.Command {
 	var (
 		input     manifest.Input
 		ruleFiles []string
-		output    format
+		output    render.Format
 	)
 	cmd := &cobra.Command{
 		Use:   "check -f FILE|DIR|-",
@@ -61,7 +61,7 @@ func (a *app) checkCommand() *cobra.Command {
 	}
 	a.addInputFlags(cmd, &input)
 	cmd.Flags().StringArrayVar(&ruleFiles, "rules", nil, "file or directory of HealthRules to judge by; may be repeated")
-	cmd.Flags().VarP(&output, "output", "o", "json or yaml")
+	addOutputFlag(cmd, &output, render.JSON, render.YAML)
 	return cmd
 }
 
@@ -138,9 +138,9 @@ func check(input manifest.Input, rules *health.Rules, now time.Time) ([]checked,
 	return results, nil
 }
 
-func (a *app) printChecked(results []checked, output format) error {
+func (a *app) printChecked(results []checked, output render.Format) error {
 	if output != "" {
-		encoded, err := encode(output, results)
+		encoded, err := render.Encode(output, results)
 		fmt.Fprint(a.Out, encoded)
 		return err
 	}
@@ -151,12 +151,7 @@ func (a *app) printChecked(results []checked, output format) error {
 	table := tabwriter.NewWriter(a.Out, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "OBJECT\tSTATUS\tRULE\tCAUSE")
 	for _, r := range results {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", nameOf(r.ObjectRef, ""), r.Status, text.Line(r.Rule, health.MaxMessage), cmp.Or(text.Join(", ", r.Reason, r.Message), "-"))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", report.Name(r.ObjectRef, ""), r.Status, text.Line(r.Rule, health.MaxMessage), cmp.Or(text.Join(", ", r.Reason, r.Message), "-"))
 	}
 	return table.Flush()
-}
-
-// nameOf is how a group in the namespace home calls a member.
-func nameOf(ref v1alpha1.ObjectRef, home string) string {
-	return rollup.Name(resourcemap.GKNN{GroupKind: schema.GroupKind{Kind: ref.Kind}, Namespace: ref.Namespace, Name: ref.Name}, home)
 }

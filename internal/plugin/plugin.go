@@ -2,7 +2,6 @@
 package plugin
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -16,9 +15,9 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/yaml"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/manifest"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/version"
 )
@@ -95,26 +94,13 @@ func (a *app) addInputFlags(cmd *cobra.Command, input *manifest.Input) {
 	cmd.Flags().BoolVarP(&input.Recursive, "recursive", "R", false, "also read subdirectories")
 }
 
-// format is the value of -o. Empty means text for people.
-type format string
-
-func (f *format) String() string { return string(*f) }
-func (f *format) Type() string   { return "format" }
-
-func (f *format) Set(value string) error {
-	if value != "json" && value != "yaml" {
-		return errors.New("use json or yaml")
-	}
-	*f = format(value)
-	return nil
-}
-
-func encode[T any](f format, items []T) (string, error) {
-	items = append([]T{}, items...) // None is [], and not null.
-	if f == "yaml" {
-		encoded, err := yaml.Marshal(items)
-		return string(encoded), err
-	}
-	encoded, err := json.MarshalIndent(items, "", "  ")
-	return string(encoded) + "\n", err
+// addOutputFlag adds -o, which takes one of some formats.
+func addOutputFlag(cmd *cobra.Command, into *render.Format, formats ...render.Format) {
+	choices := strings.ReplaceAll(strings.Trim(fmt.Sprint(formats), "[]"), " ", " or ")
+	cmd.Flags().FuncP("output", "o", "`format`: "+choices, func(value string) error {
+		if *into = render.Format(value); !slices.Contains(formats, *into) {
+			return errors.New("use " + choices)
+		}
+		return nil
+	})
 }

@@ -15,7 +15,9 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/live"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/render"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
@@ -23,7 +25,7 @@ import (
 type statusOptions struct {
 	name, selector            string
 	allNamespaces, all, watch bool
-	output                    format
+	output                    render.Format
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -45,114 +47,86 @@ func (a *app) statusCommand() *cobra.Command {
 					return err
 				}
 			}
-			c, err := a.connect()
-			if err != nil {
-				return err
-			}
-			return a.status(cmd.Context(), c, o)
+			return a.status(cmd.Context(), o)
 		},
 	}
 	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "show the groups of all namespaces")
 	cmd.Flags().StringVarP(&o.selector, "selector", "l", "", "show the groups with these labels")
 	cmd.Flags().BoolVar(&o.all, "all", false, "list healthy members too")
 	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "keep showing changes")
-	cmd.Flags().VarP(&o.output, "output", "o", "json or yaml")
+	addOutputFlag(cmd, &o.output, render.JSON, render.YAML)
 	return cmd
 }
 
-func (a *app) status(ctx context.Context, c *cluster, o statusOptions) error {
-	if o.allNamespaces {
-		c.namespace = metav1.NamespaceAll
-	}
-	reports, err := a.readReports(ctx, c, o)
-	if err == nil {
-		err = a.printReports(reports, o, false)
-	}
-	if err != nil || !o.watch {
+func (a *app) status(ctx context.Context, o statusOptions) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	cluster, namespace, err := a.connect(ctx)
+	if err != nil {
 		return err
 	}
-
-	c.follow(ctx, followed{resource: kinds.ResourceGroupResource(), namespace: c.namespace, name: o.name, labels: o.selector})
-	var redraw <-chan time.Time
-	if screenOf(a.Out).live && o.output == "" {
-		redraw = time.Tick(time.Second) // The ages move.
+	if o.allNamespaces {
+		namespace = metav1.NamespaceAll
 	}
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-redraw:
-		case <-c.changed:
-			fresh, err := a.readReports(ctx, c, o)
-			if isLasting(err) {
-				return err
+	var shown []report.Report
+	for first := true; ; first = false {
+		var reports []report.Report
+		snapshot := cluster.Look(ctx, func(s *live.Snapshot) { reports, err = a.readReports(s, namespace, o) })
+		if errors.Is(err, live.ErrNotRead) {
+			if err = snapshot.Trouble; !first {
+				reports, err = []report.Report{{ObjectRef: v1alpha1.ObjectRef{Name: o.name}, Status: v1alpha1.Unknown, Message: text.Line(err.Error(), health.MaxMessage)}}, nil
 			}
-			if err != nil {
-				fresh = []report{{ObjectRef: v1alpha1.ObjectRef{Name: o.name}, Status: v1alpha1.Unknown, Message: text.Line(err.Error(), health.MaxMessage)}}
-			}
-			if reflect.DeepEqual(fresh, reports) {
-				continue
-			}
-			reports = fresh
 		}
-		if err := a.printReports(reports, o, true); err != nil {
+		redraws := o.watch && o.output == "" && render.ScreenOf(a.Out).Live
+		if err == nil && (first || redraws || !reflect.DeepEqual(reports, shown)) {
+			shown, err = reports, a.printReports(reports, o, first)
+		}
+		if err != nil || !o.watch {
 			return err
+		}
+		if redraws {
+			snapshot.Expire(snapshot.Now.Add(time.Second)) // The ages move.
+		}
+		if !cluster.Await(ctx, snapshot) {
+			return nil
 		}
 	}
 }
 
-func (a *app) readReports(ctx context.Context, c *cluster, o statusOptions) ([]report, error) {
-	var all []v1alpha1.ResourceGroup
+func (a *app) readReports(s *live.Snapshot, namespace string, o statusOptions) ([]report.Report, error) {
+	all := make([]*v1alpha1.ResourceGroup, 1)
 	var err error
 	if o.name == "" {
-		all, err = c.groups(ctx, c.namespace, o.selector)
+		all, err = s.AllStored(namespace, o.selector)
 	} else {
-		var group *v1alpha1.ResourceGroup
-		group, err = c.group(ctx, types.NamespacedName{Namespace: c.namespace, Name: o.name})
-		all = append(all, *group)
+		all[0], err = namedGroup(s, types.NamespacedName{Namespace: namespace, Name: o.name})
 	}
 	if err != nil {
 		return nil, err
 	}
-	r := a.reporter(ctx, c, o.watch)
-	r.all = o.all
-	reports := make([]report, len(all))
-	for i := range all {
-		reports[i] = r.report(&all[i])
+	builder := a.builder(s)
+	builder.All = o.all
+	reports := make([]report.Report, len(all))
+	for i, group := range all {
+		reports[i] = builder.Build(live.AsStored(group))
 	}
 	return reports, nil
 }
 
-// reporter reads subgroups as they are needed, and follows them if asked to.
-func (a *app) reporter(ctx context.Context, c *cluster, follow bool) reporter {
-	return reporter{context: *a.kube.Context, subgroup: func(key types.NamespacedName) *v1alpha1.ResourceGroup {
-		group, err := c.group(ctx, key)
-		if err != nil {
-			return nil // Its entry in the parent still says how it is.
-		}
-		if follow {
-			c.follow(ctx, followed{resource: kinds.ResourceGroupResource(), namespace: key.Namespace, name: key.Name})
-		}
-		return group
-	}}
-}
-
-func (a *app) printReports(reports []report, o statusOptions, again bool) error {
+func (a *app) printReports(reports []report.Report, o statusOptions, first bool) error {
 	if o.output != "" {
-		encoded, err := encode(o.output, reports)
-		if again && o.output == "yaml" {
+		encoded, err := render.Encode(o.output, reports)
+		if !first && o.output == render.YAML {
 			encoded = "---\n" + encoded
 		}
 		fmt.Fprint(a.Out, encoded)
 		return err
 	}
-	t := &tree{screen: screenOf(a.Out), all: o.all, foldHint: " (--all lists them)", qualify: o.allNamespaces, now: time.Now()}
-	drawn := cmp.Or(t.draw(reports), "No ResourceGroups found. `kubectl rg create --help` shows how to make one.\n")
-	switch {
-	case o.watch && t.live:
-		drawn = clearScreen + drawn
-	case again:
-		drawn = "\n" + drawn
+	screen := render.ScreenOf(a.Out)
+	drawn := cmp.Or(render.Tree(screen, reports, render.TreeOptions{All: o.all, FoldHint: " (--all lists them)", Qualify: o.allNamespaces, Now: time.Now()}),
+		"No ResourceGroups found. `kubectl rg create --help` shows how to make one.\n")
+	if o.watch {
+		drawn = screen.Redraw(drawn, first)
 	}
 	_, err := io.WriteString(a.Out, drawn)
 	return err

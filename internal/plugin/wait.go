@@ -12,43 +12,41 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/live"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/render"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
-const (
-	// recheckPause spaces the checks of a wait whose groups or members churn.
-	recheckPause = 250 * time.Millisecond
-	// retryPause follows a request that failed on the way.
-	retryPause = time.Second
-	// firstCheck is the least time that the first check gets, so that --timeout=0 checks once.
-	firstCheck = 10 * time.Second
-)
+// maxNamed bounds the members that a note names.
+const maxNamed = 5
 
 // waiter is one run of wait.
 type waiter struct {
 	*app
-	cluster  *cluster
-	names    []string
-	timeout  time.Duration
-	failFast bool
-	progress progress
+	namespace string
+	names     []string
+	timeout   time.Duration
+	failFast  bool
+	progress  *render.Progress
 }
 
 // standing is how the awaited groups stand at one time.
 type standing struct {
-	reports []report
+	reports []report.Report
 	// notes are what the user should know of how that was found out.
 	notes []string
-	// recheck is when the clock alone may change it, or zero.
-	recheck time.Time
 	// unreported is whether some group has no status at all.
 	unreported bool
 }
 
-func (s standing) all(is func(report) bool) bool {
-	return !slices.ContainsFunc(s.reports, func(r report) bool { return !is(r) })
+func (s standing) ready() bool {
+	return !slices.ContainsFunc(s.reports, func(r report.Report) bool { return !r.Done })
+}
+
+func (s standing) failed() bool {
+	return slices.ContainsFunc(s.reports, func(r report.Report) bool { return r.Status == v1alpha1.Failed })
 }
 
 func (a *app) waitCommand() *cobra.Command {
@@ -62,7 +60,7 @@ Exit codes: 0 ready, 1 failed, 2 timed out, 3 could not tell.`,
 		Example: `  kubectl apply -f app.yaml && kubectl rg wait shop
   kubectl rg wait shop db --timeout 15m --fail-fast=false`,
 		ValidArgsFunction: a.completeGroups,
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 || w.timeout < 0 {
 				return errors.New("usage: kubectl rg wait NAME... [--timeout 5m]")
 			}
@@ -73,11 +71,8 @@ Exit codes: 0 ready, 1 failed, 2 timed out, 3 could not tell.`,
 				}
 				w.names = append(w.names, name)
 			}
-			if w.cluster, err = a.connect(); err != nil {
-				return err
-			}
-			w.progress = progress{out: a.Out, started: time.Now(), said: map[string]string{}}
-			defer w.progress.clear()
+			w.progress = render.NewProgress(a.Out)
+			defer w.progress.Clear()
 			return w.wait(cmd.Context())
 		},
 	}
@@ -86,90 +81,68 @@ Exit codes: 0 ready, 1 failed, 2 timed out, 3 could not tell.`,
 	return cmd
 }
 
-func (w *waiter) wait(ctx context.Context) error {
-	expired := time.After(w.timeout)
-	ctx, cancel := context.WithTimeout(ctx, max(w.timeout, firstCheck))
+func (w *waiter) wait(ctx context.Context) (err error) {
+	// The first look gets its time whatever the timeout, so that --timeout=0 checks once.
+	ctx, cancel := context.WithTimeout(ctx, max(w.timeout, patience))
 	defer cancel()
-	now, err := w.check(ctx)
-	if err != nil {
+	waiting, cancel := context.WithTimeout(ctx, w.timeout)
+	defer cancel()
+	var cluster *live.Cluster
+	if cluster, w.namespace, err = w.connect(ctx); err != nil {
 		return err
 	}
-	for _, name := range w.names {
-		w.cluster.follow(ctx, followed{resource: kinds.ResourceGroupResource(), namespace: w.cluster.namespace, name: name})
-	}
+	var last standing
+	var trouble error
 	for {
-		switch failed := !now.all(func(r report) bool { return r.Status != v1alpha1.Failed }); {
-		case isLasting(err) || errors.Is(err, errDisabled):
+		var now standing
+		snapshot := cluster.Look(ctx, func(s *live.Snapshot) { now, err = w.check(s) })
+		switch {
+		case ctx.Err() != nil && last.reports != nil: // A look that the timeout cuts short changes nothing.
+		case err != nil && !errors.Is(err, live.ErrNotRead):
 			return err
-		case err != nil:
-			w.progress.say("connection", "cannot read from the cluster, and trying again: "+text.Line(err.Error(), health.MaxMessage))
-			now.recheck = time.Now().Add(retryPause)
-		case now.all(func(r report) bool { return r.Done }):
+		case snapshot.Trouble != nil:
+			trouble = snapshot.Trouble
+			w.progress.Say("connection", "cannot read from the cluster, and trying again: "+text.Line(trouble.Error(), health.MaxMessage))
+		case now.ready():
 			return w.conclude(now, "", 0)
-		case failed && w.failFast:
+		case now.failed() && w.failFast:
 			return w.conclude(now, "Failed:", exitFailed)
 		default:
-			w.progress.show(now.reports)
+			last, trouble = now, nil
+			w.progress.Show(now.reports)
 		}
-		if !w.pause(now.recheck, expired) {
-			return w.giveUp(now, err)
+		until := waiting
+		if last.reports == nil {
+			until = ctx
 		}
-		// A check that the timeout cuts short changes nothing.
-		if fresh, checkErr := w.check(ctx); checkErr == nil {
-			now, err = fresh, nil
-		} else if ctx.Err() == nil {
-			err = checkErr
+		if !cluster.Await(until, snapshot) {
+			return w.giveUp(last, trouble)
 		}
 	}
 }
-
-// pause reports whether there is a reason to check again before the time is up.
-func (w *waiter) pause(recheck time.Time, expired <-chan time.Time) bool {
-	var due <-chan time.Time
-	if !recheck.IsZero() {
-		due = time.After(time.Until(recheck))
-	}
-	select {
-	case <-expired:
-		return false
-	case <-time.After(recheckPause):
-	}
-	select {
-	case <-expired:
-		return false
-	case <-due:
-	case <-w.cluster.changed:
-	}
-	return true
-}
-
-var errDisabled = errors.New("its status is turned off by the annotation " + v1alpha1.AnnotationStatus)
 
 // check reads the groups. Where the operator's verdict would end the wait, the
 // live members decide instead, since that verdict may be older than the apply.
-func (w *waiter) check(ctx context.Context) (standing, error) {
+func (w *waiter) check(s *live.Snapshot) (standing, error) {
 	var now standing
-	live := newConfirmer(w.cluster)
+	builder := w.builder(s)
 	for _, name := range w.names {
-		group, err := w.cluster.group(ctx, types.NamespacedName{Namespace: w.cluster.namespace, Name: name})
+		group, err := namedGroup(s, types.NamespacedName{Namespace: w.namespace, Name: name})
 		if err != nil {
 			return now, err
 		}
-		stored, r := rollup.VerdictOfGroup(group), w.reporter(ctx, w.cluster, false)
+		stored, shown := rollup.VerdictOfGroup(group), live.AsStored(group)
 		if stored.Reason == v1alpha1.ReasonStatusDisabled {
-			return now, fmt.Errorf("cannot tell how %s is: %w", name, errDisabled)
+			return now, fmt.Errorf("cannot tell how %s is: %s", name, stored.Message)
 		}
 		now.unreported = now.unreported || len(group.Status.Conditions) == 0
 		if stored.Status == v1alpha1.Current || stored.Status == v1alpha1.Failed {
-			if group, err = live.confirm(ctx, group); err != nil {
-				return now, err
-			}
-			r.subgroup = live.confirmed
+			shown = s.Judge(group)
 		}
-		found := r.report(group)
-		if confirmed := rollup.VerdictOfGroup(group).Status; confirmed != stored.Status {
+		found := builder.Build(shown)
+		if confirmed := rollup.VerdictOfGroup(shown.ResourceGroup).Status; confirmed != stored.Status {
 			now.notes = append(now.notes, fmt.Sprintf("The operator says that %s is %s, and its live members say %s. If that lasts, check the operator: %s",
-				name, stored.Status, confirmed, r.inContext(checkOperator)))
+				name, stored.Status, confirmed, builder.CheckOperator()))
 			// Only the operator may call a group ready: it may see what this user cannot.
 			if found.Done {
 				found.Done, found.Status = false, v1alpha1.InProgress
@@ -177,16 +150,17 @@ func (w *waiter) check(ctx context.Context) (standing, error) {
 		}
 		now.reports = append(now.reports, found)
 	}
-	live.followBlockers(ctx)
-	now.notes, now.recheck = append(now.notes, live.notes()...), live.deadline
+	if relied := s.Relied(w.namespace); len(relied) > 0 {
+		now.notes = append(now.notes, "Relying on the operator for "+text.List(relied, maxNamed)+": you may not read the object, or its HealthRule.")
+	}
 	return now, nil
 }
 
-func (w *waiter) giveUp(last standing, err error) error {
+func (w *waiter) giveUp(last standing, trouble error) error {
 	switch {
-	case err != nil:
-		return fmt.Errorf("timed out after %s, unable to read from the cluster: %w", w.timeout, err)
-	case !last.all(func(r report) bool { return r.Status != v1alpha1.Failed }):
+	case trouble != nil:
+		return fmt.Errorf("timed out after %s, unable to read from the cluster: %w", w.timeout, trouble)
+	case last.failed():
 		return w.conclude(last, fmt.Sprintf("Still failed after %s:", w.timeout), exitFailed)
 	case last.unreported:
 		return w.conclude(last, fmt.Sprintf("No status after %s:", w.timeout), exitUnknown)
@@ -197,17 +171,18 @@ func (w *waiter) giveUp(last standing, err error) error {
 
 // conclude prints the outcome, with what blocked it last.
 func (w *waiter) conclude(last standing, heading string, code exitError) error {
-	w.progress.clear()
+	w.progress.Clear()
 	for _, note := range last.notes {
 		fmt.Fprintln(w.Out, note)
 	}
-	t := &tree{screen: screenOf(w.Out), now: time.Now()}
+	screen := render.ScreenOf(w.Out)
 	if code == 0 {
 		for _, group := range last.reports {
-			fmt.Fprintf(w.Out, "%s %s is ready (%s)\n", t.paint(green, "✓"), group.Name, group.Count)
+			fmt.Fprint(w.Out, render.Passed(screen, group))
 		}
 		return nil
 	}
-	fmt.Fprintf(w.Out, "%s\n%s", heading, t.draw(slices.DeleteFunc(last.reports, func(r report) bool { return r.Done })))
+	blocked := slices.DeleteFunc(last.reports, func(r report.Report) bool { return r.Done })
+	fmt.Fprintf(w.Out, "%s\n%s", heading, render.Tree(screen, blocked, render.TreeOptions{Now: time.Now()}))
 	return code
 }

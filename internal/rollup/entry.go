@@ -28,6 +28,9 @@ func newEntry(ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live memb
 	if live.Status != v1alpha1.NotFound && !live.Expires.IsZero() {
 		conditions = append(conditions, expiry(live.Expires))
 	}
+	if live.Ignored {
+		conditions = append(conditions, v1alpha1.Condition{Type: v1alpha1.ConditionIgnored, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonAnnotated})
+	}
 	if inventory != "" && live.Exists && live.Inventory != inventory {
 		conditions = append(conditions, overlap(live.Inventory))
 	}

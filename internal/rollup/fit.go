@@ -80,8 +80,8 @@ func (t trim) apply(status v1alpha1.ResourceGroupStatus) v1alpha1.ResourceGroupS
 	trimmed := v1alpha1.ResourceGroupStatus{ObservedGeneration: status.ObservedGeneration}
 	for i, entry := range entries {
 		needed := entry.Strategy != "" || entry.Actuation != "" || entry.Reconcile != ""
-		// A Job's entry may be the only record that it completed.
-		remembers := t.keep > 0 && !storedExpiry(&entry).IsZero()
+		// An entry may be the only record that a Job has ended, or that a member does not count.
+		remembers := t.keep > 0 && (!storedExpiry(&entry).IsZero() || Ignored(entry))
 		wanted := !t.dropCurrent || remembers
 		if isFailed := entry.Status == v1alpha1.Failed; entry.Status != v1alpha1.Current && !remembers {
 			wanted = room[isFailed] > 0

@@ -3,6 +3,7 @@ package rollup
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -20,7 +21,16 @@ type Report struct {
 	Status v1alpha1.ResourceGroupStatus
 	// Counts has the number of distinct members in each status, ignored ones included.
 	Counts map[v1alpha1.Status]int
+	Count  Count
 }
+
+// Count says how many of a group's distinct members are done. Ignored ones are left out.
+type Count struct {
+	Ready int `json:"ready"`
+	Total int `json:"total"`
+}
+
+func (c Count) String() string { return fmt.Sprintf("%d/%d ready", c.Ready, c.Total) }
 
 // Compute rolls up a group. There is one member for each of group.Spec.Refs().
 // What the applier and other writers stored is kept, as are transition times.
@@ -54,7 +64,7 @@ func Compute(group *v1alpha1.ResourceGroup, members []member.Member, now time.Ti
 			status.Conditions = append(status.Conditions, c)
 		}
 	}
-	return Report{Status: status, Counts: sum.counts}
+	return Report{Status: status, Counts: sum.counts, Count: sum.count()}
 }
 
 // storedEntries indexes a status by reference. Of two entries for one

@@ -225,3 +225,32 @@ func TestFitCutsInOrderAndIsStable(t *testing.T) {
 		}
 	}
 }
+
+func TestRemovedJobIsRememberedWhileItCannotBeSeen(t *testing.T) {
+	complete := is(v1alpha1.Current)
+	complete.Expires = noon
+	group, members := fixture(complete)
+	var got []v1alpha1.Status
+	for _, state := range []member.State{complete, is(v1alpha1.Unknown), is(v1alpha1.NotFound), is(v1alpha1.Unknown), is(v1alpha1.NotFound)} {
+		members[0].State = state
+		group.Status = Compute(group, members, noon).Status
+		got = append(got, group.Status.ResourceStatuses[0].Status)
+	}
+	if fmt.Sprint(got) != "[Current Unknown Current Unknown Current]" {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestStoredCountIsTheOneThatWasComputed(t *testing.T) {
+	ignored := is(v1alpha1.Current)
+	ignored.Ignored = true
+	group, members := fixture(append(slices.Repeat([]member.State{is(v1alpha1.Current)}, 50), ignored, is(v1alpha1.Failed))...)
+	group.Spec.Resources = append(group.Spec.Resources, v1alpha1.ObjectRef{Group: "v1", Kind: "pods", Namespace: "ns", Name: "m0"})
+	report := Compute(group, append(members, members[0]), noon)
+	for _, budget := range []int{MaxSize, 2000} {
+		group.Status, _ = Fit(report.Status, group.Status, budget, noon)
+		if got := StoredCount(group); got != (Count{Ready: 50, Total: 51}) || got != report.Count {
+			t.Errorf("in %d bytes: %s, computed as %s", budget, got, report.Count)
+		}
+	}
+}

@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 )
 
 // A stored status is all that outlasts the operator, and all that the plugin
@@ -22,6 +24,29 @@ func Ready(status *v1alpha1.ResourceGroupStatus) v1alpha1.Condition {
 // Stalled returns a status's Stalled condition, or the zero Condition.
 func Stalled(status *v1alpha1.ResourceGroupStatus) v1alpha1.Condition {
 	return v1alpha1.FindCondition(status.Conditions, v1alpha1.ConditionStalled)
+}
+
+// Ignored reports whether an entry is left out of its group's conditions.
+func Ignored(entry v1alpha1.ResourceStatus) bool {
+	return v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionIgnored).IsTrue()
+}
+
+// StoredCount counts the members of a group by its status. Entries that were cut
+// to fit count as ready, which is right for as long as only Current ones were.
+func StoredCount(group *v1alpha1.ResourceGroup) Count {
+	members, blocked := sets.New[v1alpha1.ObjectRef](), sets.New[v1alpha1.ObjectRef]()
+	for _, ref := range group.Spec.Refs() {
+		members.Insert(kinds.Tidy(ref, group.Namespace))
+	}
+	for _, entry := range group.Status.Entries() {
+		switch ref := kinds.Tidy(entry.ObjectRef, group.Namespace); {
+		case Ignored(entry) || !Done(entry) && Ready(&group.Status).IsTrue():
+			members.Delete(ref)
+		case !Done(entry):
+			blocked.Insert(ref)
+		}
+	}
+	return Count{Ready: len(members.Difference(blocked)), Total: len(members)}
 }
 
 // storedExpiry is when a Job's TTL ends, or zero if its entry does not say.

@@ -137,8 +137,10 @@ func (s *summary) reason() string {
 	}
 }
 
+func (s *summary) count() Count { return Count{Ready: s.total - s.blocked, Total: s.total} }
+
 func (s *summary) message() string {
-	message := fmt.Sprintf("%d/%d ready", s.total-s.blocked, s.total)
+	message := s.count().String()
 	switch {
 	case s.worst == noObstacle:
 		return message

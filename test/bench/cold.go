@@ -225,7 +225,7 @@ func (b *bench) warm(ctx context.Context) error {
 	return wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
 		_, err := b.cluster.Client.IsObjectNamespaced(widget("", ""))
 		for _, source := range append(b.coldSources(), b.clients.Source(kinds.ResourceGroupResource(), "", false)) {
-			_, listErr := source.Where("none", "").List(ctx, metav1.ListOptions{ResourceVersion: "0"})
+			_, listErr := source.Named("none").List(ctx, metav1.ListOptions{ResourceVersion: "0"})
 			err = errors.Join(err, listErr)
 		}
 		return err == nil, nil

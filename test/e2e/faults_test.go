@@ -149,7 +149,7 @@ func TestStatusWritesLeaveOwnershipOfMetadataAlone(t *testing.T) {
 	w.operator()
 	const (
 		marks = `, doomed: x}, annotations: {doomed: x}, finalizers: [example.com/doomed]`
-		group = `{apiVersion: kpt.dev/v1alpha1, kind: ResourceGroup, metadata: {name: app, labels: {test: $NS%s}, spec: {%s}}`
+		group = `{apiVersion: kpt.dev/v1alpha1, kind: ResourceGroup, metadata: {name: app, labels: {test: $NS%s}, spec: {resources: [], %s}}`
 		rule  = `{apiVersion: rgstatus.dev/v1alpha1, kind: HealthRule, metadata: {name: $NS-a, labels: {test: $NS%s}, spec: {group: $NS.test, current: "true", %s}}`
 	)
 	w.apply(group, marks, "descriptor: {type: doomed}")

@@ -30,7 +30,7 @@ var (
 const (
 	modelGroups  = 5
 	modelNames   = 3
-	modelBatches = 8
+	modelBatches = 6
 )
 
 // model does random things to a few members, groups and kinds, and to the operator.
@@ -39,6 +39,8 @@ type model struct {
 	random *rand.Rand
 	op     *operator
 	crd    *unstructured.Unstructured
+	// rule, while it exists, fails every Widget.
+	rule *unstructured.Unstructured
 }
 
 func TestModel(t *testing.T) {
@@ -49,12 +51,15 @@ func TestModel(t *testing.T) {
 	t.Logf("seed %d; repeat with `make soak SEED=%[1]d`", chosen)
 	m := &model{world: newWorld(t), random: rand.New(rand.NewPCG(chosen, 0))}
 	m.op = m.operator()
+	m.removeJobByTTL()
 
 	batch := 0
 	for end := time.Now().Add(*soak); batch < modelBatches || time.Now().Before(end); batch++ {
 		for range 12 {
 			m.step()
 		}
+		m.eventually(patience, m.disagreement)
+		m.meetFault(batch)
 		m.eventually(patience, m.disagreement)
 	}
 	t.Logf("%d batches agreed with the oracle", batch)
@@ -86,11 +91,26 @@ func (m *model) step() {
 	case roll < 17 && m.crd != nil:
 		m.deleteAndWait(m.crd)
 		m.crd = nil
+	case roll < 18:
+		m.toggleRule()
 	case roll < 19:
 		m.op.cut(pick(m, "", "/deployments", "/configmaps", "/resourcegroups"))
 	default:
-		m.op.Stop(pick(m, syscall.SIGKILL, syscall.SIGTERM))
-		m.op = m.operatorBehind(m.op.proxy)
+		m.restart()
+	}
+}
+
+func (m *model) restart() {
+	m.op.Stop(pick(m, syscall.SIGKILL, syscall.SIGTERM))
+	m.op = m.operatorBehind(m.op.proxy)
+}
+
+func (m *model) toggleRule() {
+	if m.rule == nil {
+		m.rule = m.world.rule("model", `group: $NS.test, failed: "true", current: "false"`)
+	} else {
+		m.delete(m.rule)
+		m.rule = nil
 	}
 }
 
@@ -183,12 +203,18 @@ func (o oracle) member(owner string, ref v1alpha1.ObjectRef) v1alpha1.Status {
 		_, overall := o.judge(ref.Name)
 		return overall
 	}
+	if ref.Kind == "Job" {
+		return v1alpha1.Current // The only one has completed, and its TTL has removed it.
+	}
 	obj := o.object(ref)
 	err := o.cluster.Client.Get(o.Context(), client.ObjectKeyFromObject(obj), obj)
 	if isAbsent(err) {
 		return v1alpha1.NotFound
 	}
 	o.must(err)
+	if ref.Kind == "Widget" && o.rule != nil {
+		return v1alpha1.Failed
+	}
 	result, err := kstatus.Compute(obj)
 	o.must(err)
 	return v1alpha1.Status(result.Status)

@@ -121,7 +121,9 @@ func TestWaitWatchesAndSurvivesADroppedConnection(t *testing.T) {
 	kubeconfig, err := w.cluster.WriteKubeconfig(link.config())
 	w.must(err)
 	output, exit := w.background("kubectl rg wait -n $NS app --timeout 90s --kubeconfig " + kubeconfig)
-	w.eventually(patience, func() string { return unless(link.count("GET", "/resourcegroups/app") >= 2, "not watching yet") })
+	w.eventually(patience, func() string {
+		return unless(link.watches("/resourcegroups") > 0 && strings.Contains(output(), "0/1 ready"), "not watching yet")
+	})
 	op.settle()
 	requests := link.count()
 	op.settle()

@@ -1,4 +1,4 @@
-package plugin
+package render
 
 import (
 	"io"
@@ -21,33 +21,45 @@ const (
 	clearScreen = "\x1b[H\x1b[2J"
 )
 
-// screen is where output goes. Its zero value is a file or a CI log.
-type screen struct {
-	// live is whether text can be redrawn.
-	live   bool
+// Screen is where output goes. Its zero value is a file or a CI log.
+type Screen struct {
+	// Live is whether text can be redrawn.
+	Live   bool
 	colour bool
 	// width is zero if there is no limit.
 	width int
 }
 
-// screenOf is asked again before each drawing, since a terminal can be resized.
-func screenOf(out io.Writer) screen {
+// ScreenOf is asked again before each drawing, since a terminal can be resized.
+func ScreenOf(out io.Writer) Screen {
 	file, isFile := out.(*os.File)
 	if !isFile || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
-		return screen{}
+		return Screen{}
 	}
 	columns, _, _ := term.GetSize(int(file.Fd())) // Zero, on an error, is no limit.
-	return screen{live: true, colour: os.Getenv("NO_COLOR") == "", width: max(columns, 0)}
+	return Screen{Live: true, colour: os.Getenv("NO_COLOR") == "", width: max(columns, 0)}
 }
 
-func (s screen) paint(style, text string) string {
+// Redraw puts a drawing in place of the one before, or after it where that cannot be done.
+func (s Screen) Redraw(drawn string, first bool) string {
+	switch {
+	case s.Live:
+		return clearScreen + drawn
+	case first:
+		return drawn
+	default:
+		return "\n" + drawn
+	}
+}
+
+func (s Screen) paint(style, text string) string {
 	if !s.colour {
 		return text
 	}
 	return style + text + reset
 }
 
-func (s screen) fits(columns int) bool { return s.width == 0 || columns <= s.width }
+func (s Screen) fits(columns int) bool { return s.width == 0 || columns <= s.width }
 
 // columns is how wide plain text is on a terminal.
 func columns(s string) int {
@@ -64,7 +76,7 @@ func columns(s string) int {
 func pad(s string, to int) string { return s + strings.Repeat(" ", max(to-columns(s), 0)) }
 
 // wrap breaks plain text into lines that fit after indent columns, at spaces where it can.
-func (s screen) wrap(text string, indent int) []string {
+func (s Screen) wrap(text string, indent int) []string {
 	room := max(s.width-indent, 8)
 	var lines []string
 	for s.width > 0 && columns(text) > room {

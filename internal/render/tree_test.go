@@ -1,4 +1,4 @@
-package plugin
+package render
 
 import (
 	"strings"
@@ -7,15 +7,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/live"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/report"
 )
 
-func failedGroup(name, message string) []report {
+func failedGroup(name, message string) []report.Report {
 	ref := v1alpha1.ObjectRef{Group: "x.test", Kind: "Widget", Name: name}
 	stalled := []v1alpha1.Condition{{Type: v1alpha1.ConditionStalled, Status: metav1.ConditionTrue, Reason: "Broken", Message: message}}
-	return []report{reporter{context: "my cluster"}.report(&v1alpha1.ResourceGroup{
+	return []report.Report{report.Builder{Context: "my cluster"}.Build(live.AsStored(&v1alpha1.ResourceGroup{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "shop"},
 		Status:     v1alpha1.ResourceGroupStatus{Conditions: stalled, ResourceStatuses: []v1alpha1.ResourceStatus{{ObjectRef: ref, Status: v1alpha1.Failed, Conditions: stalled}}},
-	})}
+	}))}
 }
 
 func TestTextFromTheClusterStaysText(t *testing.T) {
@@ -30,7 +32,7 @@ func TestTreeFitsTheTerminalAndLosesNothing(t *testing.T) {
 	unspaced := strings.NewReplacer(" ", "", "\n", "")
 	want := unspaced.Replace((&tree{}).draw(reports))
 	for limit := 20; limit < 200; limit++ {
-		drawn := (&tree{screen: screen{width: limit}}).draw(reports)
+		drawn := (&tree{Screen: Screen{width: limit}}).draw(reports)
 		for line := range strings.SplitSeq(drawn, "\n") {
 			if columns(line) > limit && !strings.Contains(line, "next:") {
 				t.Fatalf("at width %d:\n%s", limit, drawn)
@@ -40,7 +42,7 @@ func TestTreeFitsTheTerminalAndLosesNothing(t *testing.T) {
 			t.Fatalf("at width %d, text was lost:\n%s", limit, drawn)
 		}
 	}
-	if drawn := (&tree{screen: screen{colour: true}}).draw(reports); !strings.Contains(drawn, red+"✗"+reset) {
+	if drawn := (&tree{Screen: Screen{colour: true}}).draw(reports); !strings.Contains(drawn, red+"✗"+reset) {
 		t.Errorf("no colour: %q", drawn)
 	}
 }

@@ -1,4 +1,5 @@
-package plugin
+// Package render draws reports, for terminals, logs and programs.
+package render
 
 import (
 	"cmp"
@@ -10,23 +11,38 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 )
 
-// tree draws reports for people.
-type tree struct {
-	screen
-	// all lists healthy members, in place of their count.
-	all bool
-	// foldHint follows that count.
-	foldHint string
-	// qualify puts each group's namespace before its name.
-	qualify bool
-	now     time.Time
-	out     strings.Builder
+// TreeOptions say how to draw reports for people.
+type TreeOptions struct {
+	// All lists healthy members, in place of their count.
+	All bool
+	// FoldHint follows that count.
+	FoldHint string
+	// Qualify puts each group's namespace before its name.
+	Qualify bool
+	Now     time.Time
 }
 
-func (t *tree) draw(reports []report) string {
+// Tree draws reports so that they suit a screen.
+func Tree(screen Screen, reports []report.Report, options TreeOptions) string {
+	return (&tree{Screen: screen, TreeOptions: options}).draw(reports)
+}
+
+// Passed is the line that ends a wait for a group that is ready.
+func Passed(screen Screen, group report.Report) string {
+	return fmt.Sprintf("%s %s is ready (%s)\n", screen.paint(green, "✓"), group.Name, group.Count)
+}
+
+type tree struct {
+	Screen
+	TreeOptions
+	out strings.Builder
+}
+
+func (t *tree) draw(reports []report.Report) string {
 	for i, group := range reports {
 		if i > 0 {
 			t.out.WriteString("\n")
@@ -37,9 +53,9 @@ func (t *tree) draw(reports []report) string {
 	return t.out.String()
 }
 
-func (t *tree) header(group report) {
+func (t *tree) header(group report.Report) {
 	name, state := group.Name, string(group.Status)
-	if t.qualify {
+	if t.Qualify {
 		name = group.Namespace + "/" + name
 	}
 	if group.Done {
@@ -56,18 +72,16 @@ func (t *tree) header(group report) {
 	t.row("", "", []cell{{name, bold}, {state, style}}, group.Count.String(), "")
 }
 
-func (c count) String() string { return fmt.Sprintf("%d/%d ready", c.Ready, c.Total) }
-
-func (t *tree) members(group report, indent, home string) {
+func (t *tree) members(group report.Report, indent, groupNamespace string) {
 	shown := group.Members
 	folded := 0
-	if !t.all && group.Count != nil {
-		shown = slices.DeleteFunc(slices.Clone(shown), func(m report) bool { return m.Done })
+	if !t.All && group.Count != nil {
+		shown = slices.DeleteFunc(slices.Clone(shown), func(m report.Report) bool { return m.Done })
 		folded = group.Count.Ready
 	}
 	var nameWidth, statusWidth, ageWidth int
 	for _, m := range shown {
-		nameWidth = max(nameWidth, columns(nameOf(m.ObjectRef, home)))
+		nameWidth = max(nameWidth, columns(report.Name(m.ObjectRef, groupNamespace)))
 		statusWidth, ageWidth = max(statusWidth, len(m.Status)), max(ageWidth, len(t.age(m)))
 	}
 	for i, m := range shown {
@@ -84,12 +98,12 @@ func (t *tree) members(group report, indent, home string) {
 			detail = "ignored; " + detail
 		}
 		t.row(indent+branch+t.paint(style, mark)+" ", indent+trunk+"  ", []cell{
-			{pad(nameOf(m.ObjectRef, home), nameWidth), ""}, {pad(string(m.Status), statusWidth), style}, {pad(t.age(m), ageWidth), ""},
+			{pad(report.Name(m.ObjectRef, groupNamespace), nameWidth), ""}, {pad(string(m.Status), statusWidth), style}, {pad(t.age(m), ageWidth), ""},
 		}, detail, m.Next)
-		t.members(m, indent+trunk, cmp.Or(m.Namespace, home))
+		t.members(m, indent+trunk, cmp.Or(m.Namespace, groupNamespace))
 	}
 	if folded > 0 {
-		t.row(indent+"└─ "+t.paint(green, "✓")+" ", indent+"     ", nil, fmt.Sprintf("%d ready%s", folded, t.foldHint), "")
+		t.row(indent+"└─ "+t.paint(green, "✓")+" ", indent+"     ", nil, fmt.Sprintf("%d ready%s", folded, t.FoldHint), "")
 	}
 }
 
@@ -133,14 +147,14 @@ func (t *tree) row(lead, indent string, cells []cell, detail, next string) {
 	}
 }
 
-func (t *tree) age(r report) string {
+func (t *tree) age(r report.Report) string {
 	if r.Since.IsZero() {
 		return ""
 	}
-	return duration.ShortHumanDuration(max(t.now.Sub(r.Since.Time), 0))
+	return duration.ShortHumanDuration(max(t.Now.Sub(r.Since.Time), 0))
 }
 
-func markOf(r report) (mark, style string) {
+func markOf(r report.Report) (mark, style string) {
 	switch {
 	case r.Done:
 		return "✓", green

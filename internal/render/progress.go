@@ -1,4 +1,4 @@
-package plugin
+package render
 
 import (
 	"cmp"
@@ -7,14 +7,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/report"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
 const barWidth = 20
 
-// progress shows how a wait is going: as one line that is redrawn on a terminal,
+// Progress shows how a wait is going: as one line that is redrawn on a terminal,
 // and as a line for each change in a log.
-type progress struct {
+type Progress struct {
 	out     io.Writer
 	started time.Time
 	// said has the last line logged on each topic.
@@ -22,14 +24,20 @@ type progress struct {
 	drawn bool
 }
 
-func (p *progress) show(groups []report) {
-	s := screenOf(p.out)
-	var sum count
+// NewProgress starts the clock.
+func NewProgress(out io.Writer) *Progress {
+	return &Progress{out: out, started: time.Now(), said: map[string]string{}}
+}
+
+// Show says how some groups stand.
+func (p *Progress) Show(groups []report.Report) {
+	s := ScreenOf(p.out)
+	var sum rollup.Count
 	var blocker string
 	for _, group := range groups {
 		line := group.Name + ": " + cmp.Or(text.Join("; check it: ", group.Message, group.Next), "ready")
-		if !s.live {
-			p.say(group.Name, line)
+		if !s.Live {
+			p.Say(group.Name, line)
 		}
 		if !group.Done && blocker == "" {
 			blocker = line
@@ -38,17 +46,18 @@ func (p *progress) show(groups []report) {
 			sum.Ready, sum.Total = sum.Ready+group.Count.Ready, sum.Total+group.Count.Total
 		}
 	}
-	if s.live {
+	if s.Live {
 		filled := min(max(barWidth*sum.Ready/max(sum.Total, 1), 0), barWidth)
 		if s.fits(4 * barWidth) {
 			blocker = strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled) + " " + blocker
 		}
-		p.say("", blocker)
+		p.Say("", blocker)
 	}
 }
 
-func (p *progress) say(topic, line string) {
-	if s := screenOf(p.out); s.live {
+// Say shows a line, unless it was the last on its topic.
+func (p *Progress) Say(topic, line string) {
+	if s := ScreenOf(p.out); s.Live {
 		// The last column stays free, or the cursor would move to the next line.
 		fmt.Fprint(p.out, clearLine+s.wrap(line, 1)[0])
 		p.drawn = true
@@ -58,7 +67,8 @@ func (p *progress) say(topic, line string) {
 	}
 }
 
-func (p *progress) clear() {
+// Clear takes the line off a terminal.
+func (p *Progress) Clear() {
 	if p.drawn {
 		fmt.Fprint(p.out, clearLine)
 		p.drawn = false

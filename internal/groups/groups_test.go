@@ -1,0 +1,89 @@
+package groups
+
+import (
+	"errors"
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
+)
+
+func stored(labels map[string]string) *v1alpha1.ResourceGroup {
+	return &v1alpha1.ResourceGroup{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "app", Labels: labels, Annotations: map[string]string{corev1.LastAppliedConfigAnnotation: "{}"}},
+		Spec: v1alpha1.ResourceGroupSpec{
+			Resources: []v1alpha1.ObjectRef{{Kind: "Pod", Name: "a"}, {Group: "kpt.dev", Kind: "resourcegroups", Name: "near"}},
+			Subgroups: []v1alpha1.GroupRef{{Namespace: "other", Name: "far"}},
+		},
+	}
+}
+
+func TestOnlyOurGroupsAreKeptWhole(t *testing.T) {
+	shard := Selection{Shard: labels.SelectorFromSet(labels.Set{"shard": "a"})}
+	adopting := Selection{Shard: labels.Everything(), AdoptConfigSync: true}
+	configSyncs := map[string]string{"shard": "a", v1alpha1.LabelManagedBy: v1alpha1.ManagedByConfigSync}
+	for name, c := range map[string]struct {
+		selection Selection
+		labels    map[string]string
+		ours      bool
+	}{
+		"in the shard":    {shard, map[string]string{"shard": "a"}, true},
+		"in another":      {shard, nil, false},
+		"Config Sync's":   {shard, configSyncs, false},
+		"adopted from it": {adopting, configSyncs, true},
+	} {
+		record := (&Cache{selection: c.selection}).shrink(stored(c.labels))
+		if record.Ours != c.ours || (len(record.Spec.Resources) > 0) != c.ours || (len(record.Annotations) > 0) != c.ours {
+			t.Errorf("%s: kept %+v", name, record.ResourceGroup)
+		}
+		if want := []types.NamespacedName{{Namespace: "ns", Name: "near"}, {Namespace: "other", Name: "far"}}; !slices.Equal(record.Subgroups, want) {
+			t.Errorf("%s: subgroups %v", name, record.Subgroups)
+		}
+	}
+}
+
+func TestVerdictWakesParentsAndOnlyALinkWakesAncestors(t *testing.T) {
+	woken, members := make(chan event.GenericEvent, 10), &resourcemap.Map{}
+	members.Add(types.NamespacedName{Name: "parent"}, resourcemap.GKNN{GroupKind: kinds.ResourceGroupKind(), Namespace: "ns", Name: "app"})
+	members.Add(types.NamespacedName{Name: "ancestor"}, resourcemap.GKNN{GroupKind: LinksKind(), Namespace: "ns", Name: "app"})
+	c := NewCache(nil, Selection{}, handler.EnqueueEventToChannel{Map: members, Channel: woken})
+	for want, change := range map[string]func(*v1alpha1.ResourceGroup){
+		"":         func(g *v1alpha1.ResourceGroup) { g.Spec.Resources[0].Name = "b" },
+		"parent":   func(g *v1alpha1.ResourceGroup) { g.DeletionTimestamp = &metav1.Time{} },
+		"ancestor": func(g *v1alpha1.ResourceGroup) { g.Spec.Subgroups = nil },
+	} {
+		after := stored(nil)
+		change(after)
+		c.handler(c.parents).OnUpdate(Shrink(stored(nil), true), Shrink(after, true))
+		var got string
+		for len(woken) > 0 {
+			got += (<-woken).Object.GetName()
+		}
+		if got != want {
+			t.Errorf("woke %q, want %q", got, want)
+		}
+	}
+}
+
+func TestTooLargeIsToldInAllItsSpellings(t *testing.T) {
+	for err, want := range map[error]bool{
+		apierrors.NewRequestEntityTooLargeError("limit is 3145728"):         true,
+		errors.New("etcdserver: request is too large"):                      true,
+		errors.New("trying to send message larger than max (3 vs. 2)"):      true,
+		apierrors.NewTooManyRequests("the server has too many requests", 1): false,
+	} {
+		if IsTooLarge(err) != want {
+			t.Errorf("%v: want %t", err, want)
+		}
+	}
+}

@@ -1,0 +1,186 @@
+// Package live judges groups with the user's own rights, by the operator's own
+// walk. It reads only the namespaces that members are in, and polls where it may not watch.
+package live
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+
+	rulesv1alpha1 "github.com/resourcegroup-operator/resourcegroup-operator/api/rules/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/clues"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/discovery"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rules"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watches"
+	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
+)
+
+const (
+	// retryEvery is how often to look again while something cannot be read.
+	retryEvery = time.Second
+	// rediscoverEvery is how often discovery repeats while a member's kind is unknown.
+	rediscoverEvery = 3 * time.Second
+)
+
+// Cluster keeps up with all that has been looked at. One goroutine uses it.
+type Cluster struct {
+	clients *informer.Clients
+	changed informer.Signal
+
+	catalog *kinds.Catalog
+	// rediscoverAt is when the catalog is too old to say that a kind is unknown.
+	rediscoverAt time.Time
+	rules        *health.Rules
+	// rulesHidden is whether the user may not read HealthRules.
+	rulesHidden bool
+
+	members  map[memberScope]*table[watches.Record]
+	groups   map[groupScope]*table[*v1alpha1.ResourceGroup]
+	removals watches.Removals
+	clues    *clues.Watches
+	// The events of what has been read come through the operator's pipeline, as if for one group.
+	memberEvents, clueEvents handler.EnqueueEventToChannel
+}
+
+type memberScope struct {
+	kind      kinds.Kind
+	namespace string
+	plain     bool
+}
+
+type groupScope struct{ namespace, selector string }
+
+// Open returns a Cluster that works until ctx ends. It makes no request yet.
+func Open(ctx context.Context, clients *informer.Clients) *Cluster {
+	events := make(chan event.GenericEvent)
+	c := &Cluster{
+		clients: clients, changed: informer.NewSignal(),
+		members:      map[memberScope]*table[watches.Record]{},
+		groups:       map[groupScope]*table[*v1alpha1.ResourceGroup]{},
+		memberEvents: handler.EnqueueEventToChannel{Map: &resourcemap.Map{}, Channel: events, Done: ctx.Done()},
+		clueEvents:   handler.EnqueueEventToChannel{Map: &resourcemap.Map{}, Channel: events},
+	}
+	c.clues = clues.New(clues.From(clients), c.clueEvents)
+	go func() { _ = c.clues.Start(ctx) }() // It only ever ends with ctx.
+	go func() {
+		for ctx.Err() == nil {
+			select {
+			case <-events:
+				c.changed.Raise()
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return c
+}
+
+// Look calls look until all that it asks for has been read, or cannot be for now,
+// and returns that last snapshot. ctx must last as long as the Cluster is used.
+func (c *Cluster) Look(ctx context.Context, look func(*Snapshot)) *Snapshot {
+	for {
+		s := &Snapshot{cluster: c, Now: time.Now(), judged: map[types.NamespacedName]*Group{}}
+		look(s)
+		if s.needsKinds {
+			if err := c.learnKinds(ctx); err != nil {
+				s.trouble(err)
+				return s
+			}
+			continue
+		}
+		for _, t := range c.members {
+			t.launch(ctx)
+		}
+		for _, t := range c.groups {
+			t.launch(ctx)
+		}
+		if !s.incomplete {
+			return s
+		}
+		if !c.Await(ctx, s) {
+			s.trouble(context.Cause(ctx))
+			return s
+		}
+	}
+}
+
+// Await returns when a snapshot may be out of date, and reports whether ctx still lasts.
+func (c *Cluster) Await(ctx context.Context, s *Snapshot) bool {
+	deadline := s.deadline
+	if s.Trouble != nil || s.incomplete {
+		deadline = health.Sooner(deadline, s.Now.Add(retryEvery))
+	}
+	var due <-chan time.Time
+	if !deadline.IsZero() {
+		due = time.After(time.Until(deadline))
+	}
+	// However the members churn, at most a fifth of the time goes into looking at them.
+	time.Sleep(min(4*time.Since(s.Now), retryEvery/4))
+	select {
+	case <-c.changed:
+	case <-due:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+// learnKinds reads what the server serves, and by which rules that is judged.
+func (c *Cluster) learnKinds(ctx context.Context) error {
+	catalog, err := discovery.Discover(ctx, c.clients.Discovery, c.catalog)
+	if err != nil {
+		return err
+	}
+	if c.rules == nil {
+		list, err := rules.Source(c.clients.Rules).List(ctx, metav1.ListOptions{})
+		var all []*rulesv1alpha1.HealthRule
+		switch c.rulesHidden = apierrors.IsForbidden(err); {
+		case err == nil:
+			for _, rule := range list.(*rulesv1alpha1.HealthRuleList).Items {
+				all = append(all, &rule)
+			}
+		case !c.rulesHidden && !apierrors.IsNotFound(err):
+			return fmt.Errorf("reading HealthRules: %w", err)
+		}
+		c.rules = health.NewRules(all)
+	}
+	c.catalog, c.rediscoverAt = catalog, time.Now().Add(rediscoverEvery)
+	return nil
+}
+
+func (c *Cluster) memberTable(at memberScope) *table[watches.Record] {
+	if c.members[at] == nil {
+		plan := watches.Plan{Kind: at.kind, Judge: health.Judge{Plain: at.plain, Rule: c.rules.For(at.kind.GroupKind)}}
+		config, events := plan.Config(c.clients, at.namespace), c.memberEvents
+		events.Kind = at.kind.GroupKind
+		config.Handler = c.removals.Handler(events)
+		c.members[at] = newTable(signalling(config, c.changed), at.namespace)
+	}
+	return c.members[at]
+}
+
+func (c *Cluster) groupTable(at groupScope) *table[*v1alpha1.ResourceGroup] {
+	if c.groups[at] == nil {
+		c.groups[at] = newTable(signalling(informer.Config[*v1alpha1.ResourceGroup]{
+			Source:  groups.NewClient(c.clients).Source(at.namespace).Labelled(at.selector),
+			Shrink:  func(obj runtime.Object) *v1alpha1.ResourceGroup { return obj.(*v1alpha1.ResourceGroup) },
+			Handler: informer.OnChange(c.changed.Raise),
+		}, c.changed), at.namespace)
+	}
+	return c.groups[at]
+}
+
+func signalling[T informer.Object](config informer.Config[T], changed informer.Signal) informer.Config[T] {
+	config.OnState, config.OnResume, config.OnError = changed.Raise, changed.Raise, func(error) { changed.Raise() }
+	return config
+}

@@ -1,0 +1,121 @@
+package live
+
+import (
+	"cmp"
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/clues"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
+)
+
+// reader is the observe.Reader of one group.
+type reader struct {
+	*Snapshot
+	stored *v1alpha1.ResourceGroup
+	// entries indexes the stored status, once it is needed.
+	entries map[resourcemap.GKNN]v1alpha1.ResourceStatus
+	relied  []resourcemap.GKNN
+}
+
+func (r *reader) Catalog() *kinds.Catalog { return r.cluster.catalog }
+
+func (r *reader) Member(kind kinds.Kind, key resourcemap.GKNN) member.State {
+	if len(content.IsPathSegmentName(key.Namespace)) > 0 {
+		return member.Absent(key) // No request could name it.
+	}
+	r.cluster.memberEvents.Map.Add(types.NamespacedName{}, key)
+	basis, resource := rollup.BasisOf(&r.stored.Status, kind.GroupKind), kind.Resource.GroupResource()
+	record, found, watch := r.cluster.memberTable(memberScope{kind, key.Namespace, basis == health.ByKstatus}).get(key.Name)
+	if apierrors.IsNotFound(watch.Err) || apierrors.IsServiceUnavailable(watch.Err) && kinds.MayBeCustom(kind.Group) {
+		// The kind's API is gone or down. That is news about the member, and not about our connection.
+		r.rediscover()
+		return member.Unwatched(resource, watch.Err)
+	}
+	switch err := r.check(watch); {
+	case apierrors.IsForbidden(err):
+		return r.rely(key)
+	case err != nil:
+		return r.unread(resource, watch)
+	case !found:
+		return r.cluster.removals.Absent(key)
+	}
+	// No rule overrides a deletion, or a spec that has not been seen.
+	state := record.State()
+	if r.cluster.rulesHidden && basis == health.ByUserRule && state.Status != v1alpha1.Terminating && state.Reason != v1alpha1.ReasonGenerationNotObserved {
+		return r.rely(key)
+	}
+	return state
+}
+
+func (r *reader) unread(resource schema.GroupResource, watch informer.State) member.State {
+	if err := cmp.Or(watch.Interruption, watch.Err); err != nil {
+		r.trouble(err)
+		return member.Unwatched(resource, err)
+	}
+	return member.Listing(resource)
+}
+
+func (r *reader) Subgroup(name types.NamespacedName) member.State {
+	key := resourcemap.GKNN{GroupKind: kinds.ResourceGroupKind(), Namespace: name.Namespace, Name: name.Name}
+	switch stored, err := r.Stored(name); {
+	case apierrors.IsForbidden(err):
+		return r.rely(key)
+	case errors.Is(err, ErrNotRead):
+		return member.Listing(kinds.ResourceGroupResource().GroupResource())
+	case err != nil:
+		return member.Unwatched(kinds.ResourceGroupResource().GroupResource(), err)
+	case stored == nil:
+		return member.Absent(key)
+	default:
+		return member.Seen(stored, rollup.VerdictOfGroup(r.Judge(stored).ResourceGroup))
+	}
+}
+
+func (r *reader) Links(name types.NamespacedName) []types.NamespacedName {
+	if stored, _ := r.Stored(name); stored != nil {
+		return kinds.Subgroups(stored)
+	}
+	return nil
+}
+
+func (r *reader) Find(kind schema.GroupKind, namespace string, key cause.Key) ([]*cause.Clue, cause.Sight) {
+	r.cluster.clueEvents.Map.Add(types.NamespacedName{}, clues.Interest(kind, namespace, key))
+	found, sight := r.cluster.clues.Find(kind, namespace, key)
+	if sight == cause.Pending && r.check(r.cluster.clues.State(kind, namespace)) == nil {
+		r.incomplete = true // It has synced between the two calls.
+	}
+	return found, sight
+}
+
+// rely takes the operator's word for a member that the user cannot judge.
+func (r *reader) rely(key resourcemap.GKNN) member.State {
+	r.relied = append(r.relied, key)
+	// Ready covers members whose entries are left out, and those that are ignored.
+	if rollup.VerdictOfGroup(r.stored).Status == v1alpha1.Current {
+		return member.Unseen(v1alpha1.Current, "", "")
+	}
+	if r.entries == nil {
+		r.entries = map[resourcemap.GKNN]v1alpha1.ResourceStatus{}
+		for _, entry := range r.stored.Status.Entries() {
+			r.entries[r.Catalog().Resolve(entry.ObjectRef, r.stored.Namespace).Key] = entry
+		}
+	}
+	entry, reported := r.entries[key]
+	if !reported || r.stored.Status.ObservedGeneration != r.stored.Generation {
+		return member.Unseen(v1alpha1.Unknown, v1alpha1.ReasonNotReported, "you may not read it, and no operator has reported on it")
+	}
+	explanation := rollup.Explanation(entry)
+	return member.Unseen(entry.Status, explanation.Reason, explanation.Message)
+}
