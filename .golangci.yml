@@ -36,6 +36,9 @@ linters:
             - "**/internal/pacing/**"
             - "**/internal/rollup/**"
             - "**/internal/text/**"
+            - "**/internal/apigroup/**"
+            - "**/internal/node/**"
+            - "**/internal/warning/**"
             - "!$test"
           allow:
             - $gostd
@@ -54,6 +57,9 @@ linters:
             - github.com/resourcegroup-operator/resourcegroup-operator/internal/pacing
             - github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup
             - github.com/resourcegroup-operator/resourcegroup-operator/internal/text
+            - github.com/resourcegroup-operator/resourcegroup-operator/internal/apigroup
+            - github.com/resourcegroup-operator/resourcegroup-operator/internal/node
+            - github.com/resourcegroup-operator/resourcegroup-operator/internal/warning
           deny:
             - {pkg: context, desc: a pure package never waits}
             - {pkg: math/rand, desc: pass the dice in}
@@ -92,7 +98,7 @@ linters:
   exclusions:
     rules:
       - linters: [forbidigo]
-        path-except: ^(api|resourcemap|internal/(cause|health|kinds|member|observe|pacing|rollup|text))/
+        path-except: ^(api|resourcemap|internal/(cause|health|kinds|member|observe|pacing|rollup|text|warning|node|apigroup))/
 formatters:
   enable:
     - gofmt

@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/controllers"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/version"
 )
 
@@ -50,6 +51,10 @@ func (s *settings) flags() *flag.FlagSet {
 	f.IntVar(&c.Concurrency, "concurrency", 4, "`number` of groups reconciled at once")
 	f.BoolVar(&c.AdoptConfigSync, "adopt-config-sync", false, "also keep the groups that Config Sync manages")
 	f.Func("health", "`rules` to judge by: strict (the default), or kstatus for plain kstatus", either("strict", "kstatus", &c.PlainKstatus))
+	timing := health.DefaultTiming()
+	c.FailAfter, c.MinUptime = &timing.FailAfter, &timing.MinUptime
+	f.Func("fail-after", "`duration` that a hopeless cause must last before a workload is Failed: 30s by default, or never", timing.SetFailAfter)
+	f.Func("min-uptime", "`duration` that a container with no readiness probe must run before it counts as ready: 5s by default", timing.SetMinUptime)
 	f.BoolVar(&c.NoCrossNamespaceRefs, "no-cross-namespace-refs", false, "let a group see only its own namespace")
 	f.Func("trusted-namespaces", "`namespaces`, with commas, whose groups --no-cross-namespace-refs exempts", namespaceList(&c.TrustedNamespaces))
 	f.Func("watch-namespaces", "`namespaces`, with commas, to which groups and members are limited", namespaceList(&c.Namespaces))

@@ -41,13 +41,12 @@ type groupReconciler struct {
 // every pass returns the next time that it needs.
 func (r *groupReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key, now := request.NamespacedName, r.clock()
-	cached, _ := r.view.groups.Get(key)
-	if cached == nil || !cached.Ours || !r.lease.Held() {
+	group, _ := r.view.groups.Get(key)
+	if group == nil || !group.Ours || !r.lease.Held() {
 		r.release(key)
 		return reconcile.Result{}, nil
 	}
-	state := r.tracker.of(cached)
-	group := state.newest(cached)
+	state := r.tracker.of(group)
 
 	seen := r.view.observe(group, r.settings, now)
 	decision := r.decide(group, state, seen, now)
@@ -87,7 +86,7 @@ func (r *groupReconciler) write(ctx context.Context, group *groups.Record, state
 		if !state.wokenAt.IsZero() {
 			r.metrics.Latency.Observe(now.Sub(state.wokenAt).Seconds())
 		}
-		state.wrote(group, group.WithStatus(version, status), now)
+		state.wrote(r.view.groups.Wrote(group, version, status), now)
 		r.announce(group, state, &status)
 		ctrllog.FromContext(ctx).V(1).Info("Wrote the status")
 		return pacing.Decision{}, nil
@@ -96,7 +95,7 @@ func (r *groupReconciler) write(ctx context.Context, group *groups.Record, state
 	switch {
 	case apierrors.IsConflict(err) || apierrors.IsNotFound(err) || errors.Is(err, context.Canceled):
 		r.metrics.Wrote(metrics.Conflict)
-		state.ahead, state.ignoredWrite = r.readPastCache(ctx, group), false
+		r.view.groups.Conflicted(ctx, client.ObjectKeyFromObject(group))
 	case groups.IsTooLarge(err):
 		r.metrics.Wrote(metrics.TooLarge)
 		state.sizeLimit = pacing.LowerSizeLimit(group.BaseSize, rollup.Size(status), now)
@@ -106,19 +105,6 @@ func (r *groupReconciler) write(ctx context.Context, group *groups.Record, state
 		return retry, err
 	}
 	return retry, nil
-}
-
-// readPastCache follows a conflict. It returns nil if the event that brings the
-// cache up to date is on its way, or if the group cannot be read either.
-func (r *groupReconciler) readPastCache(ctx context.Context, group *groups.Record) *groups.Record {
-	key := client.ObjectKeyFromObject(group)
-	if _, watch := r.view.groups.Get(key); watch.Fresh() {
-		return nil
-	}
-	if fresh, err := r.view.groups.Fetch(ctx, key); err == nil && fresh.Ours {
-		return fresh
-	}
-	return nil
 }
 
 // measure publishes a group's metrics. Like its status, they do not show a first listing.

@@ -22,6 +22,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/metrics"
@@ -47,6 +48,10 @@ type Options struct {
 	TrustedNamespaces    []string
 	// PlainKstatus turns off every health rule, correction and convention.
 	PlainKstatus bool
+	// FailAfter is how long a hopeless cause must last before a workload is Failed. Nil means 30 s, and a negative one never.
+	FailAfter *time.Duration
+	// MinUptime is how long a container with no readiness probe must run before it counts as ready. Nil means 5 s.
+	MinUptime *time.Duration
 	// Lease, if it has a name, must be held in order to write.
 	Lease types.NamespacedName
 }
@@ -60,7 +65,14 @@ func (o Options) selection() groups.Selection {
 }
 
 func (o Options) settings() observe.Settings {
-	return observe.Settings{Tenancy: observe.Tenancy{Watched: o.Namespaces, Confined: o.NoCrossNamespaceRefs, Trusted: o.TrustedNamespaces}}
+	timing := health.DefaultTiming()
+	if o.FailAfter != nil {
+		timing.FailAfter = max(*o.FailAfter, health.Never)
+	}
+	if o.MinUptime != nil {
+		timing.MinUptime = *o.MinUptime
+	}
+	return observe.Settings{Timing: timing, Tenancy: observe.Tenancy{Watched: o.Namespaces, Confined: o.NoCrossNamespaceRefs, Trusted: o.TrustedNamespaces}}
 }
 
 // Setup adds the pipeline to a manager:

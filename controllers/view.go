@@ -61,7 +61,7 @@ func newView(clients *informer.Clients, options Options, channel chan<- event.Ge
 		PerNamespace: perNamespace,
 		OnNotFound:   v.discovery.Hint,
 	})
-	v.clues = clues.New(clues.From(clients), handler.EnqueueEventToChannel{Map: &v.clueMap, Channel: channel})
+	v.clues = clues.New(clues.From(clients, v.discovery.Catalog), handler.EnqueueEventToChannel{Map: &v.clueMap, Channel: channel})
 	return v
 }
 
@@ -77,6 +77,7 @@ func (v *view) addTo(mgr manager.Manager) error {
 func (v *view) observe(group *groups.Record, settings observe.Settings, now time.Time) (seen observe.Observation) {
 	reader := &pass{view: v, group: client.ObjectKeyFromObject(group), catalog: v.discovery.Catalog()}
 	if !group.Disabled() {
+		reader.membersRead = make([]resourcemap.GKNN, 0, len(group.Spec.Resources))
 		seen = observe.Group(group.ResourceGroup, reader, settings, now)
 	}
 	v.memberMap.Set(reader.group, reader.membersRead)

@@ -12,6 +12,14 @@ const (
 	StatusDisabled   = "disabled"
 )
 
+// Annotations on a group or on a member, whose own wins. Each takes a duration.
+const (
+	// AnnotationFailAfter is how long a hopeless cause must last before a workload is Failed, or "never".
+	AnnotationFailAfter = "rgstatus.dev/fail-after"
+	// AnnotationMinUptime is how long a container with no readiness probe must run before it counts as ready.
+	AnnotationMinUptime = "rgstatus.dev/min-uptime"
+)
+
 // Annotations on a member.
 const (
 	// AnnotationIgnore, set to "true", leaves a member out of the roll-up.
@@ -39,6 +47,13 @@ const (
 	ConditionCustomHealth = "CustomHealth"
 	// ConditionExpires is on the entry of a complete Job. Its message is the time at which its TTL ends.
 	ConditionExpires = "Expires"
+	// ConditionFailureExpires is the same for a Job that has failed.
+	ConditionFailureExpires = "FailureExpires"
+	// ConditionWarning is on an entry, and on its group, when something is wrong that does not affect Ready.
+	ConditionWarning = "Warning"
+	// ConditionFailAfter and ConditionMinUptime are on a group whose operator has that flag set. The message is its value.
+	ConditionFailAfter = "FailAfter"
+	ConditionMinUptime = "MinUptime"
 	// ConditionIgnored is on the entry of a member that is left out of the roll-up.
 	ConditionIgnored = "Ignored"
 	// ConditionOwnershipOverlap is on an entry whose member the group's inventory does not own.
@@ -59,6 +74,7 @@ const (
 	ReasonSizeLimit            = "SizeLimit"
 	ReasonPlainKstatus         = "PlainKstatus"
 	ReasonHealthRule           = "HealthRule"
+	ReasonFlag                 = "Flag"
 )
 
 // Reasons of an entry whose member is absent or cannot be seen.
@@ -109,4 +125,24 @@ const (
 	ReasonImagePullBackOff      = "ImagePullBackOff"
 	ReasonCrashLoopBackOff      = "CrashLoopBackOff"
 	ReasonContainerFailed       = "ContainerFailed"
+	ReasonRunContainerError     = "RunContainerError"
+	ReasonReplicaSetCreateError = "ReplicaSetCreateError"
+	ReasonStuckOnOldPod         = "StuckOnOldPod"
+	ReasonSchedulingGated       = "SchedulingGated"
+	ReasonReadinessGate         = "ReadinessGate"
+	ReasonUnhealthy             = "Unhealthy"
+	ReasonInitializing          = "Initializing"
+	ReasonAwaitingRetry         = "AwaitingRetry"
+	ReasonJustStarted           = "JustStarted"
+)
+
+// Reasons of a warning.
+const (
+	ReasonNoPodsSelected     = "NoPodsSelected"
+	ReasonTargetPortNotFound = "TargetPortNotFound"
+	ReasonBackendNotFound    = "BackendNotFound"
+	ReasonTLSSecretNotFound  = "TLSSecretNotFound"
+	ReasonLastRunFailed      = "LastRunFailed"
+	ReasonIgnoredNotReady    = "IgnoredNotReady"
+	ReasonInvalidAnnotation  = "InvalidAnnotation"
 )

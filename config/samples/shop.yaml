@@ -28,7 +28,7 @@ spec:
       labels: {app: web}
     spec:
       containers:
-        - name: web
+        - name: app
           image: nginx:1.29
           envFrom:
             - configMapRef: {name: web}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,8 +22,8 @@ type scene struct {
 	act []string
 	// cluster is what kubelets and controllers would do, as partial manifests with a status.
 	cluster string
-	// badImage, if set, is what a new Pod of the Deployment fails to pull.
-	badImage string
+	// recording, if set, is a scenario whose Pods and Events stand in for a node's.
+	recording string
 	// until is what the Ready condition of the group "shop" comes to say.
 	until string
 	// look is what the user types to see it.
@@ -49,16 +48,16 @@ func story() []scene {
 		until: "AllCurrent",
 		look:  []string{"kubectl wait --for=condition=Ready rg/shop", "kubectl get rg"},
 	}, {
-		say:      "Roll out an image that does not exist. The demo reports what the cluster would.",
-		act:      []string{"kubectl set image deployment/web web=nginx:1.299"},
-		cluster:  status("apps/v1", "Deployment", "web", localcluster.DeadlineExceeded(2)),
-		badImage: "nginx:1.299",
-		until:    "ComponentFailed 4/5 ready; Deployment/web: ImagePullBackOff",
-		look:     []string{"kubectl get rg", "kubectl rg status shop", `kubectl rg wait shop || echo "exit $?"`},
+		say: "Roll out an image that does not exist, and shorten the grace period from its 30 s.\n" +
+			"# The demo plays the node's part with a recording of what a real kubelet wrote.",
+		act:       []string{"kubectl annotate rg/shop rgstatus.dev/fail-after=3s", "kubectl set image deployment/web app=nginx:1.299"},
+		recording: "missing-image",
+		until:     "ComponentFailed 4/5 ready; Deployment/web: ImagePullBackOff",
+		look:      []string{"kubectl get rg", "kubectl rg status shop", `kubectl rg wait shop || echo "exit $?"`},
 	}, {
 		say:     "Go back to the good image.",
-		act:     []string{"kubectl set image deployment/web web=nginx:1.29"},
-		cluster: status("apps/v1", "Deployment", "web", localcluster.Available(3, 2)),
+		act:     []string{"kubectl set image deployment/web app=nginx:1.29"},
+		cluster: status("apps/v1", "Deployment", `web, annotations: {deployment.kubernetes.io/revision: "3"}`, localcluster.Available(4, 2)),
 		until:   "AllCurrent",
 		look:    []string{"kubectl rg wait shop", "kubectl get rg"},
 	}}
@@ -81,9 +80,9 @@ func play(ctx context.Context, cluster *localcluster.Cluster, bin string) error 
 		if err := show(s.act); err != nil {
 			return err
 		}
-		objs, err := cluster.Apply(ctx, metav1.NamespaceDefault, s.cluster)
-		if err == nil && s.badImage != "" {
-			err = failToPull(ctx, cluster, objs[0], s.badImage)
+		_, err := cluster.Apply(ctx, metav1.NamespaceDefault, s.cluster)
+		if err == nil && s.recording != "" {
+			err = cluster.Replay(ctx, metav1.NamespaceDefault, s.recording, time.Minute, "registry.test/busybox:1", "nginx:1.29", "registry.test/shop:2", "nginx:1.299")
 		}
 		if err != nil {
 			return err
@@ -97,21 +96,6 @@ func play(ctx context.Context, cluster *localcluster.Cluster, bin string) error 
 	}
 	fmt.Println("\n# Done, and cleaning up. `make dev` leaves the same set-up running.")
 	return nil
-}
-
-// failToPull makes the ReplicaSet and the Pod that a rollout to a missing image would.
-func failToPull(ctx context.Context, cluster *localcluster.Cluster, deployment *unstructured.Unstructured, image string) error {
-	spec := fmt.Sprintf("{containers: [{name: web, image: %q}]}", image)
-	replicaSets, err := cluster.Apply(ctx, deployment.GetNamespace(), fmt.Sprintf(`{apiVersion: apps/v1, kind: ReplicaSet,
-    metadata: {name: web-2, ownerReferences: %s},
-    spec: {selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: %s}}}`, localcluster.OwnedBy(deployment), spec))
-	if err != nil {
-		return err
-	}
-	_, err = cluster.Apply(ctx, deployment.GetNamespace(), fmt.Sprintf(`{apiVersion: v1, kind: Pod,
-    metadata: {name: web-2-x7k2p, ownerReferences: %s}, spec: %s,
-    status: {containerStatuses: [{name: web, state: {waiting: {reason: ErrImagePull, message: manifest unknown}}}]}}`, localcluster.OwnedBy(replicaSets[0]), spec))
-	return err
 }
 
 func awaitShop(ctx context.Context, cluster *localcluster.Cluster, want string) error {

@@ -1,13 +1,11 @@
-// Package cause finds the deepest reason why a workload is not ready, among its
-// Pods, ReplicaSets and Warning Events. It is pure.
+// Package cause finds the deepest reason why an object is not ready, among its
+// Pods, their Events and what they need, and says whether that can heal. It is pure.
 package cause
 
 import (
 	"cmp"
-	"regexp"
-	"strings"
+	"time"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
@@ -17,12 +15,26 @@ type Rank int
 // The ranks. None is the rank of the zero Cause.
 const (
 	None Rank = iota
+	// ended is about a Pod that is no more, so every live cause beats it.
+	ended
+	starting
 	probeFailing
-	exited
+	awaitingRetry
 	reported
 	unschedulable
 	crashing
 	cannotStart
+)
+
+// Outlook is what will become of a cause if nobody acts.
+type Outlook int
+
+// The outlooks, best first.
+const (
+	MayHeal Outlook = iota
+	// Doubtful is a crash that has not been repeated often enough to tell.
+	Doubtful
+	Hopeless
 )
 
 const maxMessage = 512
@@ -33,49 +45,73 @@ type Cause struct {
 	Rank    Rank
 	Reason  string
 	Message string
+	Outlook Outlook
+	// Since is when it began, or a little later.
+	Since time.Time
+	// Excusable is whether it may be the fault of something else that is not up yet.
+	Excusable bool
+	// Tried is when a crashing container's last failed run began, and zero for other causes.
+	Tried time.Time
+	Place Place
+
+	// need is the object that the cause blames, if any.
+	need need
+}
+
+// Place is where someone can see a cause for themselves.
+type Place struct {
+	// Kind is in lower case, and in the member's namespace.
+	Kind, Name string
+	// Field, if set, is the JSONPath that shows what describing the object would not.
+	Field string
+	// Container is the one whose log may tell more. Previous picks the run before the present one.
+	Container string
+	Previous  bool
+	// InLog is whether only that log can say what is wrong.
+	InLog bool
+	// LastWords is a termination message that may be part of the log, and so stays out of a status.
+	LastWords string
 }
 
 func newCause(rank Rank, reason, message string) Cause {
 	return Cause{Rank: rank, Reason: reason, Message: text.Line(message, maxMessage)}
 }
 
-// deeper returns the better of two causes, whichever order they come in.
+// Found reports whether there is a cause.
+func (c Cause) Found() bool { return c.Rank != None }
+
+// Healing reports whether the cause has been mended, and only the retry is to come.
+func (c Cause) Healing() bool { return c.Rank == awaitingRetry }
+
+// String puts the cause in one line.
+func (c Cause) String() string { return text.Join(", ", c.Reason, c.Message) }
+
+// Compare orders causes by how much they explain, least first.
+func Compare(a, b Cause) int {
+	return cmp.Or(cmp.Compare(a.Outlook, b.Outlook), cmp.Compare(a.Rank, b.Rank))
+}
+
+// deeper returns the better of two causes, whichever order they come in. Of two
+// that are alike it takes the first to be hopeless, or the last to have ended.
 func deeper(a, b Cause) Cause {
-	if cmp.Or(cmp.Compare(b.Rank, a.Rank), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Message, b.Message)) <= 0 {
+	var age int
+	if a.Outlook == Hopeless {
+		age = b.Since.Compare(a.Since)
+	} else if a.Rank == ended {
+		age = a.Since.Compare(b.Since)
+	}
+	if cmp.Or(Compare(a, b), age, cmp.Compare(b.Reason, a.Reason), cmp.Compare(b.Message, a.Message), cmp.Compare(b.Place.Name, a.Place.Name)) >= 0 {
 		return a
 	}
 	return b
 }
 
-// noise matches the parts of a controller's or kubelet's message that differ
-// from one try to the next, or that say nothing.
-var noise = regexp.MustCompile(strings.Join([]string{
-	`^\(combined from similar events\): `,
-	`Error creating: `,
-	`create Pod \S+ in StatefulSet \S+ failed error: `,
-	`(?i:pods?) "[^"]*" is `,
-	`, used: \S+[^,\s]`,
-	`\s*preemption: .*`,
-	` ?"?\b[0-9a-f]{64}\b"?`,
-	`\b\d+\.\d+\.\d+\.\d+\b`,
-}, "|"))
-
-// OfFailure is the cause that a ReplicaFailure condition or a Warning Event gives.
-func OfFailure(reason, message string) Cause {
-	return newCause(reported, reason, noise.ReplaceAllString(text.Line(message, 4*maxMessage), ""))
-}
-
-var digits = regexp.MustCompile(`\d+`)
-
-// Restates reports whether a new message says no more than the stored one.
-func Restates(reason, stored, message string) bool {
-	switch reason {
-	case v1alpha1.ReasonImagePullBackOff:
-		// While it backs off, an older kubelet leaves out why the pull failed.
-		return strings.HasPrefix(stored, message+": ")
-	case v1alpha1.ReasonUnschedulable:
-		return digits.ReplaceAllString(stored, "") == digits.ReplaceAllString(message, "")
-	default:
-		return false
+// Latest returns the last of some times.
+func Latest(times ...time.Time) (latest time.Time) {
+	for _, at := range times {
+		if at.After(latest) {
+			latest = at
+		}
 	}
+	return latest
 }

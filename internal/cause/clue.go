@@ -2,37 +2,77 @@ package cause
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
+	"time"
+	"unique"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
-// The kinds that clues come from.
+// The kinds that clues come from, besides whatever owns a workload or is needed by one.
 const (
-	PodKind        = "Pod"
-	ReplicaSetKind = "ReplicaSet.apps"
-	EventKind      = "Event"
+	PodKind          = "Pod"
+	ReplicaSetKind   = "ReplicaSet.apps"
+	ClaimKind        = "PersistentVolumeClaim"
+	ServiceKind      = "Service"
+	StorageClassKind = "StorageClass.storage.k8s.io"
+	// WarningKind stands for Warning Events.
+	WarningKind = "Event"
+	// WaitingClaimKind stands for the Events that say that a claim waits for its first Pod.
+	WaitingClaimKind = "WaitForFirstConsumer"
+
+	deploymentKind  = "Deployment.apps"
+	statefulSetKind = "StatefulSet.apps"
+	daemonSetKind   = "DaemonSet.apps"
+	jobKind         = "Job.batch"
+	cronJobKind     = "CronJob.batch"
+	configMapKind   = "ConfigMap"
+	secretKind      = "Secret"
 )
 
-const deploymentRevision = "deployment.kubernetes.io/revision"
+// NeedsWhole reports whether clues of a kind need more than its metadata.
+func NeedsWhole(kind schema.GroupKind) bool {
+	return isWorkload(kind.String()) || slices.Contains([]string{ClaimKind, ServiceKind, StorageClassKind}, kind.String())
+}
 
-// Clue is what is kept of a Pod, a ReplicaSet or a Warning Event. It is comparable.
+// Clue is what is kept of an object that may explain another. It must not be changed.
 type Clue struct {
 	namespace, name string
 	uid             types.UID
-	// About is the object's controller, or the object that an Event is about.
-	// It is empty if the object can explain nothing, as with a ready Pod.
-	About    types.UID
-	revision string
-	// starting and running describe a Pod that is on a node, and not ready.
-	starting, running bool
-	// seen is when an Event last occurred, in Unix seconds.
-	seen  int64
-	cause Cause
+	// owners has, for an Event, the object that it is about.
+	owners  []owner
+	created time.Time
+	// changed is when its spec or its data last was.
+	changed time.Time
+
+	// One of these at most is set, by the kind.
+	pod     *pod
+	event   *event
+	subject *Subject
+	// Ports has each port of a Service, by number and by name.
+	Ports []string
+	// waitsForConsumer is a StorageClass's binding mode.
+	waitsForConsumer bool
+}
+
+type owner struct {
+	kind schema.GroupKind
+	uid  types.UID
+}
+
+type event struct {
+	reason, message, container string
+	first, last                time.Time
 }
 
 // GetNamespace returns the object's namespace.
@@ -41,52 +81,107 @@ func (c *Clue) GetNamespace() string { return c.namespace }
 // GetName returns the object's name.
 func (c *Clue) GetName() string { return c.name }
 
-// Keys are what the clue is found by.
-func (c *Clue) Keys() []Key {
-	if c.About == "" {
-		return nil
+// Shape returns a live Pod's labels and ports.
+func (c *Clue) Shape() Shape {
+	if c.pod == nil {
+		return Shape{}
 	}
-	return []Key{About(c.About)}
+	return c.pod.shape
 }
 
-// Shrink reduces a *corev1.Pod, *appsv1.ReplicaSet or *corev1.Event to a clue.
+func (c *Clue) keys() (keys []Key) {
+	for _, o := range c.owners {
+		keys = append(keys, About(o.uid))
+	}
+	for _, label := range c.Shape().Labels {
+		keys = append(keys, Labelled(label))
+	}
+	if c.event == nil {
+		keys = append(keys, Named(c.name))
+	}
+	return keys
+}
+
+// Shrink reduces an object to a clue. Pods and Events must be typed, the kinds
+// of NeedsWhole unstructured, and any other may be just its metadata.
 func Shrink(obj runtime.Object) *Clue {
 	object := obj.(metav1.Object)
-	clue := &Clue{namespace: object.GetNamespace(), name: object.GetName()}
-	var owner types.UID
-	if ref := metav1.GetControllerOfNoCopy(object); ref != nil {
-		owner = ref.UID
+	clue := &Clue{namespace: object.GetNamespace(), name: object.GetName(), uid: object.GetUID(), created: object.GetCreationTimestamp().Time}
+	clue.changed = Latest(clue.created, LastWrite(object, ""))
+	for _, ref := range object.GetOwnerReferences() {
+		clue.owners = append(clue.owners, owner{schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), ref.UID})
 	}
 	switch obj := obj.(type) {
 	case *corev1.Pod:
-		if obj.DeletionTimestamp == nil && obj.Status.Phase != corev1.PodSucceeded && !isReady(obj) {
-			clue.uid, clue.About, clue.cause = obj.UID, owner, OfPod(obj)
-			clue.revision = cmp.Or(obj.Labels["pod-template-generation"], obj.Labels[appsv1.ControllerRevisionHashLabelKey])
-			clue.starting, clue.running = obj.Status.Phase == corev1.PodPending, obj.Status.Phase == corev1.PodRunning
-		}
-	case *appsv1.ReplicaSet:
-		clue.uid, clue.About, clue.revision = obj.UID, owner, obj.Annotations[deploymentRevision]
-		for _, c := range obj.Status.Conditions {
-			if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue {
-				clue.cause = OfFailure(cmp.Or(c.Reason, string(c.Type)), c.Message)
-			}
-		}
+		clue.pod = shrinkPod(obj)
 	case *corev1.Event:
-		about, message := obj.InvolvedObject, obj.Message
-		if about.Kind == PodKind {
-			message = withoutPod(message, about.Name, about.UID)
-		}
-		clue.About, clue.cause = about.UID, OfFailure(obj.Reason, message)
-		clue.seen = max(obj.LastTimestamp.Unix(), obj.EventTime.Unix(), obj.CreationTimestamp.Unix())
-		if obj.Series != nil {
-			clue.seen = max(clue.seen, obj.Series.LastObservedTime.Unix())
-		}
+		clue.owners, clue.event, clue.changed = []owner{{uid: obj.InvolvedObject.UID}}, shrinkEvent(obj), time.Time{}
+	case *unstructured.Unstructured:
+		fields := node.Node(obj.Object)
+		clue.subject, clue.waitsForConsumer = SubjectOf(obj), fields.Text("volumeBindingMode") == WaitingClaimKind
+		clue.Ports = PortsOf(fields.Child("spec"))
 	}
 	return clue
 }
 
-func isReady(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
+// LastWrite is when a subresource, or the object itself for "", was last changed. It is zero if that is not known.
+func LastWrite(obj metav1.Object, subresource string) (last time.Time) {
+	if whole, ok := obj.(*unstructured.Unstructured); ok {
+		// Its accessor would decode every field's owner.
+		for _, entry := range node.Node(whole.Object).Child("metadata").List("managedFields") {
+			if entry.Text("subresource") == subresource {
+				last = Latest(last, entry.Time("time"))
+			}
+		}
+		return last
+	}
+	for _, entry := range obj.GetManagedFields() {
+		if entry.Subresource == subresource && entry.Time != nil {
+			last = Latest(last, entry.Time.Time)
+		}
+	}
+	return last
+}
+
+func shrinkEvent(e *corev1.Event) *event {
+	about := e.InvolvedObject
+	shrunk := &event{reason: e.Reason, message: text.Line(e.Message, 4*maxMessage)}
+	if about.Kind == PodKind {
+		shrunk.message = withoutPod(shrunk.message, about.Name, about.UID)
+	}
+	// The path reads as "spec.containers{name}".
+	_, container, _ := strings.Cut(about.FieldPath, "{")
+	shrunk.container = strings.TrimSuffix(container, "}")
+	shrunk.first = cmp.Or(e.FirstTimestamp.Time, e.EventTime.Time, e.CreationTimestamp.Time)
+	shrunk.last = Latest(shrunk.first, e.LastTimestamp.Time)
+	if e.Series != nil {
+		shrunk.last = Latest(shrunk.last, e.Series.LastObservedTime.Time)
+	}
+	return shrunk
+}
+
+// Shape is what a Service sees of a Pod, or of a template for Pods.
+type Shape struct {
+	// Labels are each "key=value", and sorted.
+	Labels []string
+	// Ports are the names of the containers' ports.
+	Ports []string
+}
+
+// Pairs spells labels, or a selector, as Shape does.
+func Pairs(labels map[string]string) []string {
+	pairs := make([]string, 0, len(labels))
+	for key, value := range labels {
+		pairs = append(pairs, unique.Make(key+"="+value).Value())
+	}
+	slices.Sort(pairs)
+	return pairs
+}
+
+// PortsOf returns the ports of a Service's spec, by number and by name.
+func PortsOf(spec node.Node) (ports []string) {
+	for _, port := range spec.List("ports") {
+		ports = append(ports, fmt.Sprint(port.Count("port")), port.Text("name"))
+	}
+	return ports
 }

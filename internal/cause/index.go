@@ -1,6 +1,8 @@
 package cause
 
 import (
+	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -14,6 +16,15 @@ type Key string
 // About finds what an object owns, and the Events about it.
 func About(uid types.UID) Key { return Key(uid) }
 
+// Named finds an object by its name.
+func Named(name string) Key { return Key("name " + name) }
+
+// Labelled finds the live Pods with a label, which is spelt "key=value".
+func Labelled(pair string) Key { return Key("label " + pair) }
+
+// OwnerKinds finds, for each kind of owner that there is, a clue that has nothing but such an owner.
+const OwnerKinds Key = "owner kinds"
+
 // Sight says how far to believe a search for clues.
 type Sight uint8
 
@@ -26,7 +37,7 @@ const (
 	Hidden
 )
 
-// Finder looks up clues without waiting. What it returns must not be changed.
+// Finder looks up clues without waiting. The slice that it returns is the caller's, and the clues are not.
 type Finder interface {
 	Find(kind schema.GroupKind, namespace string, key Key) ([]*Clue, Sight)
 }
@@ -35,16 +46,22 @@ type Finder interface {
 // many clues it has about other things. Its zero value is empty and ready.
 type Index struct {
 	byKey map[Key][]*Clue
+	// owned counts the clues by the kind of their owner.
+	owned map[schema.GroupKind]int
 }
 
 // Replace puts one clue in place of another, either of which may be nil, and
 // returns the keys that now find something else.
 func (x *Index) Replace(old, clue *Clue) (changed []Key) {
 	if x.byKey == nil {
-		x.byKey = map[Key][]*Clue{}
+		x.byKey, x.owned = map[Key][]*Clue{}, map[schema.GroupKind]int{}
 	}
+	if x.countOwners(clue, 1) {
+		changed = append(changed, OwnerKinds)
+	}
+	x.countOwners(old, -1)
 	if old != nil {
-		for _, key := range old.Keys() {
+		for _, key := range old.keys() {
 			if x.byKey[key] = slices.DeleteFunc(x.byKey[key], func(c *Clue) bool { return c.name == old.name }); len(x.byKey[key]) == 0 {
 				delete(x.byKey, key)
 			}
@@ -52,7 +69,7 @@ func (x *Index) Replace(old, clue *Clue) (changed []Key) {
 		}
 	}
 	if clue != nil {
-		for _, key := range clue.Keys() {
+		for _, key := range clue.keys() {
 			x.byKey[key] = append(x.byKey[key], clue)
 			changed = append(changed, key)
 		}
@@ -64,5 +81,28 @@ func (x *Index) Replace(old, clue *Clue) (changed []Key) {
 	return slices.Compact(changed)
 }
 
-// Find returns a key's clues, in no order.
-func (x *Index) Find(key Key) []*Clue { return slices.Clone(x.byKey[key]) }
+// countOwners reports whether a kind of owner is new.
+func (x *Index) countOwners(clue *Clue, by int) (isNew bool) {
+	if clue == nil || clue.event != nil {
+		return false
+	}
+	for _, o := range clue.owners {
+		isNew = isNew || x.owned[o.kind] == 0
+		if x.owned[o.kind] += by; x.owned[o.kind] == 0 {
+			delete(x.owned, o.kind)
+		}
+	}
+	return isNew
+}
+
+// Find returns a key's clues, in a slice of the caller's own.
+func (x *Index) Find(key Key) []*Clue {
+	if key != OwnerKinds {
+		return slices.Clone(x.byKey[key])
+	}
+	var found []*Clue
+	for _, kind := range slices.SortedFunc(maps.Keys(x.owned), func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) }) {
+		found = append(found, &Clue{owners: []owner{{kind: kind}}})
+	}
+	return found
+}

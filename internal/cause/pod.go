@@ -2,106 +2,179 @@ package cause
 
 import (
 	"cmp"
-	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
-// OfPod returns what is wrong with a Pod, or the zero Cause.
-func OfPod(pod *corev1.Pod) Cause {
-	var found Cause
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse && c.Reason == corev1.PodReasonUnschedulable {
-			found = OfFailure(v1alpha1.ReasonUnschedulable, c.Message)
-			found.Rank = unschedulable
+// pod is what is kept of a Pod.
+type pod struct {
+	name     string
+	uid      types.UID
+	revision string
+	phase    corev1.PodPhase
+	shape    Shape
+
+	ready, deleted, scheduled bool
+	// mounted is whether its volumes and its network are set up.
+	mounted bool
+	// began is when it could first try its containers, and reported when its status last changed.
+	began, reported time.Time
+	// own is what the Pod as a whole says is wrong.
+	own Cause
+	// gate is the first readiness gate that is not open.
+	gate        string
+	containers  []container
+	volumes     map[string][]reference
+	pullSecrets []string
+}
+
+func (p *pod) live() bool {
+	return !p.deleted && p.phase != corev1.PodSucceeded && p.phase != corev1.PodFailed
+}
+
+func shrinkPod(obj *corev1.Pod) *pod {
+	conditions := map[corev1.PodConditionType]corev1.PodCondition{}
+	for _, c := range obj.Status.Conditions {
+		conditions[c.Type] = c
+	}
+	holds := func(c corev1.PodConditionType) bool { return conditions[c].Status == corev1.ConditionTrue }
+	p := &pod{
+		name: obj.Name, uid: obj.UID, phase: obj.Status.Phase, deleted: obj.DeletionTimestamp != nil,
+		revision: cmp.Or(obj.Labels["pod-template-generation"], obj.Labels[appsv1.ControllerRevisionHashLabelKey]),
+		ready:    holds(corev1.PodReady), mounted: holds(corev1.PodReadyToStartContainers),
+		scheduled: conditions[corev1.PodScheduled].Status != corev1.ConditionFalse,
+		began:     obj.CreationTimestamp.Time, own: ofPodStatus(obj, conditions[corev1.PodScheduled]),
+		volumes: map[string][]reference{},
+	}
+	for _, stage := range []corev1.PodConditionType{corev1.PodScheduled, corev1.PodReadyToStartContainers, corev1.PodInitialized} {
+		if holds(stage) {
+			p.began = Latest(p.began, conditions[stage].LastTransitionTime.Time)
 		}
 	}
-	for _, container := range pod.Status.InitContainerStatuses {
-		found = deeper(found, ofContainer(pod, container, "init container "+container.Name))
-	}
-	for _, container := range pod.Status.ContainerStatuses {
-		var where string
-		if len(pod.Status.ContainerStatuses) > 1 {
-			where = "container " + container.Name
+	p.reported = Latest(p.began, LastWrite(obj, "status"))
+	for _, gate := range slices.Backward(obj.Spec.ReadinessGates) {
+		if holds(corev1.ContainersReady) && !holds(gate.ConditionType) {
+			p.gate = string(gate.ConditionType)
 		}
-		found = deeper(found, ofContainer(pod, container, where))
 	}
-	if pod.Status.Phase == corev1.PodFailed && pod.Status.Reason != "" {
+	for _, volume := range obj.Spec.Volumes {
+		if sources := sourcesOf(volume, obj.Name); sources != nil {
+			p.volumes[volume.Name] = sources
+		}
+	}
+	for _, secret := range obj.Spec.ImagePullSecrets {
+		p.pullSecrets = append(p.pullSecrets, secret.Name)
+	}
+	p.containers = shrinkContainers(obj, p.volumes)
+	if p.live() {
+		p.shape = shapeOf(obj)
+	}
+	return p
+}
+
+func shapeOf(obj *corev1.Pod) Shape {
+	shape := Shape{Labels: Pairs(obj.Labels)}
+	for _, c := range slices.Concat(obj.Spec.InitContainers, obj.Spec.Containers) {
+		for _, port := range c.Ports {
+			shape.Ports = append(shape.Ports, port.Name)
+		}
+	}
+	return shape
+}
+
+func ofPodStatus(obj *corev1.Pod, scheduled corev1.PodCondition) (c Cause) {
+	switch {
+	case obj.Status.Phase == corev1.PodFailed && obj.Status.Reason != "":
 		// The Pod was evicted or timed out, and exit codes only follow from that.
-		return newCause(exited, pod.Status.Reason, pod.Status.Message)
+		c = newCause(ended, obj.Status.Reason, tidy(obj.Status.Message))
+	case scheduled.Reason == corev1.PodReasonSchedulingGated && len(obj.Spec.SchedulingGates) > 0:
+		c = newCause(unschedulable, v1alpha1.ReasonSchedulingGated, "the scheduling gate "+obj.Spec.SchedulingGates[0].Name+" has not been removed")
+		c.Place.Field = "{.spec.schedulingGates}"
+	case scheduled.Status == corev1.ConditionFalse && scheduled.Reason == corev1.PodReasonUnschedulable:
+		c = newCause(unschedulable, v1alpha1.ReasonUnschedulable, tidy(scheduled.Message)).blaming(scheduled.Message, noBackOff)
 	}
+	c.Since = obj.CreationTimestamp.Time
+	return c
+}
+
+// OfPod returns what a Pod's own status says is wrong with it, or the zero Cause.
+// It knows no time, so it takes a container that is running to be well.
+func OfPod(obj *corev1.Pod) Cause {
+	q := &inquiry{Question: Question{Clues: noClues{}, Now: time.Unix(1<<40, 0)}}
+	return q.ofPod(shrinkPod(obj))
+}
+
+type noClues struct{}
+
+func (noClues) Find(schema.GroupKind, string, Key) ([]*Clue, Sight) { return nil, Hidden }
+
+// ofPod turns to other clues only where the Pod's status does not say enough.
+func (q *inquiry) ofPod(p *pod) (found Cause) {
+	if found = p.own; !found.Found() {
+		for _, c := range p.containers {
+			found = deeper(found, q.ofContainer(p, c))
+		}
+	}
+	switch {
+	case found.Rank == unschedulable && strings.Contains(found.Message, "PersistentVolumeClaim"):
+		if claim := q.ofClaims(p); claim.Found() {
+			return claim
+		}
+	case found.Found() || !p.live() || p.ready:
+	case p.gate != "":
+		found = newCause(probeFailing, v1alpha1.ReasonReadinessGate, "the readiness gate "+p.gate+" has not been opened")
+	case p.phase == corev1.PodPending && p.scheduled && !p.mounted:
+		found = q.ofSetUp(p)
+	}
+	if !found.Found() {
+		return Cause{}
+	}
+	found.Place.Kind, found.Place.Name = "pod", p.name
+	return q.reconsider(found)
+}
+
+var volumeName = regexp.MustCompile(`for volume "([^"]+)"`)
+
+// ofSetUp finds why a Pod's volumes or network are not there. Only Events tell.
+func (q *inquiry) ofSetUp(p *pod) (found Cause) {
+	for _, e := range q.events(p.uid, func(e *event) bool { return e.container == "" && e.reason != "FailedScheduling" }) {
+		c := newCause(reported, e.reason, tidy(e.message)).blaming(e.message, mountBackOff)
+		if volume := volumeName.FindStringSubmatch(e.message); volume != nil && strings.Contains(e.message, "references non-existent") {
+			if sources := p.volumes[volume[1]]; len(sources) > 0 {
+				c.need, c.Excusable = need{sources[0], false, mountBackOff}, true
+				c.Message += " in " + sources[0].String()
+			}
+		}
+		if c.Since = e.first; c.Excusable && e.reason == "FailedMount" {
+			c.Outlook = Hopeless
+		}
+		found = deeper(found, q.reconsider(c))
+	}
+	found.need = need{} // Each has been reconsidered.
 	return found
 }
 
-func ofContainer(pod *corev1.Pod, c corev1.ContainerStatus, where string) Cause {
-	var waiting corev1.ContainerStateWaiting
-	if c.State.Waiting != nil {
-		waiting = *c.State.Waiting
-	}
-	in := func(message string) string { return text.Join(" in ", message, where) }
-	exit := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated)
-	failed := exit != nil && exit.ExitCode != 0
-
-	switch {
-	case c.Ready:
-		return Cause{}
-	case waiting.Reason == "ErrImagePull" || waiting.Reason == v1alpha1.ReasonImagePullBackOff:
-		// A kubelet goes back and forth between the two.
-		return newCause(cannotStart, v1alpha1.ReasonImagePullBackOff, text.Join(": ", in(imageOf(pod, c)), whyPullFailed(waiting.Message)))
-	case waiting.Reason == v1alpha1.ReasonCrashLoopBackOff, failed && c.RestartCount > 1:
-		// Between back-offs the container runs for a moment, and is in the same loop.
-		return newCause(crashing, v1alpha1.ReasonCrashLoopBackOff, in(describeExit(exit)))
-	case waiting.Reason != "" && waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing":
-		return newCause(cannotStart, waiting.Reason, in(withoutPod(waiting.Message, pod.Name, pod.UID)))
-	case failed && c.State.Terminated != nil:
-		return newCause(exited, v1alpha1.ReasonContainerFailed, in(describeExit(exit)))
-	default:
-		return Cause{}
-	}
-}
-
-// imageOf prefers the image as the user wrote it.
-func imageOf(pod *corev1.Pod, status corev1.ContainerStatus) string {
-	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		if container.Name == status.Name {
-			return container.Image
+func (q *inquiry) ofClaims(p *pod) (found Cause) {
+	for _, sources := range p.volumes {
+		if sources[0].kind != ClaimKind {
+			continue
+		}
+		if claim := q.named(sources[0]); claim != nil && !claim.subject.idle {
+			if c := q.ofClaim(claim.subject); c.Found() {
+				c.Message = text.Line("claim "+claim.name+": "+c.Message, maxMessage)
+				found = deeper(found, c)
+			}
 		}
 	}
-	return status.Image
-}
-
-// whyPullFailed is the last link of the runtime's chain of errors.
-func whyPullFailed(message string) string {
-	links := strings.Split(message, ": ")
-	if why := links[len(links)-1]; !strings.HasPrefix(why, "Back-off pulling image") {
-		return why
-	}
-	return ""
-}
-
-func describeExit(exit *corev1.ContainerStateTerminated) string {
-	switch {
-	case exit == nil:
-		return "keeps exiting"
-	case exit.Reason == "OOMKilled":
-		return fmt.Sprintf("OOMKilled, exit code %d", exit.ExitCode)
-	default:
-		return fmt.Sprintf("exit code %d", exit.ExitCode)
-	}
-}
-
-func withoutPod(message, name string, uid types.UID) string {
-	for _, random := range []string{name, string(uid)} {
-		// A name this short was chosen by a person, and may be part of other words.
-		if len(random) > len("a-xxxxx") {
-			message = strings.ReplaceAll(message, random, "…")
-		}
-	}
-	return message
+	return found
 }

@@ -3,132 +3,145 @@ package cause
 import (
 	"cmp"
 	"slices"
-	"strconv"
+	"strings"
+	"time"
+	"unique"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
 )
 
-// Subject is a member whose trouble may have a deeper cause. It is comparable,
-// and zero for every other member.
+const deploymentRevision = "deployment.kubernetes.io/revision"
+
+// Subject is what must be known of an object to look for its causes. It must not be changed.
 type Subject struct {
-	Kind string
-	uid  types.UID
+	kind, name string
+	uid        types.UID
 	// revision picks the Pods that count. Empty means all.
 	revision string
-	// short is whether Pods are missing, so that an Event about creating one is still
-	// news. Deployments and ReplicaSets have ReplicaFailure for that.
+	// short is whether Pods are missing, so that an Event about creating one is still news.
 	short bool
+	// idle is whether it wants nothing: a ReplicaSet scaled to zero, or a claim that is bound.
+	idle bool
+	// inOrder is whether it replaces no Pod while another is broken.
+	inOrder bool
+	// failure is what its own conditions say of a refusal, or of a Job that has failed.
+	failure *Cause
+	// finished is whether a Job has ended, well or badly.
+	finished bool
+	// class is the StorageClass of a claim that no Pod has been scheduled for.
+	class string
+
+	// Applied is when someone last changed it.
+	Applied time.Time
+	// RolledOut is when it last became as ready as it is, as far as it tells.
+	RolledOut time.Time
+	// GaveUp is when a Deployment's Deadline for progress passed, or zero.
+	GaveUp   time.Time
+	Deadline time.Duration
 }
 
-// SubjectOf describes an object that is not Current.
-func SubjectOf(obj *unstructured.Unstructured) Subject {
-	count := func(path ...string) int64 {
-		n, _, _ := unstructured.NestedInt64(obj.Object, path...)
-		return n
+func isWorkload(kind string) bool {
+	return slices.Contains([]string{deploymentKind, ReplicaSetKind, statefulSetKind, daemonSetKind, jobKind, PodKind, "ReplicationController"}, kind)
+}
+
+// IsWorkload reports whether its Pods decide how it is.
+func (s *Subject) IsWorkload() bool { return isWorkload(s.kind) }
+
+// IsJob reports whether it runs to an end.
+func (s *Subject) IsJob() bool { return s.kind == jobKind }
+
+// IsPod reports whether it is its own only Pod.
+func (s *Subject) IsPod() bool { return s.kind == PodKind }
+
+// IsClaim reports whether it is a PersistentVolumeClaim.
+func (s *Subject) IsClaim() bool { return s.kind == ClaimKind }
+
+// SubjectOf describes an object of any kind.
+func SubjectOf(obj *unstructured.Unstructured) *Subject {
+	fields := node.Node(obj.Object)
+	spec, status, annotations := fields.Child("spec"), fields.Child("status"), fields.Child("metadata").Child("annotations")
+	s := &Subject{
+		kind: unique.Make(obj.GroupVersionKind().GroupKind().String()).Value(), name: obj.GetName(), uid: obj.GetUID(),
 	}
-	s := Subject{Kind: obj.GetKind(), uid: obj.GetUID()}
-	strategy, _, _ := unstructured.NestedString(obj.Object, "spec", "updateStrategy", "type")
-	switch obj.GroupVersionKind().GroupKind().String() {
-	case "Deployment.apps":
-		s.revision = obj.GetAnnotations()[deploymentRevision]
-	case "StatefulSet.apps":
-		s.revision, _, _ = unstructured.NestedString(obj.Object, "status", "updateRevision")
-		s.short = count("status", "replicas") < count("spec", "replicas")
-	case "DaemonSet.apps":
-		s.revision = obj.GetAnnotations()[appsv1.DeprecatedTemplateGeneration]
-		s.short = count("status", "currentNumberScheduled") < count("status", "desiredNumberScheduled")
-	case "Job.batch":
-		s.short = count("status", "active") == 0
-	case "ReplicaSet.apps", "PersistentVolumeClaim":
-	default:
-		return Subject{}
+	if s.IsWorkload() {
+		s.Applied, s.RolledOut = LastWrite(obj, ""), LastWrite(obj, "status")
 	}
-	if strategy == "OnDelete" {
+	strategy := spec.Child("updateStrategy")
+	switch s.kind {
+	case deploymentKind:
+		s.revision = annotations.Text(deploymentRevision)
+		s.readDeployment(spec, status)
+	case ReplicaSetKind, "ReplicationController":
+		s.revision, s.idle = annotations.Text(deploymentRevision), spec["replicas"] != nil && spec.Count("replicas") == 0
+		s.readRefusal(status.Condition("ReplicaFailure"), "True")
+	case statefulSetKind:
+		s.revision, s.short = status.Text("updateRevision"), status.Count("replicas") < spec.Count("replicas")
+		s.inOrder = spec.Text("podManagementPolicy") != string(appsv1.ParallelPodManagement)
+	case daemonSetKind:
+		s.revision = annotations.Text(appsv1.DeprecatedTemplateGeneration)
+		s.short = status.Count("currentNumberScheduled") < status.Count("desiredNumberScheduled")
+	case jobKind:
+		s.readJob(status)
+	case ClaimKind:
+		s.idle = status.Text("phase") == string(corev1.ClaimBound)
+		if annotations.Text("volume.kubernetes.io/selected-node") == "" && spec.Text("volumeName") == "" {
+			s.class = spec.Text("storageClassName")
+		}
+	}
+	if strategy.Text("type") == "OnDelete" || strategy.Child("rollingUpdate").Count("partition") > 0 {
 		s.revision = "" // Old Pods are meant to stay.
 	}
 	return s
 }
 
-// lookup returns the clues of a kind that are about an object.
-type lookup func(kind string, about types.UID) []*Clue
-
-// Explain returns the deepest cause, or the zero Cause. It looks up no more than
-// it must, since each kind that it asks for costs a watch.
-func (s Subject) Explain(clues Finder, namespace string) (found Cause, pending bool) {
-	found = s.explain(func(kind string, about types.UID) []*Clue {
-		found, sight := clues.Find(schema.ParseGroupKind(kind), namespace, About(about))
-		pending = pending || sight == Pending
-		return found
-	})
-	return found, pending
+func (s *Subject) readDeployment(spec, status node.Node) {
+	progressing := status.Condition("Progressing")
+	s.RolledOut = Latest(progressing.Time("lastUpdateTime"), status.Condition("Available").Time("lastTransitionTime"))
+	s.readRefusal(status.Condition("ReplicaFailure"), "True")
+	switch progressing.Text("reason") {
+	case v1alpha1.ReasonReplicaSetCreateError:
+		s.readRefusal(progressing, "False")
+	case "ProgressDeadlineExceeded":
+		s.GaveUp, s.Deadline = progressing.Time("lastUpdateTime"), time.Duration(spec.Count("progressDeadlineSeconds"))*time.Second
+	}
 }
 
-func (s Subject) explain(lookup lookup) Cause {
-	if s.Kind == "PersistentVolumeClaim" {
-		return latest(lookup(EventKind, s.uid))
+func (s *Subject) readRefusal(condition node.Node, when string) {
+	if condition.Text("status") == when {
+		refusal := OfRefusal(cmp.Or(condition.Text("reason"), condition.Text("type")), condition.Text("message"))
+		refusal.Since, refusal.Place = condition.Time("lastTransitionTime"), s.place()
+		refusal.Place.Field = "{.status.conditions}"
+		s.failure = &refusal
 	}
-	var found Cause
-	owner, revision := s.uid, s.revision
-	if s.Kind == "Deployment" {
-		replicaSet, exists := s.newReplicaSet(lookup(ReplicaSetKind, s.uid))
-		if !exists {
-			return Cause{}
-		}
-		found, owner, revision = replicaSet.cause, replicaSet.uid, ""
-	}
-	creating := false
-	for _, pod := range lookup(PodKind, owner) {
-		if revision == "" || pod.revision == "" || pod.revision == revision {
-			found = deeper(found, explainPod(pod, lookup))
-			creating = creating || pod.starting || pod.running
-		}
-	}
-	// An Event outlives its cause by an hour. A Pod on its way shows that creating works again.
-	if s.short && !creating {
-		failures := slices.DeleteFunc(slices.Clone(lookup(EventKind, owner)), func(e *Clue) bool { return e.cause.Reason != "FailedCreate" })
-		found = deeper(found, latest(failures))
-	}
-	return found
 }
 
-func (s Subject) newReplicaSet(owned []*Clue) (*Clue, bool) {
-	number := func(revision string) int {
-		n, _ := strconv.Atoi(revision)
-		return n
+func (s *Subject) readJob(status node.Node) {
+	failed := status.Condition("Failed")
+	s.finished = failed.IsTrue() || status.Condition("Complete").IsTrue()
+	s.short = status.Count("active") == 0 && !s.finished
+	if failed.IsTrue() {
+		failure := newCause(ended, cmp.Or(failed.Text("reason"), "Failed"), failed.Text("message"))
+		failure.Place = s.place()
+		s.failure = &failure
 	}
-	if len(owned) == 0 {
-		return nil, false
-	}
-	newest := slices.MaxFunc(owned, func(a, b *Clue) int {
-		return cmp.Or(cmp.Compare(number(a.revision), number(b.revision)), cmp.Compare(a.name, b.name))
-	})
-	return newest, number(newest.revision) >= number(s.revision)
 }
 
-// explainPod turns to a Pod's Events when its status says nothing. Only those
-// that fit the stage it is at count.
-func explainPod(pod *Clue, lookup lookup) Cause {
-	if pod.cause.Rank != None {
-		return pod.cause
-	}
-	var found Cause
-	for _, e := range lookup(EventKind, pod.uid) {
-		switch probe := e.cause.Reason == "Unhealthy"; {
-		case probe && pod.running:
-			found = deeper(found, newCause(probeFailing, e.cause.Reason, e.cause.Message))
-		case !probe && pod.starting && e.cause.Reason != "FailedScheduling":
-			found = deeper(found, e.cause)
-		}
-	}
-	return found
+func (s *Subject) place() Place {
+	kind, _, _ := strings.Cut(s.kind, ".")
+	return Place{Kind: strings.ToLower(kind), Name: s.name}
 }
 
-func latest(events []*Clue) Cause {
-	if len(events) == 0 {
-		return Cause{}
+// OfRefusal is the cause that a controller gives when it may not create a Pod or a ReplicaSet.
+func OfRefusal(reason, message string) Cause {
+	c := newCause(reported, reason, tidy(message))
+	if !transient.MatchString(message) {
+		c.Outlook = Hopeless
 	}
-	return slices.MaxFunc(events, func(a, b *Clue) int { return cmp.Or(cmp.Compare(a.seen, b.seen), cmp.Compare(a.name, b.name)) }).cause
+	return c.blaming(message, controllerBackOff)
 }

@@ -18,6 +18,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 )
@@ -81,7 +82,7 @@ type Definition struct {
 
 // Definition returns false while CRDs are being listed.
 func (d *Watcher) Definition(kind kinds.Kind) (Definition, bool) {
-	if d.options.Poll || !kinds.MayBeCustom(kind.Group) {
+	if d.options.Poll || !apigroup.MayBeCustom(kind.Group) {
 		return Definition{}, true
 	}
 	crd, found, state := d.crds.Get(types.NamespacedName{Name: kind.Resource.GroupResource().String()})

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 )
@@ -19,7 +20,7 @@ func crdResource() schema.GroupVersionResource {
 
 // Traits reads a kind's CRD. Without the right to, it goes by what discovery said.
 func Traits(ctx context.Context, client dynamic.Interface, kind kinds.Kind) (health.Traits, error) {
-	if !kinds.MayBeCustom(kind.Group) {
+	if !apigroup.MayBeCustom(kind.Group) {
 		return health.Traits{}, nil
 	}
 	crd, err := client.Resource(crdResource()).Get(ctx, kind.Resource.GroupResource().String(), metav1.GetOptions{})

@@ -57,6 +57,7 @@ type Cache struct {
 	informers map[string]*informer.Informer[*Record]
 	// subscriber is set once there is a queue to fill.
 	subscriber atomic.Pointer[func(types.NamespacedName)]
+	ahead      ahead
 }
 
 // NewCache returns a cache that announces changes of subgroups through events.
@@ -110,6 +111,7 @@ func (c *Cache) handler(parents handler.EnqueueEventToChannel) cache.ResourceEve
 			ancestors.OnAdd(obj, false)
 		},
 		UpdateFunc: func(old, obj any) {
+			c.ahead.catchUp(obj.(*Record))
 			c.wake(old.(*Record), obj.(*Record))
 			parents.OnUpdate(old, obj)
 			if group := obj.(*Record); !slices.Equal(old.(*Record).Subgroups, group.Subgroups) {
@@ -118,6 +120,7 @@ func (c *Cache) handler(parents handler.EnqueueEventToChannel) cache.ResourceEve
 		},
 		DeleteFunc: func(obj any) {
 			// Whoever's it is now: the update that ended the group may also have relabelled it.
+			c.ahead.set(keyOf(informer.Last[*Record](obj)), nil)
 			c.notify(informer.Last[*Record](obj))
 			parents.OnDelete(obj)
 			ancestors.OnDelete(obj)
@@ -134,7 +137,7 @@ func (c *Cache) wake(records ...*Record) {
 
 func (c *Cache) notify(record *Record) {
 	if subscriber := c.subscriber.Load(); subscriber != nil {
-		(*subscriber)(types.NamespacedName{Namespace: record.Namespace, Name: record.Name})
+		(*subscriber)(keyOf(record))
 	}
 }
 
@@ -159,17 +162,13 @@ func (c *Cache) Get(key types.NamespacedName) (*Record, informer.State) {
 	if groups == nil {
 		return nil, informer.State{Phase: informer.Failing, Err: fmt.Errorf("namespace %s is not watched", key.Namespace)}
 	}
+	// In this order, an event between the two cannot take the group back in time.
+	assumed := c.ahead.get(key)
 	record, _, state := groups.Get(key)
-	return record, state
-}
-
-// Fetch reads a group past the cache, for when that has lost its watch.
-func (c *Cache) Fetch(ctx context.Context, key types.NamespacedName) (*Record, error) {
-	group, err := c.client.read(ctx, key)
-	if err != nil {
-		return nil, err
+	if record != nil && assumed.outranks(record) {
+		return assumed.Record, state
 	}
-	return c.shrink(group), nil
+	return record, state
 }
 
 // Synced reports whether every first listing has ended, well or badly.

@@ -87,3 +87,26 @@ func TestTooLargeIsToldInAllItsSpellings(t *testing.T) {
 		}
 	}
 }
+
+func TestOwnWriteStandsInUntilTheInformerHasCaughtUp(t *testing.T) {
+	at := func(version string) *Record {
+		return &Record{ResourceGroup: &v1alpha1.ResourceGroup{ObjectMeta: metav1.ObjectMeta{ResourceVersion: version}}}
+	}
+	for name, c := range map[string]struct {
+		written  assumed
+		cached   string
+		standsIn bool
+	}{
+		"the informer is behind":       {assumed{Record: at("10")}, "9", true},
+		"it has the write":             {assumed{Record: at("10")}, "10", false},
+		"someone has written since":    {assumed{Record: at("10")}, "11", false},
+		"the server ignored the write": {assumed{at("9"), true}, "9", true},
+		"and then someone wrote":       {assumed{at("9"), true}, "10", false},
+	} {
+		var known ahead
+		known.set(types.NamespacedName{}, &c.written)
+		if known.catchUp(at(c.cached)); (len(known.groups) > 0) != c.standsIn {
+			t.Errorf("%s: want %t", name, c.standsIn)
+		}
+	}
+}

@@ -1,6 +1,9 @@
 package groups
 
 import (
+	"slices"
+	"unique"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -27,8 +30,9 @@ type Record struct {
 
 // Shrink takes over a group and reduces it to a record.
 func Shrink(group *v1alpha1.ResourceGroup, ours bool) *Record {
-	record := &Record{ResourceGroup: group, Ours: ours, State: member.Seen(group, rollup.VerdictOfGroup(group)), Subgroups: kinds.Subgroups(group)}
+	record := &Record{ResourceGroup: group, Ours: ours, State: rollup.OfSubgroup(group), Subgroups: kinds.Subgroups(group)}
 	if ours {
+		shareStrings(group)
 		record.BaseSize = rollup.Size(v1alpha1.ResourceGroup{TypeMeta: group.TypeMeta, ObjectMeta: group.ObjectMeta, Spec: group.Spec})
 	} else {
 		group.Spec, group.Status = v1alpha1.ResourceGroupSpec{}, v1alpha1.ResourceGroupStatus{}
@@ -49,10 +53,28 @@ func (r *Record) Disabled() bool {
 	return r.Annotations[v1alpha1.AnnotationStatus] == v1alpha1.StatusDisabled
 }
 
-// WithStatus returns the record as a write has left it.
-func (r *Record) WithStatus(version string, status v1alpha1.ResourceGroupStatus) *Record {
-	record, group := *r, *r.ResourceGroup
-	group.ResourceVersion, group.Status = version, status
-	record.ResourceGroup = &group
-	return &record
+// shareStrings makes the strings that many references and entries repeat take memory once.
+func shareStrings(group *v1alpha1.ResourceGroup) {
+	share := func(texts ...*string) {
+		for _, text := range texts {
+			*text = unique.Make(*text).Value()
+		}
+	}
+	for i := range group.Spec.Resources {
+		ref := &group.Spec.Resources[i]
+		share(&ref.Group, &ref.Kind, &ref.Namespace)
+	}
+	// JSON's decoder leaves room for more.
+	group.Spec.Resources, group.Status.ResourceStatuses = slices.Clone(group.Spec.Resources), slices.Clone(group.Status.ResourceStatuses)
+	for i := range group.Status.ResourceStatuses {
+		entry := &group.Status.ResourceStatuses[i]
+		if i < len(group.Spec.Resources) && entry.ObjectRef == group.Spec.Resources[i] {
+			entry.ObjectRef = group.Spec.Resources[i]
+		}
+		share((*string)(&entry.Status))
+		for j := range entry.Conditions {
+			c := &entry.Conditions[j]
+			share(&c.Type, (*string)(&c.Status), &c.Reason, &c.Message)
+		}
+	}
 }

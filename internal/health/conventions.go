@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
 )
 
 // newObjectPatience is how long a controller has to write a first status, when
@@ -17,7 +18,7 @@ const newObjectPatience = 10 * time.Second
 
 // subject is an object as the conventions read it.
 type subject struct {
-	spec, status node
+	spec, status node.Node
 	generation   int64
 	created      time.Time
 	traits       Traits
@@ -66,8 +67,8 @@ func byConvention(obj *unstructured.Unstructured, traits Traits) (verdict Verdic
 }
 
 // behind is the verdict on a status or a condition that is about an older spec.
-func (s subject) behind(n node) Verdict {
-	if observed, numeric := n.number("observedGeneration"); numeric && s.generation > 0 && observed < s.generation {
+func (s subject) behind(n node.Node) Verdict {
+	if observed, numeric := n.Number("observedGeneration"); numeric && s.generation > 0 && observed < s.generation {
 		return New(v1alpha1.InProgress, v1alpha1.ReasonGenerationNotObserved,
 			fmt.Sprintf("generation is %d, but its controller has seen only %d", s.generation, observed))
 	}
@@ -78,10 +79,10 @@ func (s subject) lagging() Verdict {
 	verdict := s.behind(s.status)
 	for _, name := range []string{"Ready", "Available", "Accepted", "Programmed"} {
 		// A controller that does not track generations may still write a zero.
-		if c := s.status.condition(name); c.count("observedGeneration") > 0 {
+		if c := s.status.Condition(name); c.Count("observedGeneration") > 0 {
 			verdict = cmp.Or(verdict, s.behind(c))
 		}
-		if s.status.condition("Ready") != nil {
+		if s.status.Condition("Ready") != nil {
 			break
 		}
 	}
@@ -91,7 +92,7 @@ func (s subject) lagging() Verdict {
 // nested reads the parts of a status that each have their own: one for each
 // parent, listener or controller.
 func (s subject) nested() Verdict {
-	for _, key := range s.status.keys() {
+	for _, key := range s.status.Keys() {
 		if verdict := s.judgeParts(key); verdict.Status != "" && !isHistory(key) {
 			return verdict
 		}
@@ -100,10 +101,10 @@ func (s subject) nested() Verdict {
 }
 
 func (s subject) judgeParts(key string) Verdict {
-	parts, perOwner := s.status.list(key), key == "statuses"
-	if child := s.status.child(key); perOwner {
-		for _, owner := range child.keys() {
-			parts = append(parts, child.child(owner))
+	parts, perOwner := s.status.List(key), key == "statuses"
+	if child := s.status.Child(key); perOwner {
+		for _, owner := range child.Keys() {
+			parts = append(parts, child.Child(owner))
 		}
 	} else if child != nil {
 		parts = append(parts, child)
@@ -111,7 +112,7 @@ func (s subject) judgeParts(key string) Verdict {
 	var lag Verdict
 	fresh := false
 	for _, part := range parts {
-		inner := subject{status: node{"conditions": part["conditions"]}, generation: s.generation}
+		inner := subject{status: node.Node{"conditions": part["conditions"]}, generation: s.generation}
 		// A parent that the object has left keeps its entry, at an old generation.
 		if behind := inner.lagging(); behind.Status != "" {
 			lag = behind

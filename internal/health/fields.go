@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
@@ -24,29 +25,29 @@ func isStateWord(word string) bool {
 // phases finds fields such as state, updateStatus and health.status.
 func (s subject) phases() []phase {
 	var found []phase
-	for _, key := range s.status.keys() {
+	for _, key := range s.status.Keys() {
 		name := words(key)
 		if len(name) == 0 || isHistory(key) {
 			continue
 		}
 		named := isStateWord(name[len(name)-1])
 		main := len(name) == 1 && named || len(name) == 2 && named && (name[0] == "current" || name[0] == "overall")
-		if value := s.status.text(key); named && value != "" {
-			found = append(found, phase{key, value, s.status.detail(), main})
+		if value := s.status.Text(key); named && value != "" {
+			found = append(found, phase{key, value, detailOf(s.status), main})
 		}
-		inner := s.status.child(key)
+		inner := s.status.Child(key)
 		for _, innerKey := range []string{"health", "phase", "state", "status"} {
-			if value := inner.text(innerKey); value != "" && (named || innerKey == "health") {
-				found = append(found, phase{key + "." + innerKey, value, inner.detail(), main})
+			if value := inner.Text(innerKey); value != "" && (named || innerKey == "health") {
+				found = append(found, phase{key + "." + innerKey, value, detailOf(inner), main})
 			}
 		}
 	}
 	return found
 }
 
-// detail is the text that commonly goes with a phase.
-func (n node) detail() string {
-	return cmp.Or(n.text("message"), n.text("errorMessage"), n.text("error"), n.text("reason"), n.text("description"))
+// detailOf is the text that commonly goes with a phase.
+func detailOf(n node.Node) string {
+	return cmp.Or(n.Text("message"), n.Text("errorMessage"), n.Text("error"), n.Text("reason"), n.Text("description"))
 }
 
 func (p phase) explains(status v1alpha1.Status) Verdict {
@@ -75,7 +76,7 @@ func (s subject) phase() Verdict {
 
 func (s subject) errorField() Verdict {
 	for _, key := range []string{"failureMessage", "failureReason", "errorMessage", "errMsg", "error"} {
-		message := cmp.Or(s.status.text(key), s.status.child(key).text("message"))
+		message := cmp.Or(s.status.Text(key), s.status.Child(key).Text("message"))
 		if message != "" && message != "false" && !s.reassures() {
 			return New(v1alpha1.Failed, v1alpha1.ReasonErrorReported, message)
 		}
@@ -85,8 +86,8 @@ func (s subject) errorField() Verdict {
 
 func (s subject) flag() Verdict {
 	for _, key := range []string{"ready", "readyToUse", "available", "healthy"} {
-		if strings.EqualFold(s.status.text(key), "false") {
-			return New(v1alpha1.InProgress, v1alpha1.ReasonNotReady, text.Join(": ", key+" is false", s.status.detail()))
+		if strings.EqualFold(s.status.Text(key), "false") {
+			return New(v1alpha1.InProgress, v1alpha1.ReasonNotReady, text.Join(": ", key+" is false", detailOf(s.status)))
 		}
 	}
 	return Verdict{}
@@ -94,19 +95,19 @@ func (s subject) flag() Verdict {
 
 // replicas compares the counts that the status gives with the number wanted.
 func (s subject) replicas() Verdict {
-	want, known := s.spec.number("replicas")
+	want, known := s.spec.Number("replicas")
 	if !known {
-		want = cmp.Or(s.status.count("desiredReplicas"), s.status.count("desiredNumberScheduled"), s.status.count("replicas"))
+		want = cmp.Or(s.status.Count("desiredReplicas"), s.status.Count("desiredNumberScheduled"), s.status.Count("replicas"))
 	}
 	for _, count := range []struct{ key, what string }{
 		{"updatedReplicas", "Updated"}, {"availableReplicas", "Available"}, {"readyReplicas", "Ready"}, {"numberReady", "Ready"},
 	} {
-		if have, given := s.status.number(count.key); given && have < want {
+		if have, given := s.status.Number(count.key); given && have < want {
 			return tooFew(count.what, have, want)
 		}
 	}
 	// A count of zero is usually left out, and then only this one shows it.
-	if unavailable := s.status.count("unavailableReplicas"); unavailable > 0 && s.status["availableReplicas"] == nil {
+	if unavailable := s.status.Count("unavailableReplicas"); unavailable > 0 && s.status["availableReplicas"] == nil {
 		return tooFew("Available", max(want-unavailable, 0), want)
 	}
 	return Verdict{}

@@ -10,6 +10,7 @@ import (
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
 )
 
 // Traits are what a custom resource's CRD promises about its status.
@@ -22,12 +23,12 @@ type Traits struct {
 
 // TraitsOf reads the traits of one version from a CRD.
 func TraitsOf(crd *unstructured.Unstructured, version string) Traits {
-	for _, v := range node(crd.Object).child("spec").list("versions") {
-		if v.text("name") == version {
+	for _, v := range node.Node(crd.Object).Child("spec").List("versions") {
+		if v.Text("name") == version {
 			return Traits{
-				HasStatus: v.child("subresources").child("status") != nil,
-				ReadyColumn: slices.ContainsFunc(v.list("additionalPrinterColumns"), func(column node) bool {
-					path := strings.NewReplacer(" ", "", "'", `"`, `\`, "").Replace(column.text("jsonPath"))
+				HasStatus: v.Child("subresources").Child("status") != nil,
+				ReadyColumn: slices.ContainsFunc(v.List("additionalPrinterColumns"), func(column node.Node) bool {
+					path := strings.NewReplacer(" ", "", "'", `"`, `\`, "").Replace(column.Text("jsonPath"))
 					return strings.HasPrefix(path, ".status.conditions") && strings.Contains(path, `type=="Ready"`)
 				}),
 			}
@@ -88,7 +89,7 @@ func (j Judge) decide(obj *unstructured.Unstructured, plain Verdict) (Verdict, s
 	if verdict, name, applies := byConvention(obj, j.Traits); applies {
 		return verdict, "convention: " + name
 	}
-	if status := node(obj.Object).child("status"); status["observedGeneration"] != nil && plain.Status != v1alpha1.Current {
+	if status := node.Node(obj.Object).Child("status"); status["observedGeneration"] != nil && plain.Status != v1alpha1.Current {
 		// It is not behind, or a convention would have said so. Keep kstatus from tripping on it.
 		trimmed := &unstructured.Unstructured{Object: maps.Clone(obj.Object)}
 		status = maps.Clone(status)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
 )
 
 // autoscalerPatience is how long an autoscaler may be unable to work, as it is
@@ -47,8 +48,8 @@ func correctionFor(kind schema.GroupKind) correction {
 	}
 }
 
-func specAndStatus(obj *unstructured.Unstructured) (spec, status node) {
-	return node(obj.Object).child("spec"), node(obj.Object).child("status")
+func specAndStatus(obj *unstructured.Unstructured) (spec, status node.Node) {
+	return node.Node(obj.Object).Child("spec"), node.Node(obj.Object).Child("status")
 }
 
 func correctJob(obj *unstructured.Unstructured, plain Verdict) Verdict {
@@ -56,11 +57,13 @@ func correctJob(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	switch {
 	case plain.Status == v1alpha1.Unknown:
 		return plain
-	case status.condition("Complete").isTrue():
+	case status.Condition("Complete").IsTrue():
 		return Verdict{Status: v1alpha1.Current, Expires: jobExpiry(obj)}
-	case status.condition("Failed").isTrue():
-		return status.condition("Failed").explains(v1alpha1.Failed)
-	case spec.text("suspend") == "true":
+	case status.Condition("Failed").IsTrue():
+		failed := ofCondition(status.Condition("Failed"), v1alpha1.Failed)
+		failed.Expires = jobExpiry(obj)
+		return failed
+	case spec.Text("suspend") == "true":
 		return New(v1alpha1.InProgress, v1alpha1.ReasonSuspended, "the Job is suspended")
 	case plain.Status == v1alpha1.Current:
 		return New(v1alpha1.InProgress, v1alpha1.ReasonJobRunning, "the Job has not completed")
@@ -69,15 +72,18 @@ func correctJob(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	}
 }
 
-// jobExpiry is when a complete Job's TTL removes it, or zero.
+// jobExpiry is when a finished Job's TTL removes it, or zero.
 func jobExpiry(job *unstructured.Unstructured) time.Time {
 	spec, status := specAndStatus(job)
-	ttl, limited := spec.number("ttlSecondsAfterFinished")
-	complete := status.condition("Complete")
-	if !limited || !complete.isTrue() {
+	ttl, limited := spec.Number("ttlSecondsAfterFinished")
+	end := status.Condition("Complete")
+	if !end.IsTrue() {
+		end = status.Condition("Failed")
+	}
+	if !limited || !end.IsTrue() {
 		return time.Time{}
 	}
-	return cmp.Or(complete.time("lastTransitionTime"), status.time("completionTime"), job.GetCreationTimestamp().Time).Add(time.Duration(ttl) * time.Second).UTC()
+	return cmp.Or(end.Time("lastTransitionTime"), status.Time("completionTime"), job.GetCreationTimestamp().Time).Add(time.Duration(ttl) * time.Second).UTC()
 }
 
 // removedByTTL spots the moment for which the TTL controller's finalizer keeps a Job.
@@ -95,8 +101,11 @@ func Expired(expires, at time.Time) bool {
 
 func correctPod(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	_, status := specAndStatus(obj)
-	if status.text("phase") == string(corev1.PodFailed) {
+	if status.Text("phase") == string(corev1.PodFailed) {
 		plain = New(v1alpha1.Failed, v1alpha1.ReasonContainerFailed, "the Pod has failed")
+	} else if plain.Status == v1alpha1.Failed || plain.Later == v1alpha1.Failed {
+		// kstatus gives up at the second crash, or after 15 s without a node. Both often heal.
+		plain = New(v1alpha1.InProgress, plain.Reason, plain.Message)
 	}
 	var pod corev1.Pod
 	if plain.Status == v1alpha1.Current || plain.Status == v1alpha1.Unknown || runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &pod) != nil {
@@ -107,32 +116,38 @@ func correctPod(obj *unstructured.Unstructured, plain Verdict) Verdict {
 
 func correctDeployment(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	spec, status := specAndStatus(obj)
-	paused := spec.text("paused") == "true"
-	switch failure := status.condition("ReplicaFailure"); {
+	paused := spec.Text("paused") == "true"
+	switch failure, progressing := status.Condition("ReplicaFailure"), status.Condition("Progressing"); {
+	case progressing.IsFalse() && progressing.Text("reason") == v1alpha1.ReasonReplicaSetCreateError && plain.Status != v1alpha1.Unknown:
+		// The controller sets this and nothing else, so the rest of the status is of the spec before.
+		return New(v1alpha1.InProgress, "", "").Because(cause.OfRefusal(v1alpha1.ReasonReplicaSetCreateError, progressing.Text("message")))
 	case plain.Status == v1alpha1.Current || plain.Status == v1alpha1.Unknown || plain.Reason == v1alpha1.ReasonGenerationNotObserved:
 		return plain
-	case paused && plain.Reason == "ReplicaSetNotAvailable" && status.condition("Available").isTrue():
+	case paused && plain.Reason == "ReplicaSetNotAvailable" && status.Condition("Available").IsTrue():
 		// Every count is right. Pausing has only wiped the note that the rollout ended.
 		return New(v1alpha1.Current, "", "")
 	case paused && plain.Status == v1alpha1.InProgress:
 		return New(v1alpha1.InProgress, v1alpha1.ReasonPaused, "the rollout is paused; "+plain.Message)
-	case failure.isTrue():
-		return plain.Because(cause.OfFailure(cmp.Or(failure.text("reason"), "ReplicaFailure"), failure.text("message")))
+	case failure.IsTrue():
+		return plain.Because(cause.OfRefusal(cmp.Or(failure.Text("reason"), "ReplicaFailure"), failure.Text("message")))
 	default:
 		return plain
 	}
 }
 
-func onDelete(spec node) bool { return spec.child("updateStrategy").text("type") == "OnDelete" }
+func onDelete(spec node.Node) bool { return spec.Child("updateStrategy").Text("type") == "OnDelete" }
 
 func correctStatefulSet(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	spec, status := specAndStatus(obj)
-	want, set := spec.number("replicas")
+	want, set := spec.Number("replicas")
 	if !set {
 		want = 1
 	}
-	if ready := status.count("readyReplicas"); plain.Status == v1alpha1.Current && onDelete(spec) && ready < want {
+	if ready := status.Count("readyReplicas"); plain.Status == v1alpha1.Current && onDelete(spec) && ready < want {
 		return tooFew("Ready", ready, want)
+	}
+	if available := status.Count("availableReplicas"); plain.Status == v1alpha1.Current && spec.Count("minReadySeconds") > 0 && available < want {
+		return tooFew("Available", available, want)
 	}
 	return plain
 }
@@ -142,7 +157,7 @@ func correctDaemonSet(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	if !onDelete(spec) || plain.Reason != "LessUpdated" {
 		return plain
 	}
-	if available, want := status.count("numberAvailable"), status.count("desiredNumberScheduled"); available < want {
+	if available, want := status.Count("numberAvailable"), status.Count("desiredNumberScheduled"); available < want {
 		return tooFew("Available", available, want)
 	}
 	return New(v1alpha1.Current, "", "")
@@ -155,17 +170,17 @@ func tooFew(what string, have, want int64) Verdict {
 
 func correctService(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	spec, status := specAndStatus(obj)
-	hasAddress := slices.ContainsFunc(status.child("loadBalancer").list("ingress"), func(ingress node) bool {
-		return ingress.text("ip") != "" || ingress.text("hostname") != ""
+	hasAddress := slices.ContainsFunc(status.Child("loadBalancer").List("ingress"), func(ingress node.Node) bool {
+		return ingress.Text("ip") != "" || ingress.Text("hostname") != ""
 	})
-	if spec.text("type") == string(corev1.ServiceTypeLoadBalancer) && !hasAddress {
+	if spec.Text("type") == string(corev1.ServiceTypeLoadBalancer) && !hasAddress {
 		return New(v1alpha1.InProgress, v1alpha1.ReasonNoAddress, "the load balancer has no address yet")
 	}
 	return plain
 }
 
 func correctClaim(obj *unstructured.Unstructured, plain Verdict) Verdict {
-	if _, status := specAndStatus(obj); status.text("phase") == string(corev1.ClaimLost) {
+	if _, status := specAndStatus(obj); status.Text("phase") == string(corev1.ClaimLost) {
 		return New(v1alpha1.Failed, v1alpha1.ReasonClaimLost, "the claim has lost its volume")
 	}
 	return plain
@@ -173,11 +188,15 @@ func correctClaim(obj *unstructured.Unstructured, plain Verdict) Verdict {
 
 func correctAutoscaler(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	_, status := specAndStatus(obj)
-	for _, c := range []node{status.condition("AbleToScale"), status.condition("ScalingActive")} {
+	// autoscaling/v1 has no conditions, but is read only from a file.
+	if plain.Status == v1alpha1.Current && status["conditions"] == nil && obj.GetAPIVersion() != "autoscaling/v1" {
+		return noStatus()
+	}
+	for _, c := range []node.Node{status.Condition("AbleToScale"), status.Condition("ScalingActive")} {
 		// ScalingDisabled means that the target was scaled to zero on purpose.
-		if c.isFalse() && c.text("reason") != "ScalingDisabled" {
-			since := cmp.Or(c.time("lastTransitionTime"), obj.GetCreationTimestamp().Time)
-			return c.explains(v1alpha1.InProgress).until(since.Add(autoscalerPatience), v1alpha1.Failed)
+		if c.IsFalse() && c.Text("reason") != "ScalingDisabled" {
+			since := cmp.Or(c.Time("lastTransitionTime"), obj.GetCreationTimestamp().Time)
+			return ofCondition(c, v1alpha1.InProgress).until(since.Add(autoscalerPatience), v1alpha1.Failed)
 		}
 	}
 	return plain
@@ -185,11 +204,11 @@ func correctAutoscaler(obj *unstructured.Unstructured, plain Verdict) Verdict {
 
 func correctAPIService(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	_, status := specAndStatus(obj)
-	switch available := status.condition("Available"); {
+	switch available := status.Condition("Available"); {
 	case available == nil:
 		return noStatus()
-	case !available.isTrue():
-		return available.explains(v1alpha1.InProgress)
+	case !available.IsTrue():
+		return ofCondition(available, v1alpha1.InProgress)
 	default:
 		return plain
 	}

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	rulesv1alpha1 "github.com/resourcegroup-operator/resourcegroup-operator/api/rules/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
@@ -63,11 +64,11 @@ func (r *Rules) add(source Source) (reason string, err error) {
 }
 
 func targetOf(spec rulesv1alpha1.HealthRuleSpec) (target, error) {
-	at := target{group: text.APIGroup(cmp.Or(spec.Group, spec.APIVersion)), kind: strings.ToLower(strings.TrimSpace(spec.Kind))}
+	at := target{group: apigroup.Of(cmp.Or(spec.Group, spec.APIVersion)), kind: strings.ToLower(strings.TrimSpace(spec.Kind))}
 	switch {
 	case spec.Group == "" && spec.APIVersion == "" && at.kind == "":
 		return at, errors.New("the rule names no objects; set spec.group or spec.apiVersion")
-	case spec.APIVersion != "" && text.APIGroup(spec.APIVersion) != at.group:
+	case spec.APIVersion != "" && apigroup.Of(spec.APIVersion) != at.group:
 		return at, errors.New("spec.group and spec.apiVersion name different groups; keep one")
 	case at == target{kind: "secret"}:
 		return at, errors.New("no rule may read Secrets")

@@ -33,7 +33,7 @@ type Verdict struct {
 	// At Deadline, if there is one, Status becomes Later.
 	Deadline time.Time
 	Later    v1alpha1.Status
-	// Expires is when the TTL of a complete Job removes it, or zero.
+	// Expires is when the TTL of a finished Job removes it, or zero.
 	Expires time.Time
 	Basis   Basis
 }
@@ -80,7 +80,7 @@ func Sooner(a, b time.Time) time.Time {
 
 // Because returns the verdict explained by a cause, if that is not zero.
 func (v Verdict) Because(c cause.Cause) Verdict {
-	if c.Rank != cause.None {
+	if c.Found() {
 		explained := New(v.Status, c.Reason, c.Message)
 		v.Reason, v.Message = explained.Reason, explained.Message
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -25,7 +24,7 @@ type Clients struct {
 	Discovery *discovery.DiscoveryClient
 	metadata  metadata.Interface
 	// These are typed, each for one API version.
-	Groups, Rules, Core, Apps rest.Interface
+	Groups, Rules, Core rest.Interface
 }
 
 // NewClients makes no request.
@@ -39,7 +38,7 @@ func NewClients(config *rest.Config) (*Clients, error) {
 	}
 	scheme := runtime.NewScheme()
 	failures := []error{
-		v1alpha1.AddToScheme(scheme), rulesv1alpha1.AddToScheme(scheme), corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme),
+		v1alpha1.AddToScheme(scheme), rulesv1alpha1.AddToScheme(scheme), corev1.AddToScheme(scheme),
 	}
 	typed := func(version schema.GroupVersion, path, contentType string) rest.Interface {
 		config := rest.CopyConfig(config)
@@ -53,7 +52,6 @@ func NewClients(config *rest.Config) (*Clients, error) {
 		Groups: typed(v1alpha1.GroupVersion, "/apis", runtime.ContentTypeJSON),
 		Rules:  typed(rulesv1alpha1.GroupVersion, "/apis", runtime.ContentTypeJSON),
 		Core:   typed(corev1.SchemeGroupVersion, "/api", runtime.ContentTypeProtobuf),
-		Apps:   typed(appsv1.SchemeGroupVersion, "/apis", runtime.ContentTypeProtobuf),
 	}
 	var dynamicErr, metadataErr, discoveryErr error
 	c.Dynamic, dynamicErr = dynamic.NewForConfigAndClient(config, connection)

@@ -70,6 +70,27 @@ func Typed(client rest.Interface, resource, namespace string, selector fields.Se
 	return Source{List: lw.ListWithContext, Watch: lw.WatchWithContext, Get: get, PageSize: objectPage}
 }
 
+// Lazy looks up a source again for each request.
+func Lazy(current func() (Source, error)) Source {
+	return Source{
+		List: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			source, err := current()
+			if err != nil {
+				return nil, err
+			}
+			return source.List(ctx, options)
+		},
+		Watch: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			source, err := current()
+			if err != nil {
+				return nil, err
+			}
+			return source.Watch(ctx, options)
+		},
+		PageSize: objectPage,
+	}
+}
+
 // Named narrows a source to one name.
 func (s Source) Named(name string) Source {
 	return s.with(func(o *metav1.ListOptions) {

@@ -113,14 +113,3 @@ func (c *Catalog) Partial() bool { return len(c.broken) > 0 }
 func (c *Catalog) Equal(other *Catalog) bool {
 	return other != nil && maps.Equal(c.kinds, other.kinds) && maps.Equal(c.broken, other.broken)
 }
-
-// MayBeCustom is false for the API groups that are built into Kubernetes. A CRD's
-// group has a dot, and some under k8s.io, such as the Gateway API's, are CRDs too.
-func MayBeCustom(group string) bool {
-	name, official := strings.CutSuffix(group, ".k8s.io")
-	return strings.Contains(group, ".") && (!official || !slices.Contains([]string{
-		"admissionregistration", "apiextensions", "apiregistration", "authentication", "authorization", "certificates", "coordination",
-		"discovery", "events", "flowcontrol.apiserver", "internal.apiserver", "networking", "node", "rbac.authorization",
-		"resource", "scheduling", "storage", "storagemigration",
-	}, name))
-}

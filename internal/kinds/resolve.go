@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
 
@@ -108,7 +108,7 @@ func Tidy(ref v1alpha1.ObjectRef, groupNamespace string) v1alpha1.ObjectRef {
 }
 
 func tidy(ref v1alpha1.ObjectRef) (group, kind string) {
-	return text.APIGroup(ref.Group), strings.ToLower(strings.TrimSpace(ref.Kind))
+	return apigroup.Of(ref.Group), strings.ToLower(strings.TrimSpace(ref.Kind))
 }
 
 func invalid(format string, args ...any) member.State {

@@ -5,11 +5,13 @@ package live
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
@@ -34,12 +36,20 @@ const (
 	rediscoverEvery = 3 * time.Second
 )
 
+// Options configure a Cluster.
+type Options struct {
+	// FailAfter and MinUptime, if set, stand in for the operator's flags.
+	FailAfter, MinUptime string
+}
+
 // Cluster keeps up with all that has been looked at. One goroutine uses it.
 type Cluster struct {
 	clients *informer.Clients
+	options Options
 	changed informer.Signal
 
-	catalog *kinds.Catalog
+	// catalog is read by the informers of clues too.
+	catalog atomic.Pointer[kinds.Catalog]
 	// rediscoverAt is when the catalog is too old to say that a kind is unknown.
 	rediscoverAt time.Time
 	rules        *health.Rules
@@ -63,16 +73,16 @@ type memberScope struct {
 type groupScope struct{ namespace, selector string }
 
 // Open returns a Cluster that works until ctx ends. It makes no request yet.
-func Open(ctx context.Context, clients *informer.Clients) *Cluster {
+func Open(ctx context.Context, clients *informer.Clients, options Options) *Cluster {
 	events := make(chan event.GenericEvent)
 	c := &Cluster{
-		clients: clients, changed: informer.NewSignal(),
+		clients: clients, options: options, changed: informer.NewSignal(),
 		members:      map[memberScope]*table[watches.Record]{},
 		groups:       map[groupScope]*table[*v1alpha1.ResourceGroup]{},
 		memberEvents: handler.EnqueueEventToChannel{Map: &resourcemap.Map{}, Channel: events, Done: ctx.Done()},
 		clueEvents:   handler.EnqueueEventToChannel{Map: &resourcemap.Map{}, Channel: events},
 	}
-	c.clues = clues.New(clues.From(clients), c.clueEvents)
+	c.clues = clues.New(clues.From(clients, c.catalog.Load), c.clueEvents)
 	go func() { _ = c.clues.Start(ctx) }() // It only ever ends with ctx.
 	go func() {
 		for ctx.Err() == nil {
@@ -137,9 +147,12 @@ func (c *Cluster) Await(ctx context.Context, s *Snapshot) bool {
 
 // learnKinds reads what the server serves, and by which rules that is judged.
 func (c *Cluster) learnKinds(ctx context.Context) error {
-	catalog, err := discovery.Discover(ctx, c.clients.Discovery, c.catalog)
+	catalog, err := discovery.Discover(ctx, c.clients.Discovery, c.catalog.Load())
 	if err != nil {
 		return err
+	}
+	if _, served := catalog.Kind(schema.GroupKind{Group: rulesv1alpha1.Group, Kind: rulesv1alpha1.Kind}); !served {
+		c.rules = &health.Rules{}
 	}
 	if c.rules == nil {
 		list, err := rules.Source(c.clients.Rules).List(ctx, metav1.ListOptions{})
@@ -154,7 +167,8 @@ func (c *Cluster) learnKinds(ctx context.Context) error {
 		}
 		c.rules = health.NewRules(all)
 	}
-	c.catalog, c.rediscoverAt = catalog, time.Now().Add(rediscoverEvery)
+	c.catalog.Store(catalog)
+	c.rediscoverAt = time.Now().Add(rediscoverEvery)
 	return nil
 }
 

@@ -10,12 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/clues"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/observe"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
@@ -25,11 +27,11 @@ type reader struct {
 	*Snapshot
 	stored *v1alpha1.ResourceGroup
 	// entries indexes the stored status, once it is needed.
-	entries map[resourcemap.GKNN]v1alpha1.ResourceStatus
-	relied  []resourcemap.GKNN
+	entries        map[resourcemap.GKNN]v1alpha1.ResourceStatus
+	relied, unread []resourcemap.GKNN
 }
 
-func (r *reader) Catalog() *kinds.Catalog { return r.cluster.catalog }
+func (r *reader) Catalog() *kinds.Catalog { return r.cluster.catalog.Load() }
 
 func (r *reader) Member(kind kinds.Kind, key resourcemap.GKNN) member.State {
 	if len(content.IsPathSegmentName(key.Namespace)) > 0 {
@@ -38,7 +40,7 @@ func (r *reader) Member(kind kinds.Kind, key resourcemap.GKNN) member.State {
 	r.cluster.memberEvents.Map.Add(types.NamespacedName{}, key)
 	basis, resource := rollup.BasisOf(&r.stored.Status, kind.GroupKind), kind.Resource.GroupResource()
 	record, found, watch := r.cluster.memberTable(memberScope{kind, key.Namespace, basis == health.ByKstatus}).get(key.Name)
-	if apierrors.IsNotFound(watch.Err) || apierrors.IsServiceUnavailable(watch.Err) && kinds.MayBeCustom(kind.Group) {
+	if apierrors.IsNotFound(watch.Err) || apierrors.IsServiceUnavailable(watch.Err) && apigroup.MayBeCustom(kind.Group) {
 		// The kind's API is gone or down. That is news about the member, and not about our connection.
 		r.rediscover()
 		return member.Unwatched(resource, watch.Err)
@@ -47,7 +49,7 @@ func (r *reader) Member(kind kinds.Kind, key resourcemap.GKNN) member.State {
 	case apierrors.IsForbidden(err):
 		return r.rely(key)
 	case err != nil:
-		return r.unread(resource, watch)
+		return r.unsynced(resource, watch)
 	case !found:
 		return r.cluster.removals.Absent(key)
 	}
@@ -59,7 +61,7 @@ func (r *reader) Member(kind kinds.Kind, key resourcemap.GKNN) member.State {
 	return state
 }
 
-func (r *reader) unread(resource schema.GroupResource, watch informer.State) member.State {
+func (r *reader) unsynced(resource schema.GroupResource, watch informer.State) member.State {
 	if err := cmp.Or(watch.Interruption, watch.Err); err != nil {
 		r.trouble(err)
 		return member.Unwatched(resource, err)
@@ -79,7 +81,11 @@ func (r *reader) Subgroup(name types.NamespacedName) member.State {
 	case stored == nil:
 		return member.Absent(key)
 	default:
-		return member.Seen(stored, rollup.VerdictOfGroup(r.Judge(stored).ResourceGroup))
+		judged := r.Judge(stored)
+		state := rollup.OfSubgroup(judged.ResourceGroup)
+		// With no operator, the time of its Ready would be now at every look.
+		state.Changed = observe.Observation{Members: judged.Members}.LastArrival()
+		return state
 	}
 }
 
@@ -101,21 +107,42 @@ func (r *reader) Find(kind schema.GroupKind, namespace string, key cause.Key) ([
 
 // rely takes the operator's word for a member that the user cannot judge.
 func (r *reader) rely(key resourcemap.GKNN) member.State {
-	r.relied = append(r.relied, key)
-	// Ready covers members whose entries are left out, and those that are ignored.
-	if rollup.VerdictOfGroup(r.stored).Status == v1alpha1.Current {
-		return member.Unseen(v1alpha1.Current, "", "")
+	entry, reported := r.entry(key)
+	// Ready covers the members whose entries are left out.
+	ready := rollup.VerdictOfGroup(r.stored).Status == v1alpha1.Current
+	switch {
+	case !reported && !ready:
+		r.unread = append(r.unread, key)
+		return member.Unseen(v1alpha1.Unknown, v1alpha1.ReasonForbidden, "you may not read it")
+	case !reported:
+		entry.Status = v1alpha1.Current
 	}
-	if r.entries == nil {
+	r.relied = append(r.relied, key)
+	explanation, warning := rollup.Explanation(entry), v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionWarning)
+	state := member.Unseen(entry.Status, explanation.Reason, explanation.Message)
+	state.Ignored, state.WarningReason, state.WarningMessage = rollup.Ignored(entry) || ready && !rollup.Done(entry), warning.Reason, warning.Message
+	return state
+}
+
+// relyForPods takes the operator's word against a workload whose Pods the user may not read.
+func (r *reader) relyForPods(m *member.Member) {
+	entry, reported := r.entry(m.Key)
+	explanation := rollup.Explanation(entry)
+	// A failure from before the last apply is no failure of that apply.
+	if reported && (entry.Status == v1alpha1.InProgress || entry.Status == v1alpha1.Failed && !explanation.LastTransitionTime.Time.Before(m.Subject().Applied)) {
+		m.Status, m.Reason, m.Message = entry.Status, explanation.Reason, explanation.Message
+		r.relied = append(r.relied, m.Key)
+	}
+}
+
+// entry returns what the operator has said of a member, under the group's present spec.
+func (r *reader) entry(key resourcemap.GKNN) (v1alpha1.ResourceStatus, bool) {
+	if r.entries == nil && r.stored.Status.ObservedGeneration == r.stored.Generation {
 		r.entries = map[resourcemap.GKNN]v1alpha1.ResourceStatus{}
 		for _, entry := range r.stored.Status.Entries() {
 			r.entries[r.Catalog().Resolve(entry.ObjectRef, r.stored.Namespace).Key] = entry
 		}
 	}
 	entry, reported := r.entries[key]
-	if !reported || r.stored.Status.ObservedGeneration != r.stored.Generation {
-		return member.Unseen(v1alpha1.Unknown, v1alpha1.ReasonNotReported, "you may not read it, and no operator has reported on it")
-	}
-	explanation := rollup.Explanation(entry)
-	return member.Unseen(entry.Status, explanation.Reason, explanation.Message)
+	return entry, reported
 }

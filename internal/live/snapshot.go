@@ -3,14 +3,16 @@ package live
 import (
 	"cmp"
 	"errors"
+	"iter"
+	"maps"
 	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
@@ -39,8 +41,10 @@ type Group struct {
 	// Members has one item for each reference in the spec.
 	Members []member.Member
 	Count   rollup.Count
-	// Relied has the members for which the operator's word was taken.
-	Relied []resourcemap.GKNN
+	// Relied and Unread have the members that the user may not judge: with the operator's word for them, and without.
+	Relied, Unread []resourcemap.GKNN
+	// Rollouts has what the workloads that are not ready are changing.
+	Rollouts map[resourcemap.GKNN]*cause.Rollout
 }
 
 // AsStored is a group as the operator has judged it. It has no Members.
@@ -122,19 +126,30 @@ func (s *Snapshot) Judge(stored *v1alpha1.ResourceGroup) *Group {
 		return s.judged[key]
 	}
 	group := &Group{ResourceGroup: new(*stored)}
-	if s.cluster.catalog == nil {
+	if s.cluster.catalog.Load() == nil {
 		s.needsKinds = true
 		return group
 	}
 	s.judged[key] = group
 	r := &reader{Snapshot: s, stored: stored}
-	seen := observe.Group(stored, r, observe.Settings{}, s.Now)
+	timing, _ := rollup.TimingOf(&stored.Status).Amended(s.cluster.options.FailAfter, s.cluster.options.MinUptime) // The flags have been checked.
+	seen := observe.Group(stored, r, observe.Settings{Timing: timing, Thorough: true}, s.Now)
 	s.Expire(seen.Deadline)
 	if slices.ContainsFunc(seen.Members, hasUnknownKind) {
 		s.rediscover()
 	}
-	report := rollup.Compute(stored, seen.Members, s.Now)
-	group.Status, group.Count, group.Members, group.Relied = report.Status, report.Count, seen.Members, r.relied
+	group.Rollouts = map[resourcemap.GKNN]*cause.Rollout{}
+	for i := range seen.Members {
+		switch m := &seen.Members[i]; {
+		case m.Finding == nil:
+		case m.Finding.Sight == cause.Hidden:
+			r.relyForPods(m)
+		case m.Status != v1alpha1.Current && m.Subject().IsWorkload():
+			group.Rollouts[m.Key] = m.Subject().Rollout(cause.Question{Clues: r, Namespace: m.Key.Namespace})
+		}
+	}
+	report := rollup.Compute(stored, seen.Members, s.Now, seen.Notes...)
+	group.Status, group.Count, group.Members, group.Relied, group.Unread = report.Status, report.Count, seen.Members, r.relied, r.unread
 	return group
 }
 
@@ -150,13 +165,5 @@ func (s *Snapshot) rediscover() {
 // Judged returns a group that Judge has been through, or nil.
 func (s *Snapshot) Judged(key types.NamespacedName) *Group { return s.judged[key] }
 
-// Relied names the members, of all that were judged, for which the operator's word was taken.
-func (s *Snapshot) Relied(namespace string) []string {
-	names := sets.New[string]()
-	for _, group := range s.judged {
-		for _, key := range group.Relied {
-			names.Insert(rollup.Name(key, namespace))
-		}
-	}
-	return sets.List(names)
-}
+// AllJudged yields every group that Judge has been through, subgroups included.
+func (s *Snapshot) AllJudged() iter.Seq[*Group] { return maps.Values(s.judged) }

@@ -3,9 +3,11 @@
 package member
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -14,9 +16,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/warning"
 	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
 
@@ -33,12 +38,43 @@ type State struct {
 	MutationIgnored bool
 	Inventory       string
 	SourceHash      string
-	// Subject is set if there may be a deeper cause than the verdict gives, and
-	// CausePending while what would show it is still being listed.
-	Subject      cause.Subject
-	CausePending bool
-	// Deleted is whether an absent Job was seen to go, so that Expires is known.
-	Deleted bool
+	// FailAfter and MinUptime are its annotations, as they were written.
+	FailAfter, MinUptime string
+	// WarningReason and WarningMessage are a subgroup's own warning.
+	WarningReason, WarningMessage string
+	// Removed is set on an absent Job that was seen to go.
+	Removed *Removal
+
+	Particulars
+}
+
+// Removal is how a Job went.
+type Removal struct {
+	// Last is its verdict, if its TTL removed it. Otherwise it is zero.
+	Last health.Verdict
+}
+
+// Particulars are the parts of a state that few objects have in common.
+type Particulars struct {
+	// Facts is nil for an object that has no causes and no warnings to look for.
+	Facts *Facts
+	// Changed is when it last told of a change, for the workloads that may have been waiting for it.
+	Changed time.Time
+}
+
+// Facts are what must be known of an object to judge it together with others. They must not be changed.
+type Facts struct {
+	// Subject is set if there may be a deeper cause than the verdict gives.
+	Subject *cause.Subject
+	Wiring  warning.Wiring
+}
+
+// Subject returns what to investigate, or nil.
+func (s State) Subject() *cause.Subject {
+	if s.Facts == nil {
+		return nil
+	}
+	return s.Facts.Subject
 }
 
 // Of judges an object: a whole one, or the metadata of one that has no status.
@@ -49,24 +85,49 @@ func Of(obj metav1.Object, judge health.Judge) State {
 	}
 	verdict, _ := judge.Verdict(whole)
 	state := Seen(obj, verdict)
-	// Pods explain nothing while their controller is told to rest, or has not seen the spec.
-	resting := []string{v1alpha1.ReasonPaused, v1alpha1.ReasonSuspended, v1alpha1.ReasonGenerationNotObserved, v1alpha1.ReasonClaimLost}
-	if (verdict.Status == v1alpha1.InProgress || verdict.Status == v1alpha1.Failed) && !slices.Contains(resting, verdict.Reason) {
-		state.Subject = cause.SubjectOf(whole)
+	state.Changed = lastChange(whole)
+	facts := Facts{Wiring: warning.WiringOf(whole)}
+	if subject := cause.SubjectOf(whole); mayHaveCause(whole, subject, verdict) || facts.Wiring.LastRunInDoubt {
+		facts.Subject = subject
+	}
+	if facts.Subject != nil || !facts.Wiring.Empty() {
+		state.Facts = &facts
 	}
 	return state
 }
 
-// Explain puts the deepest cause, if one was found, in place of the plain one.
-func (s *State) Explain(found cause.Cause) {
-	if s.Subject.Kind == "Job" && s.Status == v1alpha1.Failed {
-		// The Job's own reason says why it gave up, and its Pods say on what.
-		if found.Reason != v1alpha1.ReasonContainerFailed {
-			found.Message = text.Join(", ", found.Reason, found.Message)
-		}
-		found.Reason = s.Reason
+func mayHaveCause(obj *unstructured.Unstructured, subject *cause.Subject, verdict health.Verdict) bool {
+	switch {
+	case verdict.Status == v1alpha1.Current:
+		// It may only seem so.
+		return subject.IsWorkload() && !subject.IsJob()
+	case verdict.Status != v1alpha1.InProgress && verdict.Status != v1alpha1.Failed:
+		return false
+	case Resting(verdict) || verdict.Reason == v1alpha1.ReasonGenerationNotObserved || verdict.Reason == v1alpha1.ReasonClaimLost:
+		// Pods explain nothing while their controller is told to rest, or has not seen the spec.
+		return false
+	default:
+		return subject.IsWorkload() || subject.IsClaim() || isCustom(obj) && obj.GetNamespace() != ""
 	}
-	s.Verdict = s.Because(found)
+}
+
+func isCustom(obj *unstructured.Unstructured) bool {
+	return apigroup.MayBeCustom(obj.GroupVersionKind().Group)
+}
+
+// Resting reports whether someone has told an object not to go on.
+func Resting(verdict health.Verdict) bool {
+	return verdict.Reason == v1alpha1.ReasonPaused || verdict.Reason == v1alpha1.ReasonSuspended
+}
+
+// lastChange prefers a custom resource's conditions, since its status may also hold a heartbeat.
+func lastChange(obj *unstructured.Unstructured) (last time.Time) {
+	if isCustom(obj) {
+		for _, c := range node.Node(obj.Object).Child("status").List("conditions") {
+			last = cause.Latest(last, c.Time("lastTransitionTime"))
+		}
+	}
+	return cmp.Or(last, cause.LastWrite(obj, "status"))
 }
 
 // Seen is the state of an object that exists.
@@ -78,6 +139,8 @@ func Seen(obj metav1.Object, verdict health.Verdict) State {
 		Exists:          true,
 		Ignored:         annotations[v1alpha1.AnnotationIgnore] == "true",
 		MutationIgnored: annotations[v1alpha1.AnnotationMutation] == v1alpha1.MutationIgnore,
+		FailAfter:       text.Line(annotations[v1alpha1.AnnotationFailAfter], health.MaxReason),
+		MinUptime:       text.Line(annotations[v1alpha1.AnnotationMinUptime], health.MaxReason),
 		Inventory:       text.Line(annotations[v1alpha1.AnnotationOwningInventory], health.MaxMessage),
 		SourceHash:      text.Line(strings.ToValidUTF8(token[:min(len(token), sourceHashLength)], ""), sourceHashLength),
 	}
@@ -128,4 +191,25 @@ type Member struct {
 	// Key is the item's canonical spelling, as far as it could be resolved.
 	Key resourcemap.GKNN
 	State
+	// Finding is what its clues say, if they were looked at.
+	Finding *cause.Finding
+	// Warning is nil if there is none.
+	Warning *warning.Warning
+}
+
+// Cause returns the deepest cause that was found, or the zero Cause.
+func (m *Member) Cause() cause.Cause {
+	if m.Finding == nil {
+		return cause.Cause{}
+	}
+	return m.Finding.Cause
+}
+
+// CausePending reports whether what would show its cause cannot be read yet.
+func (m *Member) CausePending() bool { return m.Finding != nil && m.Finding.Sight == cause.Pending }
+
+// Follows reports whether a member waits for workloads, so that its trouble is a symptom of theirs.
+func (m *Member) Follows() bool {
+	return slices.Contains([]string{"autoscaling", "policy", "networking.k8s.io", "gateway.networking.k8s.io", "route.openshift.io",
+		"autoscaling.k8s.io", "keda.sh", "apiregistration.k8s.io"}, m.Key.Group) || m.Key.GroupKind == schema.GroupKind{Kind: "Service"}
 }

@@ -5,6 +5,7 @@ package observe
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
@@ -33,41 +34,100 @@ type Reader interface {
 // Settings are what a walk depends on besides the cluster.
 type Settings struct {
 	Tenancy Tenancy
+	// Timing holds where no annotation says otherwise.
+	Timing health.Timing
+	// Thorough looks at the Pods of every workload, also of one that has long been ready.
+	Thorough bool
 }
 
 // Observation is the state of a group's members at one time.
 type Observation struct {
 	// Members has one item for each reference in the spec.
 	Members []member.Member
+	// Notes are conditions for the group that follow from no member.
+	Notes []v1alpha1.Condition
 	// Deadline is when the clock alone next changes something, or zero.
 	Deadline time.Time
 	// Syncing is whether some verdict waits for a listing.
 	Syncing bool
 }
 
-// Group observes a group's members.
+// walk is one run of Group.
+type walk struct {
+	Observation
+	group    *v1alpha1.ResourceGroup
+	reader   Reader
+	settings Settings
+	now      time.Time
+	// stored indexes the group's entries, once one is needed.
+	stored map[v1alpha1.ObjectRef]*v1alpha1.ResourceStatus
+}
+
+// Group observes a group's members: first each by itself, then workloads by their
+// Pods and by one another, and last how they are wired together.
 func Group(group *v1alpha1.ResourceGroup, reader Reader, settings Settings, now time.Time) Observation {
-	catalog := reader.Catalog()
-	seen := Observation{Members: resolve(group, catalog, settings.Tenancy)}
-	cycle := cycleThrough(group, reader, settings.Tenancy)
-	for i := range seen.Members {
-		m := &seen.Members[i]
+	w := &walk{group: group, reader: reader, settings: settings, now: now}
+	w.Notes = rollup.TimingConditions(settings.Timing)
+	var err error
+	w.settings.Timing, err = settings.Timing.Amended(group.Annotations[v1alpha1.AnnotationFailAfter], group.Annotations[v1alpha1.AnnotationMinUptime])
+	if err != nil {
+		w.Notes = append(w.Notes, rollup.Warning(v1alpha1.ReasonInvalidAnnotation, err.Error()))
+	}
+	w.readMembers()
+	w.judgeByClues()
+	w.warn()
+	return w.Observation
+}
+
+func (w *walk) readMembers() {
+	catalog := w.reader.Catalog()
+	w.Members = resolve(w.group, catalog, w.settings.Tenancy)
+	cycle := cycleThrough(w.group, w.reader, w.settings.Tenancy)
+	for i := range w.Members {
+		m := &w.Members[i]
 		switch name := (types.NamespacedName{Namespace: m.Key.Namespace, Name: m.Key.Name}); {
 		case m.Status != "": // Resolving it has said all there is to say.
 		case m.Key.GroupKind != kinds.ResourceGroupKind():
 			kind, _ := catalog.Kind(m.Key.GroupKind)
-			m.State = reader.Member(kind, m.Key)
+			m.State = w.reader.Member(kind, m.Key)
 		case cycle.Has(name):
 			m.State = rollup.Cycle()
 		default:
-			m.State = reader.Subgroup(name)
+			m.State = w.reader.Subgroup(name)
 		}
-		m.Verdict = m.At(now)
-		explain(m, reader)
-		seen.Syncing = seen.Syncing || m.Syncing()
-		seen.Deadline = health.Sooner(m.Deadline, seen.Deadline)
+		m.Verdict = m.At(w.now)
+		w.Syncing = w.Syncing || m.Syncing()
+		w.before(m.Deadline)
 	}
-	return seen
+}
+
+// before reports whether a time is still to come, and if so has the group observed again then.
+func (w *walk) before(at time.Time) bool {
+	if !w.now.Before(at) {
+		return false
+	}
+	w.Deadline = health.Sooner(w.Deadline, at)
+	return true
+}
+
+// Find is the reader's, within the group's tenancy.
+func (w *walk) Find(kind schema.GroupKind, namespace string, key cause.Key) ([]*cause.Clue, cause.Sight) {
+	if _, refused := w.settings.Tenancy.refuses(w.group.Namespace, namespace); refused {
+		return nil, cause.Hidden
+	}
+	return w.reader.Find(kind, namespace, key)
+}
+
+// storedStatus is what the entry of the i'th member says, or "" if it has none.
+func (w *walk) storedStatus(i int) v1alpha1.Status {
+	if w.stored == nil {
+		w.stored = rollup.Entries(&w.group.Status)
+	}
+	// Subgroups, which follow the resources, have no clues.
+	if entry := w.stored[w.group.Spec.Resources[i]]; entry != nil {
+		return entry.Status
+	}
+	return ""
 }
 
 func resolve(group *v1alpha1.ResourceGroup, catalog *kinds.Catalog, tenancy Tenancy) []member.Member {
@@ -83,15 +143,4 @@ func resolve(group *v1alpha1.ResourceGroup, catalog *kinds.Catalog, tenancy Tena
 		}
 	}
 	return members
-}
-
-// explain gives a member its deepest cause. If clues may not be read, the plain explanation stands.
-func explain(m *member.Member, clues cause.Finder) {
-	if m.Subject.Kind == "" {
-		return
-	}
-	var found cause.Cause
-	if found, m.CausePending = m.Subject.Explain(clues, m.Key.Namespace); !m.CausePending {
-		m.Explain(found)
-	}
 }

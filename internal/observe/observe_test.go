@@ -25,16 +25,17 @@ var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 // cluster is a Reader whose contents a test sets. It notes what is asked of it.
 type cluster struct {
-	members map[string]member.State
-	links   map[string][]string
-	clues   map[string]*cause.Index
-	sight   map[string]cause.Sight
-	asked   sets.Set[string]
+	members  map[string]member.State
+	links    map[string][]string
+	clues    map[string]*cause.Index
+	lastClue map[string]*cause.Clue
+	sight    map[string]cause.Sight
+	asked    sets.Set[string]
 }
 
 func newCluster() *cluster {
 	return &cluster{
-		members: map[string]member.State{}, links: map[string][]string{},
+		members: map[string]member.State{}, links: map[string][]string{}, lastClue: map[string]*cause.Clue{},
 		clues: map[string]*cause.Index{}, sight: map[string]cause.Sight{}, asked: sets.New[string](),
 	}
 }
@@ -50,7 +51,7 @@ func apiGroupOf(kind string) string {
 func (c *cluster) Catalog() *kinds.Catalog {
 	var groups []*metav1.APIGroup
 	var lists []*metav1.APIResourceList
-	for _, kind := range strings.Fields(`Deployment StatefulSet DaemonSet ReplicaSet Job CronJob ResourceGroup Widget Gadget Ingress HTTPRoute
+	for kind := range strings.FieldsSeq(`Deployment StatefulSet DaemonSet ReplicaSet Job CronJob ResourceGroup Widget Gadget Ingress HTTPRoute
 		HorizontalPodAutoscaler StorageClass Pod ConfigMap Secret Service ServiceAccount PersistentVolumeClaim`) {
 		// Each kind gets a version of its own, which spares merging them.
 		version := schema.GroupVersion{Group: apiGroupOf(kind), Version: kind}

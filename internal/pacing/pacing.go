@@ -26,7 +26,10 @@ const (
 	badNewsHold = 2 * time.Second
 	// maxHold bounds every hold, since an interrupted applier never finishes.
 	maxHold = time.Minute
-	// Failed writes are retried after FirstBackoff, doubling to LastBackoff.
+)
+
+// Failed writes are retried after FirstBackoff, doubling to LastBackoff.
+const (
 	FirstBackoff = 250 * time.Millisecond
 	LastBackoff  = 5 * time.Second
 )

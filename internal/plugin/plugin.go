@@ -16,6 +16,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/live"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/manifest"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
@@ -37,7 +38,9 @@ func (e exitError) Error() string { return fmt.Sprint("exit code ", int(e)) }
 // app is what the commands share.
 type app struct {
 	genericiooptions.IOStreams
-	kube *genericclioptions.ConfigFlags
+	kube        *genericclioptions.ConfigFlags
+	liveOptions live.Options
+	tail        int64
 }
 
 // Main runs the plugin, and returns its exit code. args starts with the program's name.

@@ -18,6 +18,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/live"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/report"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
@@ -54,6 +55,7 @@ func (a *app) statusCommand() *cobra.Command {
 	cmd.Flags().StringVarP(&o.selector, "selector", "l", "", "show the groups with these labels")
 	cmd.Flags().BoolVar(&o.all, "all", false, "list healthy members too")
 	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "keep showing changes")
+	a.addJudgingFlags(cmd)
 	addOutputFlag(cmd, &o.output, render.JSON, render.YAML)
 	return cmd
 }
@@ -76,6 +78,9 @@ func (a *app) status(ctx context.Context, o statusOptions) error {
 			if err = snapshot.Trouble; !first {
 				reports, err = []report.Report{{ObjectRef: v1alpha1.ObjectRef{Name: o.name}, Status: v1alpha1.Unknown, Message: text.Line(err.Error(), health.MaxMessage)}}, nil
 			}
+		}
+		if !o.watch {
+			a.addLogs(ctx, cluster, reports)
 		}
 		redraws := o.watch && o.output == "" && render.ScreenOf(a.Out).Live
 		if err == nil && (first || redraws || !reflect.DeepEqual(reports, shown)) {
@@ -108,7 +113,12 @@ func (a *app) readReports(s *live.Snapshot, namespace string, o statusOptions) (
 	builder.All = o.all
 	reports := make([]report.Report, len(all))
 	for i, group := range all {
-		reports[i] = builder.Build(live.AsStored(group))
+		shown, verdict := live.AsStored(group), rollup.VerdictOfGroup(group)
+		// Among many groups, the operator's word will do for those that are well.
+		if verdict.Reason != v1alpha1.ReasonStatusDisabled && (o.name != "" || builder.Build(shown).NeedsAttention()) {
+			shown = s.Judge(group)
+		}
+		reports[i] = builder.Build(shown)
 	}
 	return reports, nil
 }

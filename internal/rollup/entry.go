@@ -8,10 +8,11 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
 // newEntry is a member's entry. stored is empty if it had none.
-func newEntry(ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live member.State, inventory string, stamp metav1.Time) v1alpha1.ResourceStatus {
+func newEntry(ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live member.Member, inventory string, stamp metav1.Time) v1alpha1.ResourceStatus {
 	actuation := stored.Actuation
 	if live.MutationIgnored && stored.Strategy == v1alpha1.StrategyApply && actuation == v1alpha1.ActuationSkipped {
 		actuation = v1alpha1.ActuationSucceeded
@@ -25,8 +26,9 @@ func newEntry(ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live memb
 	if shown.Status != v1alpha1.Current {
 		conditions = append(conditions, explanation(shown))
 	}
-	if live.Status != v1alpha1.NotFound && !live.Expires.IsZero() {
-		conditions = append(conditions, expiry(live.Expires))
+	conditions = append(conditions, remembered(live.State, shown.Status, stored)...)
+	if c := warningOf(live, stored); c.Type != "" {
+		conditions = append(conditions, c)
 	}
 	if live.Ignored {
 		conditions = append(conditions, v1alpha1.Condition{Type: v1alpha1.ConditionIgnored, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonAnnotated})
@@ -34,15 +36,39 @@ func newEntry(ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live memb
 	if inventory != "" && live.Exists && live.Inventory != inventory {
 		conditions = append(conditions, overlap(live.Inventory))
 	}
+	conditions = keepTimes(conditions, stored.Conditions, stamp)
+	if shown.Status != stored.Status && shown.Status != v1alpha1.Current {
+		// One condition explains several statuses, and its time is the entry's "since".
+		conditions[0].LastTransitionTime = stamp
+	}
 	return v1alpha1.ResourceStatus{
 		ObjectRef:  ref,
 		Status:     shown.Status,
 		SourceHash: live.SourceHash,
-		Conditions: keepTimes(conditions, stored.Conditions, stamp),
+		Conditions: conditions,
 		Strategy:   stored.Strategy,
 		Actuation:  stored.Actuation,
 		Reconcile:  reconcileState(stored, actuation, live.Status),
 	}
+}
+
+// warningOf returns the zero Condition for a member with no warning.
+func warningOf(m member.Member, stored *v1alpha1.ResourceStatus) v1alpha1.Condition {
+	switch {
+	case m.Ignored && m.Status != v1alpha1.Current:
+		return Warning(v1alpha1.ReasonIgnoredNotReady, "it is ignored, and is "+string(m.Status))
+	case m.Warning == nil:
+		return v1alpha1.Condition{}
+	case m.Warning.Pending:
+		return v1alpha1.FindCondition(stored.Conditions, v1alpha1.ConditionWarning)
+	default:
+		return Warning(m.Warning.Reason, m.Warning.Message)
+	}
+}
+
+// Warning makes a Warning condition.
+func Warning(reason, message string) v1alpha1.Condition {
+	return v1alpha1.Condition{Type: v1alpha1.ConditionWarning, Status: metav1.ConditionTrue, Reason: reason, Message: text.Line(message, health.MaxMessage)}
 }
 
 // mask hides the status of an object that may lack the spec its applier meant.

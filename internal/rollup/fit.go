@@ -81,7 +81,7 @@ func (t trim) apply(status v1alpha1.ResourceGroupStatus) v1alpha1.ResourceGroupS
 	for i, entry := range entries {
 		needed := entry.Strategy != "" || entry.Actuation != "" || entry.Reconcile != ""
 		// An entry may be the only record that a Job has ended, or that a member does not count.
-		remembers := t.keep > 0 && (!storedExpiry(&entry).IsZero() || Ignored(entry))
+		remembers := t.keep > 0 && (!storedOutcome(&entry).Expires.IsZero() || Ignored(entry))
 		wanted := !t.dropCurrent || remembers
 		if isFailed := entry.Status == v1alpha1.Failed; entry.Status != v1alpha1.Current && !remembers {
 			wanted = room[isFailed] > 0
@@ -108,7 +108,7 @@ func (t trim) apply(status v1alpha1.ResourceGroupStatus) v1alpha1.ResourceGroupS
 func (t trim) shorten(conditions []v1alpha1.Condition) []v1alpha1.Condition {
 	conditions = slices.Clone(conditions)
 	for i := range conditions {
-		if conditions[i].Type != v1alpha1.ConditionExpires {
+		if conditions[i].Reason != v1alpha1.ReasonTTLAfterFinished {
 			conditions[i].Message = text.Line(conditions[i].Message, t.message)
 		}
 	}

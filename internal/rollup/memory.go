@@ -16,41 +16,73 @@ import (
 
 // A group's stored entries are its memory, which lasts across restarts.
 
-// recall amends a member's state by its stored entry.
-func recall(live member.State, stored *v1alpha1.ResourceStatus, now time.Time) member.State {
-	if live.Status == v1alpha1.NotFound {
-		return recallExpired(live, stored, now)
-	}
-	if live.Status == v1alpha1.Unknown && !live.Exists {
-		// Out of sight is not out of mind.
-		live.Expires = storedExpiry(stored)
-		return live
-	}
-	old := Explanation(*stored)
-	if live.CausePending && stored.Status == live.Status && old.Reason != "" ||
-		old.Reason == live.Reason && cause.Restates(live.Reason, old.Message, live.Message) {
+// recall amends a member by its stored entry.
+func recall(m member.Member, stored *v1alpha1.ResourceStatus, now time.Time) member.State {
+	live, old := m.State, Explanation(*stored)
+	switch {
+	case live.Status == v1alpha1.NotFound:
+		return recallRemoved(live, stored, now)
+	case m.CausePending() && live.Reason != v1alpha1.ReasonSyncing && stored.Status == live.Status && old.Reason != "",
+		old.Reason == live.Reason && cause.Restates(live.Reason, old.Message, live.Message),
+		// The TTL controller removes a Job's Pods first.
+		!live.Expires.IsZero() && live.Expires.Equal(storedOutcome(stored).Expires) && stored.Status == live.Status && m.Cause().Place.Kind != "pod":
 		live.Reason, live.Message = old.Reason, old.Message
 	}
 	return live
 }
 
-// recallExpired counts a Job that completed, and that its TTL has removed, as Current.
-func recallExpired(live member.State, stored *v1alpha1.ResourceStatus, now time.Time) member.State {
-	expires := live.Expires
-	if !live.Deleted {
-		expires = storedExpiry(stored)
+// recallRemoved gives a Job that its TTL has removed the verdict that it had.
+func recallRemoved(live member.State, stored *v1alpha1.ResourceStatus, now time.Time) member.State {
+	last := storedOutcome(stored)
+	// Of the same run, the stored verdict may have the deeper cause.
+	if live.Removed != nil && !live.Removed.Last.Expires.Equal(last.Expires) {
+		last = live.Removed.Last
 	}
-	if stored.Strategy == v1alpha1.StrategyDelete || !health.Expired(expires, now) {
+	if stored.Strategy == v1alpha1.StrategyDelete || !health.Expired(last.Expires, now) {
 		return live
 	}
-	return member.State{Verdict: health.Verdict{Status: v1alpha1.Current, Expires: expires}, SourceHash: stored.SourceHash}
+	return member.State{Verdict: last, SourceHash: stored.SourceHash, Ignored: live.Ignored || Ignored(*stored)}
 }
 
-func expiry(at time.Time) v1alpha1.Condition {
-	return v1alpha1.Condition{
-		Type: v1alpha1.ConditionExpires, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonTTLAfterFinished,
-		Message: at.UTC().Format(time.RFC3339),
+// remembered returns the conditions by which an entry remembers how a Job has ended.
+// A member that is out of sight keeps those that it had.
+func remembered(live member.State, shown v1alpha1.Status, stored *v1alpha1.ResourceStatus) []v1alpha1.Condition {
+	outcome := live.Verdict
+	if live.Status == v1alpha1.Unknown && !live.Exists {
+		outcome = storedOutcome(stored)
 	}
+	if outcome.Expires.IsZero() {
+		return nil
+	}
+	expiry := v1alpha1.Condition{
+		Type: v1alpha1.ConditionExpires, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonTTLAfterFinished,
+		Message: outcome.Expires.UTC().Format(time.RFC3339),
+	}
+	if outcome.Status != v1alpha1.Failed {
+		return []v1alpha1.Condition{expiry}
+	}
+	if expiry.Type = v1alpha1.ConditionFailureExpires; shown == v1alpha1.Failed {
+		return []v1alpha1.Condition{expiry}
+	}
+	lastKnown := explanation(outcome)
+	lastKnown.Status = metav1.ConditionUnknown
+	return []v1alpha1.Condition{lastKnown, expiry}
+}
+
+// TimingConditions tell readers of the operator's flags that are not at their default, so that they can judge alike.
+func TimingConditions(timing health.Timing) (conditions []v1alpha1.Condition) {
+	add := func(conditionType, value string) {
+		conditions = append(conditions, v1alpha1.Condition{Type: conditionType, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonFlag, Message: value})
+	}
+	if timing.FailAfter == health.Never {
+		add(v1alpha1.ConditionFailAfter, "never")
+	} else if timing.FailAfter != health.DefaultTiming().FailAfter {
+		add(v1alpha1.ConditionFailAfter, timing.FailAfter.String())
+	}
+	if timing.MinUptime != health.DefaultTiming().MinUptime {
+		add(v1alpha1.ConditionMinUptime, timing.MinUptime.String())
+	}
+	return conditions
 }
 
 // customHealth tells readers which members were not judged by the default

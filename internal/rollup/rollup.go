@@ -34,10 +34,11 @@ func (c Count) String() string { return fmt.Sprintf("%d/%d ready", c.Ready, c.To
 
 // Compute rolls up a group. There is one member for each of group.Spec.Refs().
 // What the applier and other writers stored is kept, as are transition times.
-func Compute(group *v1alpha1.ResourceGroup, members []member.Member, now time.Time) Report {
+// notes are further conditions for the group.
+func Compute(group *v1alpha1.ResourceGroup, members []member.Member, now time.Time, notes ...v1alpha1.Condition) Report {
 	stamp := metav1.NewTime(now.Truncate(time.Second))
 	inventory := group.Labels[v1alpha1.LabelInventoryID]
-	stored, none := storedEntries(&group.Status), &v1alpha1.ResourceStatus{}
+	stored, none := Entries(&group.Status), &v1alpha1.ResourceStatus{}
 	sum := newSummary(group.Namespace, len(members))
 	status := v1alpha1.ResourceGroupStatus{
 		ObservedGeneration: group.Generation,
@@ -46,19 +47,22 @@ func Compute(group *v1alpha1.ResourceGroup, members []member.Member, now time.Ti
 
 	for i, ref := range group.Spec.Resources {
 		m, old := members[i], cmp.Or(stored[ref], none)
-		m.State = recall(m.State, old, now)
-		entry := newEntry(ref, old, m.State, inventory, stamp)
+		m.State = recall(m, old, now)
+		entry := newEntry(ref, old, m, inventory, stamp)
 		status.ResourceStatuses = append(status.ResourceStatuses, entry)
 		sum.add(m, entry)
 	}
 	for i, ref := range group.Spec.Subgroups {
 		subgroup := members[len(group.Spec.Resources)+i]
-		entry := newEntry(ref.ObjectRef(), cmp.Or(stored[ref.ObjectRef()], none), subgroup.State, "", stamp)
+		entry := newEntry(ref.ObjectRef(), cmp.Or(stored[ref.ObjectRef()], none), subgroup, "", stamp)
 		status.SubgroupStatuses = append(status.SubgroupStatuses, v1alpha1.SubgroupStatus{GroupRef: ref, Status: entry.Status, Conditions: entry.Conditions})
 		sum.add(subgroup, entry)
 	}
 
-	status.Conditions = keepTimes(append(sum.conditions(), customHealth(members)...), group.Status.Conditions, stamp)
+	if v1alpha1.FindCondition(notes, v1alpha1.ConditionWarning).Type == "" {
+		notes = append(sum.warning(), notes...)
+	}
+	status.Conditions = keepTimes(slices.Concat(sum.conditions(), customHealth(members), notes), group.Status.Conditions, stamp)
 	for _, c := range group.Status.Conditions {
 		if !isOurs(c.Type) {
 			status.Conditions = append(status.Conditions, c)
@@ -67,20 +71,10 @@ func Compute(group *v1alpha1.ResourceGroup, members []member.Member, now time.Ti
 	return Report{Status: status, Counts: sum.counts, Count: sum.count()}
 }
 
-// storedEntries indexes a status by reference. Of two entries for one
-// reference the first wins, so the applier's fields outlast a subgroup's entry.
-func storedEntries(status *v1alpha1.ResourceGroupStatus) map[v1alpha1.ObjectRef]*v1alpha1.ResourceStatus {
-	entries := status.Entries()
-	index := make(map[v1alpha1.ObjectRef]*v1alpha1.ResourceStatus, len(entries))
-	for i := range slices.Backward(entries) {
-		index[entries[i].ObjectRef] = &entries[i]
-	}
-	return index
-}
-
 func isOurs(conditionType string) bool {
 	return slices.Contains([]string{
 		v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled, v1alpha1.ConditionReady, v1alpha1.ConditionTruncated, v1alpha1.ConditionCustomHealth,
+		v1alpha1.ConditionWarning, v1alpha1.ConditionFailAfter, v1alpha1.ConditionMinUptime,
 	}, conditionType)
 }
 

@@ -227,17 +227,22 @@ func TestFitCutsInOrderAndIsStable(t *testing.T) {
 }
 
 func TestRemovedJobIsRememberedWhileItCannotBeSeen(t *testing.T) {
-	complete := is(v1alpha1.Current)
-	complete.Expires = noon
-	group, members := fixture(complete)
-	var got []v1alpha1.Status
-	for _, state := range []member.State{complete, is(v1alpha1.Unknown), is(v1alpha1.NotFound), is(v1alpha1.Unknown), is(v1alpha1.NotFound)} {
-		members[0].State = state
-		group.Status = Compute(group, members, noon).Status
-		got = append(got, group.Status.ResourceStatuses[0].Status)
-	}
-	if fmt.Sprint(got) != "[Current Unknown Current Unknown Current]" {
-		t.Errorf("got %v", got)
+	for _, outcome := range []v1alpha1.Status{v1alpha1.Current, v1alpha1.Failed} {
+		ended := is(outcome)
+		ended.Expires = noon
+		group, members := fixture(ended)
+		unseen := member.Listing(schema.GroupResource{})
+		for i, state := range []member.State{ended, unseen, is(v1alpha1.NotFound), unseen, unseen, is(v1alpha1.NotFound)} {
+			members[0].State = state
+			group.Status = Compute(group, members, noon).Status
+			entry, want := group.Status.ResourceStatuses[0], ended
+			if state == unseen {
+				want = unseen
+			}
+			if entry.Status != want.Status || Explanation(entry).Reason != want.Reason {
+				t.Fatalf("%s, step %d: %+v", outcome, i, entry)
+			}
+		}
 	}
 }
 
@@ -251,6 +256,18 @@ func TestStoredCountIsTheOneThatWasComputed(t *testing.T) {
 		group.Status, _ = Fit(report.Status, group.Status, budget, noon)
 		if got := StoredCount(group); got != (Count{Ready: 50, Total: 51}) || got != report.Count {
 			t.Errorf("in %d bytes: %s, computed as %s", budget, got, report.Count)
+		}
+	}
+}
+
+func TestSinceMovesWithTheStatusOfAnEntry(t *testing.T) {
+	group, members := fixture(is(v1alpha1.InProgress))
+	group.Status = Compute(group, members, noon).Status
+	members[0].State = is(v1alpha1.NotFound)
+	for _, at := range []time.Time{noon.Add(time.Minute), noon.Add(time.Hour)} {
+		group.Status = Compute(group, members, at).Status
+		if since := Explanation(group.Status.ResourceStatuses[0]).LastTransitionTime; !since.Time.Equal(noon.Add(time.Minute)) {
+			t.Errorf("at %s, NotFound since %s", at, since)
 		}
 	}
 }

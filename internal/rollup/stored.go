@@ -49,10 +49,40 @@ func StoredCount(group *v1alpha1.ResourceGroup) Count {
 	return Count{Ready: len(members.Difference(blocked)), Total: len(members)}
 }
 
-// storedExpiry is when a Job's TTL ends, or zero if its entry does not say.
-func storedExpiry(entry *v1alpha1.ResourceStatus) time.Time {
-	at, _ := time.Parse(time.RFC3339, v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionExpires).Message)
-	return at
+// storedOutcome is how a Job with a TTL has ended. Its Expires is zero if the entry does not say.
+func storedOutcome(entry *v1alpha1.ResourceStatus) health.Verdict {
+	find := func(conditionType string) v1alpha1.Condition {
+		return v1alpha1.FindCondition(entry.Conditions, conditionType)
+	}
+	outcome, expiry := health.Verdict{Status: v1alpha1.Current}, find(v1alpha1.ConditionExpires)
+	if failure := find(v1alpha1.ConditionFailureExpires); failure.IsTrue() {
+		stalled := find(v1alpha1.ConditionStalled)
+		outcome, expiry = health.New(v1alpha1.Failed, stalled.Reason, stalled.Message), failure
+	}
+	if expiry.IsTrue() {
+		outcome.Expires, _ = time.Parse(time.RFC3339, expiry.Message)
+	}
+	return outcome
+}
+
+// TimingOf returns the operator's flags.
+func TimingOf(status *v1alpha1.ResourceGroupStatus) health.Timing {
+	// A value that cannot be read is not ours, and changes nothing.
+	timing, _ := health.DefaultTiming().Amended(
+		v1alpha1.FindCondition(status.Conditions, v1alpha1.ConditionFailAfter).Message,
+		v1alpha1.FindCondition(status.Conditions, v1alpha1.ConditionMinUptime).Message)
+	return timing
+}
+
+// Entries indexes a status by reference. Of two entries for one reference the
+// first wins, so the applier's fields outlast a subgroup's entry.
+func Entries(status *v1alpha1.ResourceGroupStatus) map[v1alpha1.ObjectRef]*v1alpha1.ResourceStatus {
+	entries := status.Entries()
+	index := make(map[v1alpha1.ObjectRef]*v1alpha1.ResourceStatus, len(entries))
+	for i := range slices.Backward(entries) {
+		index[entries[i].ObjectRef] = &entries[i]
+	}
+	return index
 }
 
 // BasisOf says how the operator judges a kind.

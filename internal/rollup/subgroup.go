@@ -9,6 +9,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
 // VerdictOfGroup is how a group counts in the groups that list it: by its own
@@ -81,4 +82,14 @@ func isExplained(entry v1alpha1.ResourceStatus) bool {
 // It says nothing of the subgroup's own status, or the two would feed on each other.
 func Cycle() member.State {
 	return member.Unseen(v1alpha1.Failed, v1alpha1.ReasonSubgroupCycle, "its subgroups lead back to this group; remove one of the links")
+}
+
+// OfSubgroup is the state of a group as a member of another.
+func OfSubgroup(group *v1alpha1.ResourceGroup) member.State {
+	state := member.Seen(group, VerdictOfGroup(group))
+	state.Changed = Ready(&group.Status).LastTransitionTime.Time
+	if c := v1alpha1.FindCondition(group.Status.Conditions, v1alpha1.ConditionWarning); c.IsTrue() {
+		state.WarningReason, state.WarningMessage = text.Line(c.Reason, health.MaxReason), text.Line(c.Message, health.MaxMessage)
+	}
+	return state
 }

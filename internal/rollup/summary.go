@@ -2,6 +2,7 @@ package rollup
 
 import (
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -61,9 +62,13 @@ type summary struct {
 	total, blocked   int
 	pending, waiting bool
 	worst            obstacle
-	// culprit is the first member in spec order with the worst obstacle.
-	culprit resourcemap.GKNN
+	// culprit has the worst obstacle. Among equals it explains most, and then comes first in the spec.
+	culprit member.Member
 	cause   v1alpha1.Condition
+
+	// warned counts the members with a warning, and firstWarning is about the first of them.
+	warned       int
+	firstWarning v1alpha1.Condition
 }
 
 func newSummary(groupNamespace string, members int) *summary {
@@ -75,6 +80,7 @@ func (s *summary) add(m member.Member, entry v1alpha1.ResourceStatus) {
 	before, twice := s.seen[m.Key]
 	if !twice {
 		s.counts[entry.Status]++
+		s.addWarning(m.Key, v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionWarning))
 	}
 	if m.Ignored {
 		s.seen[m.Key] = noObstacle
@@ -90,9 +96,62 @@ func (s *summary) add(m member.Member, entry v1alpha1.ResourceStatus) {
 		s.blocked++
 	}
 	s.pending = s.pending || o != noObstacle && entry.Actuation == v1alpha1.ActuationPending
-	if o > s.worst {
-		s.worst, s.culprit, s.cause = o, m.Key, Explanation(entry)
+	if explanation := Explanation(entry); o > s.worst || o == s.worst && weight(m, explanation) > weight(s.culprit, s.cause) {
+		s.worst, s.culprit, s.cause = o, m, explanation
 	}
+}
+
+func weight(m member.Member, explanation v1alpha1.Condition) int {
+	if m.Follows() {
+		return 0
+	}
+	return Weight(explanation.Reason)
+}
+
+// Weight is how likely an entry is to be the cause, and not a symptom, of its group's trouble.
+// It goes by the reason, which outlasts a restart, where what is known of Pods does not.
+func Weight(reason string) int {
+	switch {
+	case reason == v1alpha1.ReasonNoAddress:
+		return 0
+	case slices.Contains([]string{
+		v1alpha1.ReasonImagePullBackOff, "InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError", "CreateContainerError",
+		v1alpha1.ReasonRunContainerError, v1alpha1.ReasonStuckOnOldPod, "FailedMount", "FailedCreate", v1alpha1.ReasonReplicaSetCreateError,
+		v1alpha1.ReasonUnschedulable, "ProvisioningFailed",
+	}, reason):
+		return 4 // Nothing else in the group is to blame for these, as it may be for a crash.
+	case reason == v1alpha1.ReasonCrashLoopBackOff || reason == v1alpha1.ReasonContainerFailed:
+		return 3
+	case reason == v1alpha1.ReasonUnhealthy || reason == v1alpha1.ReasonReadinessGate || reason == v1alpha1.ReasonSchedulingGated:
+		return 2
+	default:
+		return 1
+	}
+}
+
+func (s *summary) addWarning(key resourcemap.GKNN, c v1alpha1.Condition) {
+	if !c.IsTrue() {
+		return
+	}
+	if s.warned++; s.warned == 1 {
+		s.firstWarning = Warning(c.Reason, Name(key, s.groupNamespace)+": "+c.Message)
+	}
+}
+
+func (s *summary) warning() []v1alpha1.Condition {
+	if s.warned == 0 {
+		return nil
+	}
+	return []v1alpha1.Condition{Warning(s.firstWarning.Reason, andMore(s.firstWarning.Message, s.warned-1))}
+}
+
+// andMore ends a message with a count of what it leaves out, and keeps it to its limit.
+func andMore(message string, others int) string {
+	var more string
+	if others > 0 {
+		more = fmt.Sprintf(" (+%d more)", others)
+	}
+	return text.Line(message, MaxReadyMessage-len(more)) + more
 }
 
 func (s *summary) conditions() []v1alpha1.Condition {
@@ -149,12 +208,7 @@ func (s *summary) message() string {
 	case s.pending:
 		message += "; the last apply did not finish"
 	}
-	var more string
-	if s.blocked > 1 {
-		more = fmt.Sprintf(" (+%d more)", s.blocked-1)
-	}
-	message += "; " + Name(s.culprit, s.groupNamespace) + ": " + Cause(s.cause)
-	return text.Line(message, MaxReadyMessage-len(more)) + more
+	return andMore(message+"; "+Name(s.culprit.Key, s.groupNamespace)+": "+Cause(s.cause), s.blocked-1)
 }
 
 // maxName leaves room for the cause beside the longest of names.

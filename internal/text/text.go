@@ -3,6 +3,7 @@ package text
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -55,4 +56,18 @@ func List(names []string, limit int) string {
 		return fmt.Sprintf("%s, and %d more", strings.Join(names[:limit], ", "), more)
 	}
 	return strings.Join(names, ", ")
+}
+
+// colours matches the escape sequences that programs colour their logs with.
+var colours = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]")
+
+// Lines splits text into lines, each as Line returns it, but with its indent. Empty ones are left out.
+func Lines(s string, limit int) (lines []string) {
+	for raw := range strings.Lines(colours.ReplaceAllString(s, "")) {
+		indent := raw[:len(raw)-len(strings.TrimLeft(raw, " \t"))]
+		if line := Line(raw, limit); line != "" {
+			lines = append(lines, strings.ReplaceAll(indent[:min(len(indent), 16)], "\t", "  ")+line)
+		}
+	}
+	return lines
 }

@@ -1,6 +1,10 @@
 package text
 
-import "testing"
+import (
+	"slices"
+	"strings"
+	"testing"
+)
 
 func TestLine(t *testing.T) {
 	for in, want := range map[string]string{
@@ -18,5 +22,12 @@ func TestLine(t *testing.T) {
 	}
 	if got := Line("abc", 0); got != "" {
 		t.Errorf("with no room: %q", got)
+	}
+}
+
+func TestLinesKeepTheirIndentAndNothingThatATerminalObeys(t *testing.T) {
+	got := Lines("\x1b[31mpanic:\x1b[0m no\r\n\n\tat main\x1b]0;x\a\n  \xff"+strings.Repeat("y", 30), 20)
+	if want := []string{"panic: no", "  at main ]0;x", "  \ufffd" + strings.Repeat("y", 14) + "…"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -2,6 +2,7 @@ package watches
 
 import (
 	"maps"
+	"reflect"
 	"sync"
 	"time"
 	"unique"
@@ -21,12 +22,18 @@ import (
 // state as many others, so states are shared.
 type Record struct {
 	namespace, name string
-	state           unique.Handle[member.State]
+	// state lacks its particulars, which follow.
+	state   unique.Handle[member.State]
+	facts   *member.Facts
+	changed int64
 }
 
 // NewRecord keeps nothing of an object but its name and its state.
 func NewRecord(obj metav1.Object, state member.State) Record {
-	return Record{namespace: unique.Make(obj.GetNamespace()).Value(), name: obj.GetName(), state: unique.Make(state)}
+	record := Record{namespace: unique.Make(obj.GetNamespace()).Value(), name: obj.GetName(), facts: state.Facts, changed: state.Changed.Unix()}
+	state.Particulars = member.Particulars{}
+	record.state = unique.Make(state)
+	return record
 }
 
 // GetNamespace returns the object's namespace.
@@ -36,20 +43,23 @@ func (r Record) GetNamespace() string { return r.namespace }
 func (r Record) GetName() string { return r.name }
 
 // State returns what was kept of the object.
-func (r Record) State() member.State { return r.state.Value() }
+func (r Record) State() member.State {
+	state := r.state.Value()
+	state.Facts, state.Changed = r.facts, time.Unix(r.changed, 0)
+	return state
+}
 
 // SameVerdict implements handler.Judged.
 func (r Record) SameVerdict(other handler.Member) bool {
 	record, ok := other.(Record)
-	return ok && record.state == r.state
+	return ok && record.state == r.state && reflect.DeepEqual(record.facts, r.facts)
 }
 
 // Removals remembers how Jobs went. With a TTL of zero one may complete and go
 // between two passes, and its groups would never know. Its zero value is ready.
 type Removals struct {
-	mu sync.Mutex // guards jobs
-	// jobs has each one's expiry if it went by its TTL.
-	jobs map[resourcemap.GKNN]time.Time
+	mu   sync.Mutex // guards jobs
+	jobs map[resourcemap.GKNN]*member.Removal
 }
 
 // Handler notes each deletion of a Job before events announces it.
@@ -67,20 +77,20 @@ type jobEvents struct {
 
 func (e jobEvents) OnDelete(obj any) {
 	job := informer.Last[Record](obj)
-	e.removals.note(resourcemap.GKNN{GroupKind: e.Kind, Namespace: job.namespace, Name: job.name}, job.State().Expires)
+	e.removals.note(resourcemap.GKNN{GroupKind: e.Kind, Namespace: job.namespace, Name: job.name}, job.State().Verdict)
 	e.EnqueueEventToChannel.OnDelete(obj)
 }
 
-func (r *Removals) note(key resourcemap.GKNN, expires time.Time) {
-	if !health.Expired(expires, time.Now()) {
-		expires = time.Time{}
+func (r *Removals) note(key resourcemap.GKNN, last health.Verdict) {
+	if !health.Expired(last.Expires, time.Now()) {
+		last = health.Verdict{}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.jobs == nil {
-		r.jobs = map[resourcemap.GKNN]time.Time{}
+		r.jobs = map[resourcemap.GKNN]*member.Removal{}
 	}
-	r.jobs[key] = expires
+	r.jobs[key] = &member.Removal{Last: last}
 }
 
 // Absent is the state of a member that is not in its store. A deletion is noted
@@ -89,12 +99,12 @@ func (r *Removals) Absent(key resourcemap.GKNN) member.State {
 	state := member.Absent(key)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	state.Expires, state.Deleted = r.jobs[key]
+	state.Removed = r.jobs[key]
 	return state
 }
 
 func (r *Removals) forgetUnlisted(members *resourcemap.Map) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.DeleteFunc(r.jobs, func(key resourcemap.GKNN, _ time.Time) bool { return len(members.Groups(key)) == 0 })
+	maps.DeleteFunc(r.jobs, func(key resourcemap.GKNN, _ *member.Removal) bool { return len(members.Groups(key)) == 0 })
 }

@@ -126,7 +126,7 @@ func TestRemovalOfAJobOutlastsThePlan(t *testing.T) {
 		r.expect(0, v1alpha1.ReasonNotFound, true)
 		r.replan("v2")
 		r.expect(time.Minute, v1alpha1.ReasonNotFound, true)
-		if got := r.look(); !got.Deleted || got.Expires.IsZero() {
+		if got := r.look(); got.Removed == nil || got.Removed.Last.Reason != "v1" {
 			t.Errorf("got %+v", got)
 		}
 	})

@@ -55,7 +55,7 @@ const overQuota = "FailedCreate forbidden: exceeded quota: q, requested: pods=1,
 
 func TestRootCauses(t *testing.T) {
 	w := newWorld(t)
-	op := w.operator()
+	op := w.operator("--fail-after=never")
 	newReplicaSet := func(name string) *unstructured.Unstructured {
 		deployment := w.deployment(name, localcluster.Unavailable(1))
 		w.pod(name+"-old-abcde", w.replicaSet(name+"-old", deployment, 9), "", waiting("InvalidImageName", "of the old revision"))
@@ -92,16 +92,16 @@ func TestRootCauses(t *testing.T) {
 	w.group("app", members...)
 	const because = " InProgress Reconciling=True "
 	w.await("app",
-		"Ready=False ComponentFailed 0/12 ready; Job/migrate: BackoffLimitExceeded, exit code 3 (+11 more)",
-		"Deployment/pull"+because+"ImagePullBackOff web:3: manifest unknown\n",
-		"Deployment/crash"+because+"CrashLoopBackOff exit code 3\n",
-		"Deployment/oom"+because+"CrashLoopBackOff OOMKilled, exit code 137 in init container setup\n",
+		"Ready=False ComponentFailed 0/12 ready; Job/migrate: BackoffLimitExceeded, exit code 3 in container app (+11 more)",
+		"Deployment/pull"+because+"ImagePullBackOff web:3 for container app: manifest unknown\n",
+		"Deployment/crash"+because+"CrashLoopBackOff exit code 3 in container app\n",
+		"Deployment/oom"+because+"CrashLoopBackOff init container setup was OOMKilled at the node's memory, having no limit of its own (exit code 137)\n",
 		"Deployment/mount"+because+`FailedMount secret "tls" not found`,
 		"Deployment/quota"+because+overQuota,
 		"StatefulSet/db"+because+"Unschedulable 0/3 nodes are available: 3 Insufficient cpu.\n",
 		"StatefulSet/full"+because+overQuota,
-		"DaemonSet/agent"+because+`CreateContainerConfigError configmap "settings" not found`,
-		"ReplicaSet/bare"+because+"ImagePullBackOff web:3\n",
+		"DaemonSet/agent"+because+`CreateContainerConfigError container app: configmap "settings" not found`,
+		"ReplicaSet/bare"+because+"ImagePullBackOff web:3 for container app\n",
 		"Job/blocked"+because+overQuota,
 		"PersistentVolumeClaim/data"+because+`ProvisioningFailed storageclass.storage.k8s.io "fast" not found`)
 
@@ -121,7 +121,7 @@ func TestRootCauses(t *testing.T) {
 	op.expectWrites("app", writes)
 	op.Stop(syscall.SIGKILL)
 	op.inject(delay("/pods", time.Second))
-	op = w.operatorBehind(op.proxy)
+	op = w.operatorBehind(op.proxy, "--fail-after=never")
 	op.settle(members...)
 	op.expectWrites("app", writes)
 	if n := op.count("/pods/") + op.count("GET /api/v1/pods") + op.count("GET /api/v1/events"); n > 0 {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"syscall"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -58,14 +59,16 @@ func TestJobRemovedByItsTTLStaysCurrentAcrossARestart(t *testing.T) {
 
 func TestVerdictsChangeByTheClockAlone(t *testing.T) {
 	w := newWorld(t)
-	w.operator().settle("Pod/none")
+	w.operator().settle("HorizontalPodAutoscaler/none")
 	w.crd("Widget", "v1", "Namespaced", "subresources: {status: {}}")
 	w.crd("Gadget", "v1", "Namespaced", `additionalPrinterColumns: [{name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}]`)
 	w.apply("{apiVersion: $NS.test/v1, kind: Gadget, metadata: {name: b}}\n---\n{apiVersion: $NS.test/v1, kind: Widget, metadata: {name: a}}")
-	w.pod("big", nil, "", unschedulable(3))
-	w.group("app", "Pod/big", "Widget/a", "Gadget/b")
-	w.await("app", "Pod/big InProgress Reconciling=True Unschedulable 0/3 nodes", "Widget/a InProgress")
-	w.await("app", "Pod/big Failed Stalled=True Unschedulable", "Widget/a Current", "Gadget/b InProgress Reconciling=True NoStatus")
+	w.apply(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: blind}, spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}},
+		status: {desiredReplicas: 1, conditions: [{type: ScalingActive, status: "False", reason: NoMetrics, lastTransitionTime: %q}]}}`,
+		time.Now().Add(10*time.Second-5*time.Minute).UTC().Format(time.RFC3339))
+	w.group("app", "HorizontalPodAutoscaler/blind", "Widget/a", "Gadget/b")
+	w.await("app", "blind InProgress Reconciling=True NoMetrics", "Widget/a InProgress")
+	w.await("app", "blind Failed Stalled=True NoMetrics", "Widget/a Current", "Gadget/b InProgress Reconciling=True NoStatus")
 }
 
 func (w *world) rule(suffix, spec string) *unstructured.Unstructured {

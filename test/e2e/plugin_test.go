@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -47,6 +48,24 @@ func (w *world) background(script string) (output func() string, exit func() int
 	}, exit
 }
 
+// link returns a proxy for the plugin, and the flag that sends it through that.
+func (w *world) link() (*proxy, string) {
+	w.Helper()
+	link := w.proxy(w.cluster.Config)
+	kubeconfig, err := w.cluster.WriteKubeconfig(link.config())
+	w.must(err)
+	return link, " --kubeconfig " + kubeconfig
+}
+
+// user returns the flag that acts with some rules in the namespace, and no more.
+func (w *world) user(rules string) string {
+	w.Helper()
+	name := fmt.Sprint("user", namespaces.Add(1))
+	w.apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: %s}, rules: [{apiGroups: [marker.test], resources: [markers], verbs: [get]}, %s]}`, name, rules)
+	w.succeed(strings.ReplaceAll("kubectl -n $NS create rolebinding $U --role=$U --user=$U && until kubectl -n $NS auth can-i get markers.marker.test --as=$U; do sleep 0.1; done", "$U", name))
+	return " --as=" + name
+}
+
 func TestKustomizeAndHelmPipelines(t *testing.T) {
 	w := newWorld(t)
 	w.operator()
@@ -71,14 +90,13 @@ func TestWaitExitCodes(t *testing.T) {
 	w := newWorld(t)
 	w.group("silent")
 	w.expectExit(3, "kubectl rg wait -n $NS silent --timeout 1s", "No status after 1s", "the operator has not reported", "next: kubectl get pods -A")
-	w.expectExit(0, "kubectl rg status -n $NS silent", "the operator has not reported", "next: kubectl get pods -A")
 	w.operator()
 	w.job("migrate", "", localcluster.JobFailed)
 	w.group("failed", "Job/migrate")
 	w.group("slow", "ConfigMap/missing")
 	w.await("slow", "Ready=False")
 
-	w.expectExit(1, "kubectl rg wait -n $NS slow failed", "Job/migrate", "BackoffLimitExceeded", "next: kubectl -n "+w.ns+" logs job/migrate")
+	w.expectExit(1, "kubectl rg wait -n $NS slow failed", "Job/migrate", "BackoffLimitExceeded", "next: kubectl -n "+w.ns+" describe job/migrate")
 	w.expectExit(1, "kubectl rg wait -n $NS failed --fail-fast=false --timeout 1s", "Still failed after 1s")
 	w.expectExit(2, "kubectl rg wait -n $NS slow --timeout 1s", "Timed out after 1s", "ConfigMap/missing")
 	w.expectExit(3, "kubectl rg wait -n $NS absent", `no ResourceGroup "absent"`)
@@ -117,10 +135,8 @@ func TestWaitWatchesAndSurvivesADroppedConnection(t *testing.T) {
 	op := w.operator()
 	w.group("app", "ConfigMap/a")
 	w.await("app", "Ready=False")
-	link := w.proxy(w.cluster.Config)
-	kubeconfig, err := w.cluster.WriteKubeconfig(link.config())
-	w.must(err)
-	output, exit := w.background("kubectl rg wait -n $NS app --timeout 90s --kubeconfig " + kubeconfig)
+	link, through := w.link()
+	output, exit := w.background("kubectl rg wait -n $NS app --timeout 90s" + through)
 	w.eventually(patience, func() string {
 		return unless(link.watches("/resourcegroups") > 0 && strings.Contains(output(), "0/1 ready"), "not watching yet")
 	})
@@ -172,7 +188,7 @@ func TestStatusShowsATree(t *testing.T) {
 	tree := regexp.MustCompile(`\b\d+s\b`).ReplaceAllString(w.succeed("kubectl rg status -n $NS shop"), "0s")
 	want := strings.ReplaceAll(`shop  Failed for 0s  1/3 ready
 ├─ ✗ Job/migrate       Failed      0s  BackoffLimitExceeded, Job has reached the specified backoff limit
-│    next: kubectl -n $NS logs job/migrate
+│    next: kubectl -n $NS describe job/migrate
 ├─ … ResourceGroup/db  InProgress  0s  0/1 ready
 │  └─ ✗ Secret/s  NotFound  0s  NotFound, does not exist in namespace $NS
 │       next: kubectl -n $NS get secret

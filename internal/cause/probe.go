@@ -1,0 +1,96 @@
+package cause
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
+)
+
+// The probes, as the kubelet's Events call them.
+const (
+	liveness  = "Liveness"
+	readiness = "Readiness"
+	startup   = "Startup"
+)
+
+// probesOf describes a container's probes. A command is left out, since it may hold a password.
+func probesOf(spec corev1.Container) map[string]string {
+	var probes map[string]string
+	for name, probe := range map[string]*corev1.Probe{liveness: spec.LivenessProbe, readiness: spec.ReadinessProbe, startup: spec.StartupProbe} {
+		if probe == nil {
+			continue
+		}
+		description := strings.ToLower(name) + " probe"
+		switch {
+		case probe.HTTPGet != nil:
+			path, _, _ := strings.Cut(probe.HTTPGet.Path, "?")
+			description += fmt.Sprintf(" (GET %s on port %s)", cmp.Or(path, "/"), probe.HTTPGet.Port.String())
+		case probe.TCPSocket != nil:
+			description += fmt.Sprintf(" (TCP port %s)", probe.TCPSocket.Port.String())
+		case probe.GRPC != nil:
+			description += fmt.Sprintf(" (gRPC port %d)", probe.GRPC.Port)
+		}
+		if probes == nil {
+			probes = map[string]string{}
+		}
+		probes[name] = description
+	}
+	return probes
+}
+
+// failedProbe returns the latest failure of any of some probes, with the probe's description.
+func (q *inquiry) failedProbe(p *pod, c container, probes ...string) (description string, failure event) {
+	probes = slices.DeleteFunc(probes, func(probe string) bool { return c.probes[probe] == "" })
+	if len(probes) == 0 {
+		return "", event{}
+	}
+	failure = q.latest(p.uid, func(e *event) bool {
+		probe, _, _ := strings.Cut(e.message, " probe ")
+		return e.reason == v1alpha1.ReasonUnhealthy && cmp.Or(e.container, c.name) == c.name && slices.Contains(probes, probe)
+	})
+	probe, output, _ := strings.Cut(failure.message, " probe ")
+	_, output, _ = strings.Cut(output, ":")
+	if output = strings.TrimSpace(output); address.MatchString(output) {
+		output = lastLink(output) // What comes before repeats the probe.
+	}
+	failure.message = tidy(output)
+	return c.probes[probe], failure
+}
+
+// ofUnready explains a container that runs and is not ready.
+func (q *inquiry) ofUnready(p *pod, c container) Cause {
+	probe := readiness
+	if c.probes[startup] != "" && (c.status.Started == nil || !*c.status.Started) {
+		probe = startup
+	}
+	if c.probes[probe] == "" {
+		return Cause{}
+	}
+	found := newCause(starting, v1alpha1.ReasonInitializing, fmt.Sprintf("%s has not passed its %s yet", c.label, c.probes[probe]))
+	if description, failure := q.failedProbe(p, c, probe); description != "" {
+		found = newCause(probeFailing, v1alpha1.ReasonUnhealthy, text.Join(": ", c.label+" fails its "+description, failure.message))
+	}
+	found.Place = Place{Container: c.name}
+	return found
+}
+
+// killer describes the probe or the hook that ended a run, if one did.
+func (q *inquiry) killer(p *pod, c container, run *corev1.ContainerStateTerminated) string {
+	// The kubelet thins out repeated Events, so an old one counts if a signal ended the run.
+	explains := func(e event) bool {
+		return e.reason != "" && (run.ExitCode == 128+9 || run.ExitCode == 128+15 || !e.last.Before(run.StartedAt.Time) && run.ExitCode != 1)
+	}
+	if c.hasHook && explains(q.latest(p.uid, func(e *event) bool { return e.reason == "FailedPostStartHook" && e.container == c.name })) {
+		return c.label + " is killed because its postStart hook fails"
+	}
+	if description, failure := q.failedProbe(p, c, liveness, startup); explains(failure) {
+		return text.Join(": ", c.label+" is killed by its "+description, failure.message)
+	}
+	return ""
+}

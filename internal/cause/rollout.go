@@ -1,0 +1,62 @@
+package cause
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
+)
+
+// Rollout is what a workload's new revision changes, and what the old ones still do.
+type Rollout struct {
+	// From and To are the images that differ, or the revisions if none does.
+	From string `json:"from"`
+	To   string `json:"to"`
+	// OldReady counts the Pods of older revisions that are ready.
+	OldReady int `json:"oldReady"`
+}
+
+// Rollout returns nil unless a workload has Pods of an older revision.
+func (s *Subject) Rollout(question Question) *Rollout {
+	q := &inquiry{Question: question}
+	creator, current, old := q.revisions(s)
+	rollout := &Rollout{To: s.revision}
+	if s.kind == deploymentKind {
+		for _, owned := range q.about(ReplicaSetKind, s.uid) {
+			if owned.subject.idle || owned.subject == creator {
+				continue
+			}
+			for _, clue := range q.about(PodKind, owned.uid) {
+				old, rollout.From = append(old, clue.pod), owned.subject.revision
+			}
+		}
+	}
+	if old = slices.DeleteFunc(old, func(p *pod) bool { return !p.live() }); len(old) == 0 {
+		return nil
+	}
+	for _, p := range old {
+		if p.ready {
+			rollout.OldReady++
+		}
+	}
+	if from, to := imagesOf(old), imagesOf(current); len(to) > 0 && len(from.Difference(to)) > 0 && len(to.Difference(from)) > 0 {
+		rollout.From, rollout.To = strings.Join(sets.List(from.Difference(to)), " "), strings.Join(sets.List(to.Difference(from)), " ")
+	} else if rollout.From, rollout.To = "revision "+cmp.Or(rollout.From, old[0].revision), "revision "+rollout.To; rollout.From == rollout.To {
+		rollout.To = "a new revision"
+	}
+	rollout.From, rollout.To = text.Line(rollout.From, maxMessage), text.Line(rollout.To, maxMessage)
+	return rollout
+}
+
+func imagesOf(pods []*pod) sets.Set[string] {
+	images := sets.New[string]()
+	for _, p := range pods {
+		for _, c := range p.containers {
+			images.Insert(c.image)
+		}
+	}
+	return images
+}

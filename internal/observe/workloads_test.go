@@ -1,0 +1,204 @@
+package observe
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
+)
+
+var ago = regexp.MustCompile(`\$(\w+)ago`)
+
+// apply takes manifests in which "$90sago" stands for that long before noon.
+func (c *cluster) apply(t *testing.T, manifests ...string) *cluster {
+	t.Helper()
+	for _, manifest := range manifests {
+		obj := &unstructured.Unstructured{}
+		if err := utilyaml.Unmarshal([]byte(ago.ReplaceAllStringFunc(strings.ReplaceAll(manifest, "\t", " "), func(match string) string {
+			d, _ := time.ParseDuration(ago.FindStringSubmatch(match)[1])
+			return noon.Add(-d).Format(`"` + time.RFC3339 + `"`)
+		})), &obj.Object); err != nil {
+			t.Fatalf("%v in %s", err, manifest)
+		}
+		obj.SetNamespace("ns")
+		obj.SetUID(types.UID(obj.GetName()))
+		c.put(t, obj, false)
+	}
+	return c
+}
+
+func ownedBy(apiVersion, kind, name string) string {
+	return fmt.Sprintf("ownerReferences: [{apiVersion: %s, kind: %s, name: %s, uid: %[3]s}]", apiVersion, kind, name)
+}
+
+const database = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {replicas: 2}, status: {replicas: 2}}`
+
+// podOf is a Pod of the database, created three days ago, with one container.
+func podOf(name, container, status string) string {
+	return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, creationTimestamp: $72hago, %s},
+		spec: {imagePullSecrets: [{name: pull}], containers: [{name: app, image: "not-found:1", %s}]}, status: {phase: Running, containerStatuses: [{name: app, %s}]}}`,
+		name, ownedBy("apps/v1", "StatefulSet", "db"), container, status)
+}
+
+func crashed(backOff, end string) string {
+	return fmt.Sprintf(`restartCount: 40, state: {waiting: {reason: CrashLoopBackOff, message: "back-off %s restarting"}},
+		lastState: {terminated: {startedAt: $12sago, finishedAt: $10sago, %s}}`, backOff, end)
+}
+
+func pullFails(message string) string {
+	return fmt.Sprintf(`state: {waiting: {reason: ErrImagePull, message: %q}}`, message)
+}
+
+func verdictOf(c *cluster, members ...string) string {
+	m := Group(groupOf(members...), c, defaults(), noon).Members[0]
+	return fmt.Sprintf("%s %s, %s", m.Status, m.Reason, m.Message)
+}
+
+// These are states that the recordings lack, because their node has no limits, no history and one registry.
+func TestStatesOfPods(t *testing.T) {
+	const healthy = `ready: true, state: {running: {startedAt: $72hago}}`
+	for name, c := range map[string]struct {
+		pods []string
+		want string
+	}{
+		"out of memory": {
+			[]string{podOf("a", "resources: {limits: {memory: 64Mi}}", crashed("40s", "exitCode: 137, reason: OOMKilled"))},
+			"Failed CrashLoopBackOff, container app was OOMKilled at its memory limit of 64Mi (exit code 137)",
+		},
+		"old restarts do not count towards the third": {
+			[]string{podOf("a", "", crashed("10s", "exitCode: 1"))}, "InProgress CrashLoopBackOff, exit code 1 in container app",
+		},
+		"a termination message that may be the log stays out": {
+			[]string{podOf("a", "terminationMessagePolicy: FallbackToLogsOnError", crashed("40s", "exitCode: 1, message: password"))},
+			"Failed CrashLoopBackOff, exit code 1 in container app",
+		},
+		"one of two crashes": {
+			[]string{podOf("a", "", crashed("2m40s", "exitCode: 1")), podOf("b", "", healthy)}, "InProgress CrashLoopBackOff, exit code 1 in container app",
+		},
+		"one of two has crashed for over ten minutes": {
+			[]string{podOf("a", "", crashed("5m0s", "exitCode: 1")), podOf("b", "", healthy)}, "Failed CrashLoopBackOff, exit code 1 in container app",
+		},
+		"the registry throttles": {
+			[]string{podOf("a", "", pullFails(`pulling "not-found:1": 429 Too Many Requests`))}, "InProgress ImagePullBackOff, not-found:1 for container app: 429 Too Many Requests",
+		},
+		"the registry is down": {
+			[]string{podOf("a", "", pullFails("failed to authorize: unexpected status: 503 Service Unavailable"))},
+			"InProgress ImagePullBackOff, not-found:1 for container app: 503 Service Unavailable",
+		},
+		"the registry refuses": {
+			[]string{podOf("a", "", pullFails("failed to authorize: 401 Unauthorized"))},
+			"Failed ImagePullBackOff, not-found:1 for container app: 401 Unauthorized; its pull secret pull does not exist",
+		},
+		"the pull secret has just been mended": {
+			[]string{podOf("a", "", pullFails("401 Unauthorized")), `{apiVersion: v1, kind: Secret, metadata: {name: pull, creationTimestamp: $1mago}}`},
+			"InProgress AwaitingRetry, Secret pull has changed, and the next try is still to come",
+		},
+		"a live cause beats an eviction": {
+			[]string{strings.Replace(podOf("a", "", ""), "phase: Running", "phase: Failed, reason: Evicted", 1), podOf("b", "", crashed("10s", "exitCode: 1"))},
+			"InProgress CrashLoopBackOff, exit code 1 in container app",
+		},
+		"only an eviction is left": {
+			[]string{strings.Replace(podOf("a", "", ""), "phase: Running", "phase: Failed, reason: Evicted, message: no disk", 1)}, "InProgress Evicted, no disk",
+		},
+	} {
+		if got := verdictOf(newCluster().apply(t, database).apply(t, c.pods...), "StatefulSet/db"); got != c.want {
+			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
+		}
+	}
+}
+
+func TestWhatExcusesACrashAndWhatDoesNot(t *testing.T) {
+	const (
+		widget   = `{apiVersion: x.test/v1, kind: Widget, metadata: {name: other}, status: {conditions: [{type: Ready, status: %q, lastTransitionTime: %s}]}}`
+		balancer = `{apiVersion: v1, kind: Service, metadata: {name: other}, spec: {type: LoadBalancer}}`
+		resting  = `{apiVersion: batch/v1, kind: Job, metadata: {name: other}, spec: {suspend: true}}`
+	)
+	crash := podOf("a", "", crashed("40s", "exitCode: 1"))
+	for name, c := range map[string]struct {
+		pod, kind, other string
+		want             v1alpha1.Status
+	}{
+		"a custom resource on its way":        {crash, "Widget", fmt.Sprintf(widget, "False", "$1hago"), v1alpha1.InProgress},
+		"one that came up since the last try": {crash, "Widget", fmt.Sprintf(widget, "True", "$5sago"), v1alpha1.InProgress},
+		"one that came up before it":          {crash, "Widget", fmt.Sprintf(widget, "True", "$20sago"), v1alpha1.Failed},
+		"a bad image has no excuse":           {podOf("a", "", pullFails("manifest unknown")), "Widget", fmt.Sprintf(widget, "False", "$1hago"), v1alpha1.Failed},
+		"what waits for the workload":         {crash, "Service", balancer, v1alpha1.Failed},
+		"what has been told to rest":          {crash, "Job", resting, v1alpha1.Failed},
+	} {
+		if got := verdictOf(newCluster().apply(t, database, c.pod, c.other), "StatefulSet/db", c.kind+"/other"); !strings.HasPrefix(got, string(c.want)) {
+			t.Errorf("%s: %s", name, got)
+		}
+	}
+}
+
+func TestGroupNamesTheCauseAndNotTheSymptom(t *testing.T) {
+	c := newCluster().apply(t, database, podOf("a", "", crashed("10s", "exitCode: 1")), `{apiVersion: v1, kind: Service, metadata: {name: front}, spec: {type: LoadBalancer}}`)
+	group := groupOf("Service/front", "StatefulSet/db")
+	status := rollup.Compute(group, Group(group, c, defaults(), noon).Members, noon).Status
+	if got := rollup.Ready(&status).Message; got != "0/2 ready; StatefulSet/db: CrashLoopBackOff, exit code 1 in container app (+1 more)" {
+		t.Error(got)
+	}
+}
+
+func TestCauseIsFollowedThroughKindsThatWeDoNotKnow(t *testing.T) {
+	c := newCluster().apply(t,
+		`{apiVersion: x.test/v1, kind: Widget, metadata: {name: top}, status: {phase: Pending}}`,
+		`{apiVersion: x.test/v1, kind: Gadget, metadata: {name: middle, `+ownedBy("x.test/v1", "Widget", "top")+`}}`,
+		strings.Replace(database, "name: db", "name: db, "+ownedBy("x.test/v1", "Gadget", "middle"), 1),
+		podOf("a", "", pullFails("manifest unknown")))
+	if got := verdictOf(c, "Widget/top"); got != "InProgress ImagePullBackOff, StatefulSet/db: not-found:1 for container app: manifest unknown" {
+		t.Error(got)
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	const (
+		workload = `{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: web}, spec: {replicas: 0, template: {metadata: {labels: {app: web, tier: a}},
+			spec: {containers: [{ports: [{name: http}]}]}}}}`
+		service  = `{apiVersion: v1, kind: Service, metadata: {name: it}, spec: {selector: {%s}, ports: [{name: main, port: 80, targetPort: %s}]}}`
+		front    = `{apiVersion: v1, kind: Service, metadata: {name: front}, spec: {ports: [{name: main, port: 80}]}}`
+		ingress  = `{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: it}, spec: {tls: [%s], defaultBackend: {service: {name: %s, port: {%s}}}}}`
+		route    = `{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: it}, spec: {rules: [{backendRefs: [{%s}]}]}}`
+		stranger = `{apiVersion: v1, kind: Pod, metadata: {name: p, labels: {app: other}}}`
+	)
+	for manifest, c := range map[string]struct{ want, reads string }{
+		fmt.Sprintf(service, "app: web", "http"):                       {"", ""},
+		fmt.Sprintf(service, "", "80"):                                 {"", ""},
+		fmt.Sprintf(service, "app: other", "80"):                       {"", "Pod"},
+		fmt.Sprintf(service, "app: web, tier: b", "80"):                {"its selector app=web,tier=b matches no Pod", "Pod"},
+		fmt.Sprintf(service, "app: web", "https"):                      {"no container that it selects has a port named https", "Pod"},
+		fmt.Sprintf(ingress, "", "front", "name: main"):                {"", ""},
+		fmt.Sprintf(ingress, "", "redirect", "name: use-annotation"):   {"", ""},
+		fmt.Sprintf(ingress, "", "back", "number: 80"):                 {"its Service back does not exist", "Service"},
+		fmt.Sprintf(ingress, "", "front", "number: 81"):                {"port 81 does not exist on its Service front", ""},
+		fmt.Sprintf(ingress, "{secretName: s}", "front", "number: 80"): {"its TLS Secret s does not exist", "Secret"},
+		fmt.Sprintf(route, "name: back, port: 80"):                     {"its Service back does not exist", "Service"},
+		fmt.Sprintf(route, "name: back, kind: Bucket, group: x.test"):  {"", ""},
+	} {
+		cluster := newCluster().apply(t, workload, front, stranger, manifest)
+		kind := regexp.MustCompile(`kind: (\w+)`).FindStringSubmatch(manifest)[1]
+		group := groupOf(kind+"/it", "ReplicaSet/web", "Service/front")
+		warned := func() string {
+			status := rollup.Compute(group, Group(group, cluster, defaults(), noon).Members, noon).Status
+			return strings.TrimPrefix(v1alpha1.FindCondition(status.Conditions, v1alpha1.ConditionWarning).Message, kind+"/it: ")
+		}
+		got := warned()
+		if reads := slices.DeleteFunc(sets.List(cluster.asked), func(asked string) bool { return strings.Contains(asked, "/") }); got != c.want || strings.Join(reads, " ") != c.reads {
+			t.Errorf("%s\ngot %q, from %v", manifest, got, reads)
+		}
+		if cluster.sight[c.reads] = cause.Hidden; c.reads != "" && warned() != "" {
+			t.Errorf("%s\nwarned of what it cannot see", manifest)
+		}
+	}
+}

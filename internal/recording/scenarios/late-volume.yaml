@@ -1,0 +1,26 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+      - name: app
+        image: registry.test/busybox:1
+        command: [sh, -c, httpd -f -p 8000]
+        volumeMounts:
+        - {name: v, mountPath: /v}
+      volumes:
+      - name: v
+        secret: {secretName: tls}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: tls
+  annotations: {apply-after: 50s}

@@ -1,0 +1,18 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+      - name: app
+        image: registry.test/busybox:1
+        command: [sh, -c, httpd -f -p 8000]
+        readinessProbe:
+          httpGet: {path: /ready, port: 8000}
+          periodSeconds: 10

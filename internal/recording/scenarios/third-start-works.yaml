@@ -1,0 +1,20 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+      - name: app
+        image: registry.test/busybox:1
+        command: [sh, -c, mkdir /v/1 && exit 1; mkdir /v/2 && exit 1; httpd -f -p 8000]
+        volumeMounts:
+        - {name: v, mountPath: /v}
+      volumes:
+      - name: v
+        emptyDir: {}
