@@ -39,10 +39,13 @@ linters:
             - "**/internal/apigroup/**"
             - "**/internal/node/**"
             - "**/internal/warning/**"
+            - "**/internal/document/**"
+            - "**/internal/inventory/**"
             - "!$test"
           allow:
             - $gostd
             - github.com/google/cel-go
+            - go.yaml.in/yaml/v3
             - k8s.io/api/
             - k8s.io/apimachinery/
             - sigs.k8s.io/cli-utils/pkg/kstatus/status
@@ -60,6 +63,8 @@ linters:
             - github.com/resourcegroup-operator/resourcegroup-operator/internal/apigroup
             - github.com/resourcegroup-operator/resourcegroup-operator/internal/node
             - github.com/resourcegroup-operator/resourcegroup-operator/internal/warning
+            - github.com/resourcegroup-operator/resourcegroup-operator/internal/document
+            - github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory
           deny:
             - {pkg: context, desc: a pure package never waits}
             - {pkg: math/rand, desc: pass the dice in}
@@ -98,7 +103,7 @@ linters:
   exclusions:
     rules:
       - linters: [forbidigo]
-        path-except: ^(api|resourcemap|internal/(cause|health|kinds|member|observe|pacing|rollup|text|warning|node|apigroup))/
+        path-except: ^(api|resourcemap|internal/(cause|health|kinds|member|observe|pacing|rollup|text|inventory|document|warning|node|apigroup))/
 formatters:
   enable:
     - gofmt

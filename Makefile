@@ -27,6 +27,7 @@ dev: build ## Run a local control plane and the operator until Ctrl-C
 
 assets:
 	@hack/assets.sh $(LIST_MODE) >/dev/null
+	@hack/helm.sh 3 >/dev/null && hack/helm.sh 4 >/dev/null
 	@$(TOOL) kustomize version >/dev/null
 
 test: assets ## Run every test, against a real API server where it matters
@@ -42,7 +43,7 @@ test-dist: ## Build a release for this machine, and run it outside the checkout
 	$(MAKE) dist PLATFORMS=$$(go env GOOS)/$$(go env GOARCH)
 	go test -count=1 -tags dist ./test/e2e -run TestRelease
 
-bench: build ## Measure the operator, and print one table; BENCH=-help for options
+bench: build ## Measure both programs, and print one table; BENCH=-help for options
 	@go build -o bin/bench ./test/bench && exec bin/bench $(BENCH)
 
 SOAK ?= 10m

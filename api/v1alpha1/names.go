@@ -7,6 +7,8 @@ const (
 	// LabelManagedBy, set to ManagedByConfigSync, leaves a group to Config Sync's controller.
 	LabelManagedBy      = "app.kubernetes.io/managed-by"
 	ManagedByConfigSync = "configmanagement.gke.io"
+	// AnnotationIgnoreMembers lists members to leave out of the roll-up, whether or not they exist.
+	AnnotationIgnoreMembers = "rgstatus.dev/ignore-members"
 	// AnnotationStatus, set to StatusDisabled, turns a group's status off.
 	AnnotationStatus = "configsync.gke.io/status"
 	StatusDisabled   = "disabled"
@@ -134,6 +136,19 @@ const (
 	ReasonInitializing          = "Initializing"
 	ReasonAwaitingRetry         = "AwaitingRetry"
 	ReasonJustStarted           = "JustStarted"
+)
+
+// Reasons of a Helm release, or of a Flux or Argo CD object whose inventory is followed.
+const (
+	ReasonReleasePending      = "ReleasePending"
+	ReasonReleaseFailed       = "ReleaseFailed"
+	ReasonRolledBack          = "RolledBack"
+	ReasonSyncRunning         = "SyncRunning"
+	ReasonSyncFailed          = "SyncFailed"
+	ReasonOutOfSync           = "OutOfSync"
+	ReasonEmptyInventory      = "EmptyInventory"
+	ReasonUnreadableInventory = "UnreadableInventory"
+	ReasonOtherCluster        = "OtherCluster"
 )
 
 // Reasons of a warning.

@@ -55,9 +55,10 @@ func story() []scene {
 		until:     "ComponentFailed 4/5 ready; Deployment/web: ImagePullBackOff",
 		look:      []string{"kubectl get rg", "kubectl rg status shop", `kubectl rg wait shop || echo "exit $?"`},
 	}, {
-		say:     "Go back to the good image.",
-		act:     []string{"kubectl set image deployment/web app=nginx:1.29"},
-		cluster: status("apps/v1", "Deployment", `web, annotations: {deployment.kubernetes.io/revision: "3"}`, localcluster.Available(4, 2)),
+		say: "Go back to the good image.",
+		act: []string{"kubectl set image deployment/web app=nginx:1.29"},
+		// Each new image, and each new revision annotation, has been a generation.
+		cluster: status("apps/v1", "Deployment", `web, annotations: {deployment.kubernetes.io/revision: "3"}`, localcluster.Available(5, 2)),
 		until:   "AllCurrent",
 		look:    []string{"kubectl rg wait shop", "kubectl get rg"},
 	}}
@@ -103,8 +104,9 @@ func awaitShop(ctx context.Context, cluster *localcluster.Cluster, want string) 
 	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
 		var shop v1alpha1.ResourceGroup
 		err := cluster.Client.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "shop"}, &shop)
-		ready := v1alpha1.FindCondition(shop.Status.Conditions, v1alpha1.ConditionReady)
-		said = ready.Reason + " " + ready.Message
+		if ready := v1alpha1.FindCondition(shop.Status.Conditions, v1alpha1.ConditionReady); err == nil {
+			said = ready.Reason + " " + ready.Message
+		}
 		return strings.Contains(said, want), err
 	})
 	if err != nil {

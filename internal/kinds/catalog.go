@@ -3,6 +3,7 @@
 package kinds
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/apigroup"
 )
 
 // Kind is one served kind, at its most preferred version.
@@ -30,6 +33,8 @@ type Catalog struct {
 	kinds map[schema.GroupKind]Kind
 	// spellings finds kinds by their lower-case name or plural, in any API group.
 	spellings map[string][]schema.GroupKind
+	// shortNames finds kinds as kubectl does, by such names as "deploy".
+	shortNames map[string][]schema.GroupKind
 	// broken has, by API group, a version whose discovery failed.
 	broken map[string]schema.GroupVersion
 }
@@ -38,9 +43,10 @@ type Catalog struct {
 // is down are carried over from previous, which may be nil.
 func NewCatalog(groups []*metav1.APIGroup, resources []*metav1.APIResourceList, failed []schema.GroupVersion, previous *Catalog) *Catalog {
 	c := &Catalog{
-		kinds:     map[schema.GroupKind]Kind{},
-		spellings: map[string][]schema.GroupKind{},
-		broken:    map[string]schema.GroupVersion{},
+		kinds:      map[schema.GroupKind]Kind{},
+		spellings:  map[string][]schema.GroupKind{},
+		shortNames: map[string][]schema.GroupKind{},
+		broken:     map[string]schema.GroupVersion{},
 	}
 	byVersion := map[string][]metav1.APIResource{}
 	for _, list := range resources {
@@ -75,6 +81,9 @@ func (c *Catalog) addVersion(version schema.GroupVersion, resources []metav1.API
 	}
 	for _, resource := range resources {
 		if !strings.Contains(resource.Name, "/") {
+			for _, short := range resource.ShortNames {
+				c.shortNames[short] = append(c.shortNames[short], schema.GroupKind{Group: version.Group, Kind: resource.Kind})
+			}
 			c.add(Kind{
 				GroupKind:  schema.GroupKind{Group: version.Group, Kind: resource.Kind},
 				Resource:   version.WithResource(resource.Name),
@@ -104,6 +113,25 @@ func (c *Catalog) add(kind Kind) {
 func (c *Catalog) Kind(kind schema.GroupKind) (Kind, bool) {
 	found, ok := c.kinds[kind]
 	return found, ok
+}
+
+// OfType returns the kinds that someone may mean by what they would type for kubectl,
+// such as deploy, deployments.apps or service.v1. Built-in kinds hide the others.
+func (c *Catalog) OfType(typed string) []Kind {
+	name, qualifier, qualified := strings.Cut(strings.ToLower(typed), ".")
+	version, group, _ := strings.Cut(qualifier, ".")
+	var found []Kind
+	for _, candidate := range slices.Concat(c.spellings[name], c.shortNames[name]) {
+		fits := !qualified || candidate.Group == qualifier || candidate.Group == group && apigroup.Of(version) == ""
+		if kind := c.kinds[candidate]; fits && !slices.Contains(found, kind) {
+			found = append(found, kind)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Kind) int { return cmp.Compare(a.Group, b.Group) })
+	if at := slices.IndexFunc(found, func(k Kind) bool { return !apigroup.MayBeCustom(k.Group) }); at >= 0 {
+		return found[at : at+1]
+	}
+	return found
 }
 
 // Partial reports whether some API did not answer.

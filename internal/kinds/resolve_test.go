@@ -22,6 +22,7 @@ func catalog(previous *Catalog, failed ...schema.GroupVersion) *Catalog {
 		for _, kind := range kinds {
 			list.APIResources = append(list.APIResources, metav1.APIResource{
 				Kind: kind, Name: strings.ToLower(kind) + "s", Namespaced: kind != "Node", Verbs: []string{"list", "watch"},
+				ShortNames: []string{strings.ToLower(kind[:min(len(kind), 3)])},
 			})
 		}
 		if !slices.Contains(failed, version) {
@@ -85,5 +86,19 @@ func TestKindServedTwiceResolvesToWhatCanBeWatched(t *testing.T) {
 			t.Errorf("got %s as %s", describe(m), kind.Resource)
 		}
 		slices.Reverse(resources)
+	}
+}
+
+func TestTypesAreReadAsKubectlReadsThem(t *testing.T) {
+	for typed, want := range map[string]string{
+		"pod": "Pod", "Pods.v1": "Pod", "dep": "Deployment.apps", "deployments.v1.apps": "Deployment.apps", "deployment.x.test": "", "db": "DB.x.test Db.x.test",
+	} {
+		var got []string
+		for _, kind := range catalog(nil).OfType(typed) {
+			got = append(got, kind.GroupKind.String())
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: %v", typed, got)
+		}
 	}
 }

@@ -4,6 +4,7 @@ package live
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -12,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	rulesv1alpha1 "github.com/resourcegroup-operator/resourcegroup-operator/api/rules/v1alpha1"
@@ -23,6 +24,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rules"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watches"
@@ -34,12 +36,16 @@ const (
 	retryEvery = time.Second
 	// rediscoverEvery is how often discovery repeats while a member's kind is unknown.
 	rediscoverEvery = 3 * time.Second
+	// maxSilence is how long a look waits without a byte from the server.
+	maxSilence = 15 * time.Second
 )
 
 // Options configure a Cluster.
 type Options struct {
 	// FailAfter and MinUptime, if set, stand in for the operator's flags.
 	FailAfter, MinUptime string
+	// HelmDriver is $HELM_DRIVER. It says where to look first.
+	HelmDriver string
 }
 
 // Cluster keeps up with all that has been looked at. One goroutine uses it.
@@ -56,8 +62,14 @@ type Cluster struct {
 	// rulesHidden is whether the user may not read HealthRules.
 	rulesHidden bool
 
-	members  map[memberScope]*table[watches.Record]
-	groups   map[groupScope]*table[*v1alpha1.ResourceGroup]
+	members   tables[memberScope, watches.Record]
+	groups    tables[selection, *v1alpha1.ResourceGroup]
+	sources   tables[selection, source]
+	revisions tables[selection, inventory.Revision]
+	releases  tables[selection, *inventory.Release]
+	// launch starts on what has been asked for.
+	launch   func()
+	contact  *contact
 	removals watches.Removals
 	clues    *clues.Watches
 	// The events of what has been read come through the operator's pipeline, as if for one group.
@@ -70,17 +82,33 @@ type memberScope struct {
 	plain     bool
 }
 
-type groupScope struct{ namespace, selector string }
+// selection is some objects of a resource: those that match a label selector, or the one with a name.
+type selection struct {
+	resource                  schema.GroupVersionResource
+	namespace, selector, name string
+}
 
 // Open returns a Cluster that works until ctx ends. It makes no request yet.
-func Open(ctx context.Context, clients *informer.Clients, options Options) *Cluster {
+func Open(ctx context.Context, config *rest.Config, options Options) (*Cluster, error) {
+	config, contact := rest.CopyConfig(config), &contact{}
+	config.Wrap(contact.wrap)
+	clients, err := informer.NewClients(config)
+	if err != nil {
+		return nil, err
+	}
 	events := make(chan event.GenericEvent)
 	c := &Cluster{
-		clients: clients, options: options, changed: informer.NewSignal(),
-		members:      map[memberScope]*table[watches.Record]{},
-		groups:       map[groupScope]*table[*v1alpha1.ResourceGroup]{},
+		clients: clients, options: options, contact: contact, changed: informer.NewSignal(),
 		memberEvents: handler.EnqueueEventToChannel{Map: &resourcemap.Map{}, Channel: events, Done: ctx.Done()},
 		clueEvents:   handler.EnqueueEventToChannel{Map: &resourcemap.Map{}, Channel: events},
+	}
+	c.removals.Clock = contact.now
+	c.launch = func() {
+		c.members.launch(ctx)
+		c.groups.launch(ctx)
+		c.sources.launch(ctx)
+		c.revisions.launch(ctx)
+		c.releases.launch(ctx)
 	}
 	c.clues = clues.New(clues.From(clients, c.catalog.Load), c.clueEvents)
 	go func() { _ = c.clues.Start(ctx) }() // It only ever ends with ctx.
@@ -93,32 +121,28 @@ func Open(ctx context.Context, clients *informer.Clients, options Options) *Clus
 			}
 		}
 	}()
-	return c
+	return c, nil
 }
 
 // Look calls look until all that it asks for has been read, or cannot be for now,
-// and returns that last snapshot. ctx must last as long as the Cluster is used.
+// and returns that last snapshot. It goes on for as long as the server keeps answering.
 func (c *Cluster) Look(ctx context.Context, look func(*Snapshot)) *Snapshot {
-	for {
-		s := &Snapshot{cluster: c, Now: time.Now(), judged: map[types.NamespacedName]*Group{}}
+	for began := time.Now(); ; {
+		s := &Snapshot{cluster: c, Now: c.contact.now(), taken: time.Now(), judged: map[resourcemap.GKNN]*Group{}}
 		look(s)
-		if s.needsKinds {
+		c.launch()
+		switch {
+		case s.needsKinds:
 			if err := c.learnKinds(ctx); err != nil {
 				s.trouble(err)
 				return s
 			}
-			continue
-		}
-		for _, t := range c.members {
-			t.launch(ctx)
-		}
-		for _, t := range c.groups {
-			t.launch(ctx)
-		}
-		if !s.incomplete {
+		case !s.incomplete:
 			return s
-		}
-		if !c.Await(ctx, s) {
+		case min(c.contact.silence(), time.Since(began)) > maxSilence:
+			s.trouble(errors.New("the API server does not answer"))
+			return s
+		case !c.Await(ctx, s):
 			s.trouble(context.Cause(ctx))
 			return s
 		}
@@ -127,16 +151,15 @@ func (c *Cluster) Look(ctx context.Context, look func(*Snapshot)) *Snapshot {
 
 // Await returns when a snapshot may be out of date, and reports whether ctx still lasts.
 func (c *Cluster) Await(ctx context.Context, s *Snapshot) bool {
-	deadline := s.deadline
 	if s.Trouble != nil || s.incomplete {
-		deadline = health.Sooner(deadline, s.Now.Add(retryEvery))
+		s.Expire(s.Now.Add(retryEvery))
 	}
 	var due <-chan time.Time
-	if !deadline.IsZero() {
-		due = time.After(time.Until(deadline))
+	if !s.deadline.IsZero() {
+		due = time.After(s.deadline.Sub(c.contact.now()))
 	}
 	// However the members churn, at most a fifth of the time goes into looking at them.
-	time.Sleep(min(4*time.Since(s.Now), retryEvery/4))
+	time.Sleep(min(4*time.Since(s.taken), retryEvery/4))
 	select {
 	case <-c.changed:
 	case <-due:
@@ -147,6 +170,8 @@ func (c *Cluster) Await(ctx context.Context, s *Snapshot) bool {
 
 // learnKinds reads what the server serves, and by which rules that is judged.
 func (c *Cluster) learnKinds(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, maxSilence)
+	defer cancel()
 	catalog, err := discovery.Discover(ctx, c.clients.Discovery, c.catalog.Load())
 	if err != nil {
 		return err
@@ -168,33 +193,25 @@ func (c *Cluster) learnKinds(ctx context.Context) error {
 		c.rules = health.NewRules(all)
 	}
 	c.catalog.Store(catalog)
-	c.rediscoverAt = time.Now().Add(rediscoverEvery)
+	c.rediscoverAt = c.contact.now().Add(rediscoverEvery)
 	return nil
 }
 
 func (c *Cluster) memberTable(at memberScope) *table[watches.Record] {
-	if c.members[at] == nil {
+	return c.members.of(at, at.namespace, c.changed, func() informer.Config[watches.Record] {
 		plan := watches.Plan{Kind: at.kind, Judge: health.Judge{Plain: at.plain, Rule: c.rules.For(at.kind.GroupKind)}}
 		config, events := plan.Config(c.clients, at.namespace), c.memberEvents
 		events.Kind = at.kind.GroupKind
 		config.Handler = c.removals.Handler(events)
-		c.members[at] = newTable(signalling(config, c.changed), at.namespace)
-	}
-	return c.members[at]
+		return config
+	})
 }
 
-func (c *Cluster) groupTable(at groupScope) *table[*v1alpha1.ResourceGroup] {
-	if c.groups[at] == nil {
-		c.groups[at] = newTable(signalling(informer.Config[*v1alpha1.ResourceGroup]{
-			Source:  groups.NewClient(c.clients).Source(at.namespace).Labelled(at.selector),
-			Shrink:  func(obj runtime.Object) *v1alpha1.ResourceGroup { return obj.(*v1alpha1.ResourceGroup) },
-			Handler: informer.OnChange(c.changed.Raise),
-		}, c.changed), at.namespace)
-	}
-	return c.groups[at]
-}
-
-func signalling[T informer.Object](config informer.Config[T], changed informer.Signal) informer.Config[T] {
-	config.OnState, config.OnResume, config.OnError = changed.Raise, changed.Raise, func(error) { changed.Raise() }
-	return config
+func (c *Cluster) groupTable(namespace, selector string) *table[*v1alpha1.ResourceGroup] {
+	return c.groups.of(selection{namespace: namespace, selector: selector}, namespace, c.changed, func() informer.Config[*v1alpha1.ResourceGroup] {
+		return informer.Config[*v1alpha1.ResourceGroup]{
+			Source: groups.NewClient(c.clients).Source(namespace).Labelled(selector),
+			Shrink: func(obj runtime.Object) *v1alpha1.ResourceGroup { return obj.(*v1alpha1.ResourceGroup) },
+		}
+	})
 }

@@ -15,9 +15,9 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/clues"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/observe"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
@@ -25,10 +25,10 @@ import (
 // reader is the observe.Reader of one group.
 type reader struct {
 	*Snapshot
-	stored *v1alpha1.ResourceGroup
-	// entries indexes the stored status, once it is needed.
-	entries        map[resourcemap.GKNN]v1alpha1.ResourceStatus
-	relied, unread []resourcemap.GKNN
+	// group has its stored status until the walk has ended.
+	group *Group
+	// entries indexes that, once it is needed.
+	entries map[resourcemap.GKNN]v1alpha1.ResourceStatus
 }
 
 func (r *reader) Catalog() *kinds.Catalog { return r.cluster.catalog.Load() }
@@ -37,8 +37,12 @@ func (r *reader) Member(kind kinds.Kind, key resourcemap.GKNN) member.State {
 	if len(content.IsPathSegmentName(key.Namespace)) > 0 {
 		return member.Absent(key) // No request could name it.
 	}
+	if below := r.nested(kind, key); below != nil {
+		r.group.Below[key] = below
+		return below.asMember()
+	}
 	r.cluster.memberEvents.Map.Add(types.NamespacedName{}, key)
-	basis, resource := rollup.BasisOf(&r.stored.Status, kind.GroupKind), kind.Resource.GroupResource()
+	basis, resource := rollup.BasisOf(&r.group.Status, kind.GroupKind), kind.Resource.GroupResource()
 	record, found, watch := r.cluster.memberTable(memberScope{kind, key.Namespace, basis == health.ByKstatus}).get(key.Name)
 	if apierrors.IsNotFound(watch.Err) || apierrors.IsServiceUnavailable(watch.Err) && apigroup.MayBeCustom(kind.Group) {
 		// The kind's API is gone or down. That is news about the member, and not about our connection.
@@ -81,12 +85,29 @@ func (r *reader) Subgroup(name types.NamespacedName) member.State {
 	case stored == nil:
 		return member.Absent(key)
 	default:
-		judged := r.Judge(stored)
-		state := rollup.OfSubgroup(judged.ResourceGroup)
-		// With no operator, the time of its Ready would be now at every look.
-		state.Changed = observe.Observation{Members: judged.Members}.LastArrival()
-		return state
+		r.group.Below[key], _ = r.Judge(stored) // The kinds are known by now.
+		return r.group.Below[key].asMember()
 	}
+}
+
+// nested judges a source that another lists by its own inventory. It returns nil
+// for one that must be judged as a plain object: it leads back, or has no inventory to go by.
+func (r *reader) nested(kind kinds.Kind, key resourcemap.GKNN) *Group {
+	if r.group.Inventory == nil || r.group.Inventory.Source.Kind == "" || !inventory.IsSource(kind.GroupKind) {
+		return nil
+	}
+	if known := r.judged[key]; known != nil {
+		if known.Members == nil {
+			return nil
+		}
+		return known
+	}
+	inv, _ := r.Source(kind, key.Namespace, key.Name) // Reading it as an object meets the same error.
+	if inv == nil || inv.State.Reason == v1alpha1.ReasonOtherCluster {
+		return nil
+	}
+	group, _ := r.JudgeInventory(inv.Source, inv) // The kinds are known by now.
+	return group
 }
 
 func (r *reader) Links(name types.NamespacedName) []types.NamespacedName {
@@ -109,15 +130,15 @@ func (r *reader) Find(kind schema.GroupKind, namespace string, key cause.Key) ([
 func (r *reader) rely(key resourcemap.GKNN) member.State {
 	entry, reported := r.entry(key)
 	// Ready covers the members whose entries are left out.
-	ready := rollup.VerdictOfGroup(r.stored).Status == v1alpha1.Current
+	ready := r.group.Stored != nil && rollup.VerdictOfGroup(r.group.ResourceGroup).Status == v1alpha1.Current
 	switch {
 	case !reported && !ready:
-		r.unread = append(r.unread, key)
+		r.group.Unread.Insert(key)
 		return member.Unseen(v1alpha1.Unknown, v1alpha1.ReasonForbidden, "you may not read it")
 	case !reported:
 		entry.Status = v1alpha1.Current
 	}
-	r.relied = append(r.relied, key)
+	r.group.Relied.Insert(key)
 	explanation, warning := rollup.Explanation(entry), v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionWarning)
 	state := member.Unseen(entry.Status, explanation.Reason, explanation.Message)
 	state.Ignored, state.WarningReason, state.WarningMessage = rollup.Ignored(entry) || ready && !rollup.Done(entry), warning.Reason, warning.Message
@@ -131,16 +152,16 @@ func (r *reader) relyForPods(m *member.Member) {
 	// A failure from before the last apply is no failure of that apply.
 	if reported && (entry.Status == v1alpha1.InProgress || entry.Status == v1alpha1.Failed && !explanation.LastTransitionTime.Time.Before(m.Subject().Applied)) {
 		m.Status, m.Reason, m.Message = entry.Status, explanation.Reason, explanation.Message
-		r.relied = append(r.relied, m.Key)
+		r.group.Relied.Insert(m.Key)
 	}
 }
 
 // entry returns what the operator has said of a member, under the group's present spec.
 func (r *reader) entry(key resourcemap.GKNN) (v1alpha1.ResourceStatus, bool) {
-	if r.entries == nil && r.stored.Status.ObservedGeneration == r.stored.Generation {
+	if r.entries == nil && r.group.Status.ObservedGeneration == r.group.Generation {
 		r.entries = map[resourcemap.GKNN]v1alpha1.ResourceStatus{}
-		for _, entry := range r.stored.Status.Entries() {
-			r.entries[r.Catalog().Resolve(entry.ObjectRef, r.stored.Namespace).Key] = entry
+		for _, entry := range r.group.Status.Entries() {
+			r.entries[r.Catalog().Resolve(entry.ObjectRef, r.group.Namespace).Key] = entry
 		}
 	}
 	entry, reported := r.entries[key]

@@ -58,8 +58,29 @@ type feed[T informer.Object] struct {
 	forbidden sync.Map
 }
 
-func newTable[T informer.Object](config informer.Config[T], namespace string) *table[T] {
-	return &table[T]{config: config, namespace: namespace, feeds: map[string]*feed[T]{}, wanted: sets.New[string]()}
+// tables has a table for each key that has been asked for. Its zero value is empty and ready.
+type tables[K comparable, T informer.Object] map[K]*table[T]
+
+// of returns a key's table. A new one raises changed at each change, unless its config has a handler that does.
+func (ts *tables[K, T]) of(key K, namespace string, changed informer.Signal, configure func() informer.Config[T]) *table[T] {
+	if *ts == nil {
+		*ts = tables[K, T]{}
+	}
+	if (*ts)[key] == nil {
+		config := configure()
+		config.OnState, config.OnResume, config.OnError = changed.Raise, changed.Raise, func(error) { changed.Raise() }
+		if config.Handler == nil {
+			config.Handler = informer.OnChange(changed.Raise)
+		}
+		(*ts)[key] = &table[T]{config: config, namespace: namespace, feeds: map[string]*feed[T]{}, wanted: sets.New[string]()}
+	}
+	return (*ts)[key]
+}
+
+func (ts *tables[K, T]) launch(ctx context.Context) {
+	for _, t := range *ts {
+		t.launch(ctx)
+	}
 }
 
 // get never waits. What has not been asked for before is Syncing, and launch starts on it.

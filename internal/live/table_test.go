@@ -15,9 +15,9 @@ import (
 )
 
 func tableOf(server *informertest.Server) *table[*metav1.ObjectMeta] {
-	return newTable(informer.Config[*metav1.ObjectMeta]{
-		Source: server.Source(), Shrink: informer.Identity, Handler: informer.OnChange(func() {}), OnState: func() {},
-	}, "")
+	return new(tables[string, *metav1.ObjectMeta]).of("", "", informer.NewSignal(), func() informer.Config[*metav1.ObjectMeta] {
+		return informer.Config[*metav1.ObjectMeta]{Source: server.Source(), Shrink: informer.Identity}
+	})
 }
 
 // read asks for names as Cluster.Look would, and describes what comes of each.

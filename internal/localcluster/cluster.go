@@ -3,12 +3,14 @@
 package localcluster
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -186,6 +188,17 @@ func (c *Cluster) Shell(ctx context.Context, bin, script string) *exec.Cmd {
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+filepath.Join(c.Dir, "cache"),
 		"PATH="+text.Join(string(os.PathListSeparator), c.Assets, bin, os.Getenv("PATH")))
 	return cmd
+}
+
+// Helm returns the shell words that run Helm 3 or 4, with none of the user's own settings.
+func (c *Cluster) Helm(major int) (string, error) {
+	script := exec.Command(filepath.Join(c.Root, "hack", "helm.sh"), strconv.Itoa(major))
+	script.Stderr = os.Stderr
+	path, err := script.Output()
+	if err != nil {
+		return "", fmt.Errorf("finding Helm %d: %w", major, err)
+	}
+	return fmt.Sprintf("env HELM_CACHE_HOME=%[1]q HELM_CONFIG_HOME=%[1]q HELM_DATA_HOME=%[1]q %[2]q", filepath.Join(c.Dir, "helm"), bytes.TrimSpace(path)), nil
 }
 
 // Install applies a kustomization of the checkout, and returns what kubectl printed.

@@ -1,7 +1,8 @@
-// Package manifest reads Kubernetes objects from files as people save them.
+// Package manifest reads the files that a command is given, as kubectl would.
 package manifest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/document"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
 // MaxInput bounds all the input of one command, in bytes.
@@ -24,50 +34,120 @@ type Input struct {
 	Paths []string
 	// Recursive descends into subdirectories, except hidden ones.
 	Recursive bool
-	Stdin     io.Reader
+	// Kustomization is a directory to build.
+	Kustomization string
+	Stdin         io.Reader
 }
 
-// Read returns every object of the input in order, with Lists unpacked. It
-// returns all or nothing, and an error names the file and the document.
-func Read(input Input) ([]Object, error) {
-	files, err := input.files()
+// Given reports whether there is anything to read.
+func (in Input) Given() bool { return len(in.Paths) > 0 || in.Kustomization != "" }
+
+// String names the input for people.
+func (in Input) String() string {
+	names := slices.Clone(in.Paths)
+	if at := slices.Index(names, Stdin); at >= 0 {
+		names[at] = stdinName
+	}
+	return text.Line(text.Join(", ", append(names, in.Kustomization)...), 100)
+}
+
+const stdinName = "standard input"
+
+var errTooMuch = fmt.Errorf("the input is over the limit of %d MiB", MaxInput>>20)
+
+// Documents calls visit for each document of the input, in order, up to the first
+// error, which names the file and the document.
+func (in Input) Documents(visit func(document.Document) error) error {
+	files, err := in.files()
+	if err != nil {
+		return err
+	}
+	s := &session{room: MaxInput, visit: visit}
+	for _, file := range files {
+		if file == Stdin {
+			err = s.read(stdinName, in.Stdin)
+		} else {
+			err = s.readFile(file)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if in.Kustomization == "" {
+		return nil
+	}
+	built, err := build(in.Kustomization)
+	if err != nil {
+		return fmt.Errorf("building %s: %w", in.Kustomization, err)
+	}
+	return s.read(in.Kustomization, bytes.NewReader(built))
+}
+
+// Objects is Documents for each object, with Lists unpacked.
+func (in Input) Objects(visit func(*document.Object) error) error {
+	return in.Documents(func(d document.Document) error { return d.Each(visit) })
+}
+
+func build(dir string) ([]byte, error) {
+	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), dir)
 	if err != nil {
 		return nil, err
 	}
-	var objects []Object
-	room, parser := int64(MaxInput), &parser{}
-	for _, file := range files {
-		name := file
-		if file == Stdin {
-			name = "standard input"
-		}
-		data, err := input.load(file, room+1)
-		if err != nil {
-			return nil, err
-		}
-		if room -= int64(len(data)); room < 0 {
-			return nil, fmt.Errorf("%s: the input is over the limit of %d MiB", name, MaxInput>>20)
-		}
-		found, err := parser.parse(name, data)
-		if err != nil {
-			return nil, err
-		}
-		objects = append(objects, found...)
+	return resources.AsYaml()
+}
+
+// session holds all of a command's files to one limit.
+type session struct {
+	reader document.Reader
+	room   int64
+	visit  func(document.Document) error
+}
+
+func (s *session) readFile(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
 	}
-	return objects, nil
+	return errors.Join(s.read(path, file), file.Close())
+}
+
+// read takes in all the bytes first, so that too much is refused at once.
+func (s *session) read(name string, in io.Reader) error {
+	data, err := io.ReadAll(io.LimitReader(in, s.room+1))
+	if s.room -= int64(len(data)); s.room < 0 {
+		err = errTooMuch
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	decoded := transform.NewReader(bytes.NewBuffer(data), textunicode.BOMOverride(textunicode.UTF8.NewDecoder()))
+	for d, err := range s.reader.Documents(name, decoded) {
+		if err == nil {
+			err = s.visit(d)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (in Input) files() ([]string, error) {
 	var files []string
 	for _, path := range in.Paths {
-		if info, err := os.Stat(path); path == Stdin || err != nil || !info.IsDir() {
+		info, err := os.Stat(path)
+		if matches, _ := filepath.Glob(path); err != nil && len(matches) > 0 {
+			files = append(files, matches...)
+			continue
+		}
+		if path == Stdin || err != nil || !info.IsDir() {
 			files = append(files, path)
 			continue
 		}
 		before := len(files)
 		// The trailing separator makes the walk follow a link to a directory.
 		root := path + string(filepath.Separator)
-		err := filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {
+		err = filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {
 			switch {
 			case err != nil || file == root:
 				return err
@@ -85,19 +165,10 @@ func (in Input) files() ([]string, error) {
 			return nil, fmt.Errorf("%s holds no .yaml, .yml or .json file; -R reads subdirectories", path)
 		}
 	}
-	return files, nil
+	// A kustomization may lack the apiVersion that would mark it as local.
+	return slices.DeleteFunc(files, func(file string) bool {
+		return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(file))
+	}), nil
 }
 
 func isHidden(entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), ".") }
-
-func (in Input) load(path string, limit int64) ([]byte, error) {
-	if path == Stdin {
-		return io.ReadAll(io.LimitReader(in.Stdin, limit))
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(file, limit))
-	return data, errors.Join(err, file.Close())
-}

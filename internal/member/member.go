@@ -34,6 +34,8 @@ type State struct {
 	Exists bool
 	// Ignored leaves the member out of the roll-up.
 	Ignored bool
+	// SkippedBy has the tools that it has asked to leave it out.
+	SkippedBy Tool
 	// MutationIgnored means that appliers skip the member on purpose.
 	MutationIgnored bool
 	Inventory       string
@@ -138,6 +140,7 @@ func Seen(obj metav1.Object, verdict health.Verdict) State {
 		Verdict:         verdict,
 		Exists:          true,
 		Ignored:         annotations[v1alpha1.AnnotationIgnore] == "true",
+		SkippedBy:       skippedBy(annotations),
 		MutationIgnored: annotations[v1alpha1.AnnotationMutation] == v1alpha1.MutationIgnore,
 		FailAfter:       text.Line(annotations[v1alpha1.AnnotationFailAfter], health.MaxReason),
 		MinUptime:       text.Line(annotations[v1alpha1.AnnotationMinUptime], health.MaxReason),
@@ -191,6 +194,8 @@ type Member struct {
 	// Key is the item's canonical spelling, as far as it could be resolved.
 	Key resourcemap.GKNN
 	State
+	// IsSource is whether it stands for the tool that applied the others.
+	IsSource bool
 	// Finding is what its clues say, if they were looked at.
 	Finding *cause.Finding
 	// Warning is nil if there is none.
@@ -210,6 +215,6 @@ func (m *Member) CausePending() bool { return m.Finding != nil && m.Finding.Sigh
 
 // Follows reports whether a member waits for workloads, so that its trouble is a symptom of theirs.
 func (m *Member) Follows() bool {
-	return slices.Contains([]string{"autoscaling", "policy", "networking.k8s.io", "gateway.networking.k8s.io", "route.openshift.io",
+	return m.IsSource || slices.Contains([]string{"autoscaling", "policy", "networking.k8s.io", "gateway.networking.k8s.io", "route.openshift.io",
 		"autoscaling.k8s.io", "keda.sh", "apiregistration.k8s.io"}, m.Key.Group) || m.Key.GroupKind == schema.GroupKind{Kind: "Service"}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
@@ -36,6 +37,8 @@ type Settings struct {
 	Tenancy Tenancy
 	// Timing holds where no annotation says otherwise.
 	Timing health.Timing
+	// Inventory is set for a group that was made of one.
+	Inventory *inventory.Inventory
 	// Thorough looks at the Pods of every workload, also of one that has long been ready.
 	Thorough bool
 }
@@ -70,10 +73,9 @@ func Group(group *v1alpha1.ResourceGroup, reader Reader, settings Settings, now 
 	w.Notes = rollup.TimingConditions(settings.Timing)
 	var err error
 	w.settings.Timing, err = settings.Timing.Amended(group.Annotations[v1alpha1.AnnotationFailAfter], group.Annotations[v1alpha1.AnnotationMinUptime])
-	if err != nil {
-		w.Notes = append(w.Notes, rollup.Warning(v1alpha1.ReasonInvalidAnnotation, err.Error()))
-	}
+	w.warnOfGroup(err)
 	w.readMembers()
+	w.markIgnored()
 	w.judgeByClues()
 	w.warn()
 	return w.Observation
@@ -83,10 +85,11 @@ func (w *walk) readMembers() {
 	catalog := w.reader.Catalog()
 	w.Members = resolve(w.group, catalog, w.settings.Tenancy)
 	cycle := cycleThrough(w.group, w.reader, w.settings.Tenancy)
-	for i := range w.Members {
+	for i, ref := range w.group.Spec.Refs() {
 		m := &w.Members[i]
 		switch name := (types.NamespacedName{Namespace: m.Key.Namespace, Name: m.Key.Name}); {
 		case m.Status != "": // Resolving it has said all there is to say.
+		case w.settings.Inventory != nil && ref == w.settings.Inventory.Source:
 		case m.Key.GroupKind != kinds.ResourceGroupKind():
 			kind, _ := catalog.Kind(m.Key.GroupKind)
 			m.State = w.reader.Member(kind, m.Key)
@@ -95,6 +98,7 @@ func (w *walk) readMembers() {
 		default:
 			m.State = w.reader.Subgroup(name)
 		}
+		w.applyInventory(ref, m)
 		m.Verdict = m.At(w.now)
 		w.Syncing = w.Syncing || m.Syncing()
 		w.before(m.Deadline)

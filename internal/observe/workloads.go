@@ -158,8 +158,8 @@ type excuses struct {
 func (w *walk) excuses() (e excuses) {
 	for i := range w.Members {
 		switch m := &w.Members[i]; {
-		case !mayBeDependedOn(m):
-		case m.Status == v1alpha1.Current:
+		case !mayBeDependedOn(m) && !m.IsSource:
+		case m.Status == v1alpha1.Current || m.IsSource: // A release tells when its hooks ended.
 			e.arrived = cause.Latest(e.arrived, m.Changed)
 		case m.Status == v1alpha1.InProgress && m.Cause().Outlook != cause.Hopeless && !member.Resting(m.Verdict), m.Syncing():
 			e.onTheirWay++

@@ -4,20 +4,21 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	rulesv1alpha1 "github.com/resourcegroup-operator/resourcegroup-operator/api/rules/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/apigroup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/document"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/manifest"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
@@ -45,8 +46,8 @@ func (a *app) checkCommand() *cobra.Command {
   kubectl rg check -f widget.yaml --rules widget-rule.yaml -o json`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			if len(input.Paths) == 0 {
-				return errors.New("name what to check with -f FILE, -f DIR or -f -")
+			if !input.Given() {
+				return errors.New("name what to check with -f FILE, -f DIR, -f - or -k DIR")
 			}
 			rules, err := readRules(manifest.Input{Paths: ruleFiles, Stdin: a.In})
 			if err != nil {
@@ -67,75 +68,97 @@ func (a *app) checkCommand() *cobra.Command {
 
 // readRules fails on any rule that the operator would not use.
 func readRules(input manifest.Input) (*health.Rules, error) {
-	objects, err := manifest.Read(input)
+	var all []*rulesv1alpha1.HealthRule
+	var places []string
+	err := input.Objects(func(o *document.Object) error {
+		if err := o.Validate(); err != nil {
+			return err
+		}
+		if o.GetKind() != rulesv1alpha1.Kind || o.Ref().Group != rulesv1alpha1.Group {
+			return o.Errorf("--rules takes HealthRules of %s, and this is a %s of %s", rulesv1alpha1.GroupVersion, o.GetKind(), o.GetAPIVersion())
+		}
+		rule := &rulesv1alpha1.HealthRule{}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(o.Object, rule, true); err != nil {
+			return o.Errorf("%w", err)
+		}
+		all, places = append(all, rule), append(places, o.Where)
+		return nil
+	})
+	if err == nil && input.Given() && len(all) == 0 {
+		err = errors.New("--rules holds no HealthRule")
+	}
 	if err != nil {
 		return nil, err
 	}
-	if len(input.Paths) > 0 && len(objects) == 0 {
-		return nil, errors.New("--rules holds no HealthRule")
-	}
-	var all []*rulesv1alpha1.HealthRule
-	for _, object := range objects {
-		if err := object.Validate(); err != nil {
-			return nil, err
-		}
-		if object.Kind != rulesv1alpha1.Kind || object.Ref().Group != rulesv1alpha1.Group {
-			return nil, object.Errorf("--rules takes HealthRules of %s, and this is a %s of %s", rulesv1alpha1.GroupVersion, object.Kind, object.APIVersion)
-		}
-		obj, err := object.Unstructured()
-		if err != nil {
-			return nil, err
-		}
-		rule := &rulesv1alpha1.HealthRule{}
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(obj.Object, rule, true); err != nil {
-			return nil, object.Errorf("%w", err)
-		}
-		all = append(all, rule)
-	}
 	rules := health.NewRules(all)
-	for _, object := range objects {
-		if ready := rules.Ready[object.Name]; ready.Status != metav1.ConditionTrue {
-			return nil, object.Errorf("HealthRule/%s: %s", object.Name, ready.Message)
+	for i, rule := range all {
+		if ready := rules.Ready[rule.Name]; ready.Status != metav1.ConditionTrue {
+			return nil, fmt.Errorf("%s: HealthRule/%s: %s", places[i], rule.Name, ready.Message)
 		}
 	}
 	return rules, nil
 }
 
+// checker judges objects as they are read, and keeps none.
+type checker struct {
+	rules   *health.Rules
+	now     time.Time
+	results []checked
+	// traits has what the CRDs in the input tell, as a cluster would.
+	traits map[schema.GroupVersionKind]health.Traits
+	// early has, by their place in the results, the custom resources whose CRD may still come.
+	early map[int]earlyObject
+}
+
+type earlyObject struct {
+	kind schema.GroupVersionKind
+	json []byte
+}
+
 func check(input manifest.Input, rules *health.Rules, now time.Time) ([]checked, error) {
-	objects, err := manifest.Read(input)
-	if err != nil {
+	c := &checker{rules: rules, now: now, traits: map[schema.GroupVersionKind]health.Traits{}, early: map[int]earlyObject{}}
+	if err := input.Objects(c.add); err != nil {
 		return nil, err
 	}
-	objects = slices.DeleteFunc(objects, func(o manifest.Object) bool { return o.IsLocal() && o.Validate() != nil })
-	whole := make([]*unstructured.Unstructured, len(objects))
-	// A CRD in the input tells what a cluster would.
-	crds := map[schema.GroupKind]*unstructured.Unstructured{}
-	for i, object := range objects {
-		if err := object.Validate(); err != nil {
-			return nil, err
-		}
-		if whole[i], err = object.Unstructured(); err != nil {
-			return nil, err
-		}
-		if object.Kind == "CustomResourceDefinition" {
-			group, _, _ := unstructured.NestedString(whole[i].Object, "spec", "group")
-			kind, _, _ := unstructured.NestedString(whole[i].Object, "spec", "names", "kind")
-			crds[schema.GroupKind{Group: group, Kind: kind}] = whole[i]
+	for i, early := range c.early {
+		if _, defined := c.traits[early.kind]; defined {
+			o := &document.Object{}
+			if err := o.UnmarshalJSON(early.json); err != nil {
+				return nil, err
+			}
+			c.results[i] = c.judge(o)
 		}
 	}
+	return c.results, nil
+}
 
-	results := make([]checked, len(objects))
-	for i, obj := range whole {
-		gvk := obj.GroupVersionKind()
-		judge := health.Judge{Rule: rules.For(gvk.GroupKind())}
-		if crd := crds[gvk.GroupKind()]; crd != nil {
-			judge.Traits = health.TraitsOf(crd, gvk.Version)
-		}
-		verdict, rule := judge.Verdict(obj)
-		verdict = verdict.At(now)
-		results[i] = checked{ObjectRef: objects[i].Ref(), Status: verdict.Status, Reason: verdict.Reason, Message: verdict.Message, Rule: rule}
+func (c *checker) add(o *document.Object) (err error) {
+	if err = o.Validate(); err != nil && o.IsLocal() {
+		return nil
+	} else if err != nil {
+		return err
 	}
-	return results, nil
+	kind := o.GroupVersionKind()
+	if spec := node.Node(o.Object).Child("spec"); kind.Kind == "CustomResourceDefinition" {
+		for _, version := range spec.List("versions") {
+			defined := schema.GroupVersionKind{Group: spec.Text("group"), Version: version.Text("name"), Kind: spec.Child("names").Text("kind")}
+			c.traits[defined] = health.TraitsOf(&o.Unstructured, defined.Version)
+		}
+	}
+	if _, defined := c.traits[kind]; !defined && apigroup.MayBeCustom(kind.Group) {
+		early := earlyObject{kind: kind}
+		early.json, err = o.MarshalJSON()
+		c.early[len(c.results)] = early
+	}
+	c.results = append(c.results, c.judge(o))
+	return err
+}
+
+func (c *checker) judge(o *document.Object) checked {
+	kind := o.GroupVersionKind()
+	verdict, rule := health.Judge{Rule: c.rules.For(kind.GroupKind()), Traits: c.traits[kind]}.Verdict(&o.Unstructured)
+	verdict = verdict.At(c.now)
+	return checked{ObjectRef: o.Ref(), Status: verdict.Status, Reason: verdict.Reason, Message: verdict.Message, Rule: rule}
 }
 
 func (a *app) printChecked(results []checked, output render.Format) error {

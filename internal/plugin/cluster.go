@@ -3,6 +3,7 @@ package plugin
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,35 +15,36 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/live"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/report"
 )
 
-// patience is how long one look may take, retries included, where no timeout says otherwise.
-const patience = 10 * time.Second
+const (
+	// patience is how long a request that fails is repeated, where no timeout says otherwise.
+	patience = 10 * time.Second
+	// maxTail bounds --tail.
+	maxTail = 1000
+)
 
-// connect returns the cluster, and the namespace that the command is about.
-func (a *app) connect(ctx context.Context) (cluster *live.Cluster, namespace string, err error) {
-	config, err := a.kube.ToRESTConfig()
-	if err == nil {
-		namespace, _, err = a.kube.ToRawKubeConfigLoader().Namespace()
-	}
-	if err != nil {
-		return nil, "", fmt.Errorf("cannot use the kubeconfig: %w", err)
-	}
-	clients, err := informer.NewClients(config)
-	if err != nil {
-		return nil, "", err
-	}
-	return live.Open(ctx, clients, a.liveOptions), namespace, nil
+// session is one run of a command that looks at a cluster.
+type session struct {
+	*app
+	targets targets
+	options live.Options
+	tail    int64
+	output  render.Format
+
+	cluster *live.Cluster
+	logs    *report.Logs
 }
 
-// maxTail bounds --tail.
-const maxTail = 1000
-
-// addJudgingFlags adds the flags that status and wait share.
-func (a *app) addJudgingFlags(cmd *cobra.Command) {
+// newSession adds the flags that status and wait share.
+func (a *app) newSession(cmd *cobra.Command) *session {
+	s := &session{app: a, tail: 10, options: live.Options{HelmDriver: os.Getenv("HELM_DRIVER")}}
+	a.addTargetFlags(cmd, &s.targets)
+	addOutputFlag(cmd, &s.output, render.JSON, render.YAML, render.Markdown)
 	checked := func(into *string, check func(string) error) func(string) error {
 		return func(value string) error {
 			*into = value
@@ -50,69 +52,80 @@ func (a *app) addJudgingFlags(cmd *cobra.Command) {
 		}
 	}
 	cmd.Flags().Func("fail-after", "`duration` that a hopeless cause must last before a workload is Failed, or never (default 30s, or the operator's)",
-		checked(&a.liveOptions.FailAfter, new(health.Timing).SetFailAfter))
+		checked(&s.options.FailAfter, new(health.Timing).SetFailAfter))
 	cmd.Flags().Func("min-uptime", "`duration` that a container with no readiness probe must run (default 5s, or the operator's)",
-		checked(&a.liveOptions.MinUptime, new(health.Timing).SetMinUptime))
-	a.tail = 10
+		checked(&s.options.MinUptime, new(health.Timing).SetMinUptime))
 	cmd.Flags().Func("tail", "`lines` to show of the log of a container at fault, or 0 for none (default 10)", func(value string) (err error) {
-		if a.tail, err = strconv.ParseInt(value, 10, 64); err != nil || a.tail < 0 || a.tail > maxTail {
+		if s.tail, err = strconv.ParseInt(value, 10, 64); err != nil || s.tail < 0 || s.tail > maxTail {
 			return fmt.Errorf("use a number from 0 to %d", maxTail)
 		}
 		return nil
 	})
+	return s
 }
 
-// addLogs has its own time, since it follows a timeout too.
-func (a *app) addLogs(ctx context.Context, cluster *live.Cluster, reports []report.Report) {
-	report.AddLogs(reports, a.tail, func(namespace, pod string, options corev1.PodLogOptions) ([]string, error) {
-		return cluster.Log(context.WithoutCancel(ctx), namespace, pod, options)
-	})
-}
-
-// namedGroup is Snapshot.Stored for a group that must exist.
-func namedGroup(s *live.Snapshot, key types.NamespacedName) (*v1alpha1.ResourceGroup, error) {
-	group, err := s.Stored(key)
-	if err == nil && group == nil {
-		err = fmt.Errorf("no ResourceGroup %q in namespace %s", key.Name, key.Namespace)
+// open reads the files, and then opens the cluster until ctx ends.
+func (s *session) open(ctx context.Context) error {
+	if err := s.targets.prepare(); err != nil {
+		return err
 	}
-	return group, err
+	config, err := s.kube.ToRESTConfig()
+	if err == nil {
+		s.targets.namespace, _, err = s.kube.ToRawKubeConfigLoader().Namespace()
+	}
+	if err != nil {
+		return fmt.Errorf("cannot use the kubeconfig: %w", err)
+	}
+	s.cluster, err = live.Open(ctx, config, s.options)
+	s.logs = report.NewLogs(s.tail, func(namespace, pod string, options corev1.PodLogOptions) ([]string, error) {
+		return s.cluster.Log(ctx, namespace, pod, options)
+	})
+	return err
 }
 
-// builder opens the subgroups that have been judged live as such, and the others as they are stored.
-func (a *app) builder(s *live.Snapshot) report.Builder {
-	return report.Builder{Context: *a.kube.Context, Now: s.Now, Subgroup: func(key types.NamespacedName) *live.Group {
-		if judged := s.Judged(key); judged != nil {
-			return judged
-		}
-		if stored, _ := s.Stored(key); stored != nil {
-			return live.AsStored(stored)
-		}
-		return nil // Its entry in the parent still says how it is.
+// builder opens a subgroup that has not been judged live as it is stored.
+func (s *session) builder(snapshot *live.Snapshot) *report.Builder {
+	return &report.Builder{Context: *s.kube.Context, Now: snapshot.Now, Stored: func(key types.NamespacedName) *v1alpha1.ResourceGroup {
+		stored, _ := snapshot.Stored(key) // Its entry in the parent still says how it is.
+		return stored
 	}}
 }
 
-// completeGroups offers the names of the groups in the namespace.
-func (a *app) completeGroups(cmd *cobra.Command, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
+// completeTargets offers the groups and the Helm releases of the namespace.
+func (a *app) completeTargets(cmd *cobra.Command, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
 	ctx, cancel := context.WithTimeout(cmd.Context(), patience)
 	defer cancel()
-	var all []*v1alpha1.ResourceGroup
-	if cluster, namespace, err := a.connect(ctx); err == nil {
-		// A shell has no place for the error.
-		cluster.Look(ctx, func(s *live.Snapshot) { all, _ = s.AllStored(namespace, "") })
-	}
 	var names []string
-	for _, group := range all {
-		if strings.HasPrefix(group.Name, prefix) && !slices.Contains(given, group.Name) {
-			names = append(names, group.Name)
-		}
+	// A shell has no place for an error.
+	if s := (&session{app: a}); s.open(ctx) == nil {
+		s.cluster.Look(ctx, func(snapshot *live.Snapshot) {
+			names = otherTargets(snapshot, s.targets.namespace)
+			groups, _ := snapshot.AllStored(s.targets.namespace, "")
+			for _, group := range groups {
+				names = append(names, group.Name)
+			}
+		})
 	}
-	return names, cobra.ShellCompDirectiveNoFileComp
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix) || slices.Contains(given, name) }), cobra.ShellCompDirectiveNoFileComp
 }
 
-// groupName takes a name as kubectl would, also with "rg/" before it.
-func groupName(arg string) (string, error) {
-	if kind, name, found := strings.Cut(arg, "/"); found && (kind == "rg" || strings.HasPrefix(strings.ToLower(kind), "resourcegroup")) {
-		arg = name
+// otherTargets names the Helm releases and the Flux and Argo CD objects of a namespace, as far as the user may list them.
+func otherTargets(s *live.Snapshot, namespace string) (names []string) {
+	releases, _ := s.Releases(namespace)
+	for _, name := range releases {
+		names = append(names, "helm/"+name)
 	}
-	return arg, validGroup("", arg)
+	catalog, err := s.Catalog()
+	if err != nil {
+		return names
+	}
+	for _, groupKind := range inventory.SourceKinds() {
+		if kind, served := catalog.Kind(groupKind); served {
+			sources, _ := s.Sources(kind, namespace)
+			for _, name := range sources {
+				names = append(names, strings.ToLower(kind.Kind)+"/"+name)
+			}
+		}
+	}
+	return names
 }

@@ -1,30 +1,34 @@
 package plugin
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/yaml"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/document"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/manifest"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
+
+// shortTTL is how soon a Job's removal is worth a warning: the operator or a wait may not have looked by then.
+const shortTTL = 5 * time.Minute
 
 // groupSpec is what the user says of the group to make.
 type groupSpec struct {
 	namespace, name string
-	// subgroups are each NAME or NAMESPACE/NAME.
-	subgroups []string
+	// subgroups are each NAME or NAMESPACE/NAME, and labels and annotations each KEY=VALUE.
+	subgroups, labels, annotations []string
 }
 
 func (a *app) createCommand() *cobra.Command {
@@ -36,86 +40,85 @@ func (a *app) createCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "create NAME -f FILE|DIR|-",
 		Short: "Print a ResourceGroup for some manifests, with no cluster",
-		Example: `  kubectl kustomize . | kubectl rg create shop -f - --append | kubectl apply -f -
-  helm get manifest shop | kubectl rg create shop -f - | kubectl apply -f -
-  kubectl rg create shop -R -f manifests/ --subgroup db`,
+		Example: `  kubectl rg create shop -n prod -k . --append | kubectl apply -f -
+  helm get manifest shop -n prod | kubectl rg create shop -n prod -f - | kubectl apply -f -
+  kubectl rg create shop -R -f manifests/ --subgroup db --label team=payments`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			spec.namespace, spec.name = *a.kube.Namespace, strings.Join(args, "")
-			if len(input.Paths) == 0 && len(spec.subgroups) == 0 {
-				return a.runAsFunction(spec, func() error { return errors.New("name the manifests with -f FILE, -f DIR or -f -") })
+			if !input.Given() && len(spec.subgroups) == 0 {
+				return a.runAsFunction(spec, func() error { return errors.New("name the manifests with -f FILE, -f DIR, -f - or -k DIR") })
 			}
-			printed, err := create(spec, input, appending)
-			if err == nil {
-				_, err = a.Out.Write(printed)
-			}
-			return err
+			return a.create(spec, input, appending)
 		},
 	}
 	a.addInputFlags(cmd, &input)
 	cmd.Flags().StringSliceVar(&spec.subgroups, "subgroup", nil, "a subgroup, as NAME or NAMESPACE/NAME; may be repeated")
-	cmd.Flags().BoolVar(&appending, "append", false, "print the manifests before the group")
+	cmd.Flags().StringArrayVar(&spec.labels, "label", nil, "a label for the group, as KEY=VALUE; may be repeated")
+	cmd.Flags().StringArrayVar(&spec.annotations, "annotation", nil, "an annotation for the group, as KEY=VALUE; may be repeated")
+	cmd.Flags().BoolVar(&appending, "append", false, "print the manifests, as they were written, before the group")
 	return cmd
 }
 
-func create(spec groupSpec, input manifest.Input, appending bool) ([]byte, error) {
-	objects, err := manifest.Read(input)
-	if err != nil {
-		return nil, err
-	}
-	group, err := spec.build(objects)
-	if err != nil {
-		return nil, err
-	}
-	if len(input.Paths) > 0 && len(group.Spec.Resources) == 0 {
-		// It would be Ready at once, though the command before this one may have failed.
-		return nil, errors.New("the input holds no objects for the group to list")
-	}
-	var documents [][]byte
-	for _, object := range objects {
-		if appending && !object.IsLocal() && !spec.is(object) {
-			printed, err := object.YAML()
-			if err != nil {
-				return nil, err
+// create prints nothing unless all goes well, since what follows it in a pipe would apply the part that it got.
+func (a *app) create(spec groupSpec, input manifest.Input, appending bool) error {
+	var inv inventory.Inventory
+	var out manifest.Output
+	var warnings []string
+	err := input.Documents(func(d document.Document) error {
+		err := d.Each(func(o *document.Object) error {
+			if ttl, limited := o.TTL(); limited && ttl < shortTTL && !o.IsHelmHook() {
+				warnings = append(warnings, text.Line(fmt.Sprintf("Job/%s (%s)", o.GetName(), ttl), health.MaxMessage))
 			}
-			documents = append(documents, printed)
+			return spec.add(&inv, o)
+		})
+		if err != nil || !appending {
+			return err
 		}
+		return out.AddDocument(d, func(o *document.Object) bool { return !o.IsLocal() && !spec.is(o) })
+	})
+	if err != nil {
+		return err
 	}
-	printed, err := yaml.Marshal(group)
-	return bytes.Join(append(documents, printed), []byte("---\n")), err
+	group, err := spec.build(&inv)
+	if err != nil {
+		return err
+	}
+	if input.Given() && len(group.Spec.Resources) == 0 {
+		// It would be Ready at once, though the command before this one may have failed.
+		return errors.New("the input holds no objects for the group to list")
+	}
+	if err := out.AddGroup(group); err != nil {
+		return err
+	}
+	if len(warnings) > 0 {
+		fmt.Fprintf(a.ErrOut, "warning: short ttlSecondsAfterFinished on %s. A Job that is removed before the operator or a wait has seen it end counts as missing.\n",
+			text.List(warnings, 5))
+	}
+	_, err = out.WriteTo(a.Out)
+	return err
 }
 
 // is reports whether an object is an earlier copy of the group.
-func (s groupSpec) is(object manifest.Object) bool {
-	return kinds.IsGroup(object.Ref()) && object.Name == s.name &&
-		(object.Namespace == s.namespace || object.Namespace == "" || s.namespace == "")
+func (s groupSpec) is(o *document.Object) bool {
+	return kinds.IsGroup(o.Ref()) && o.GetName() == s.name && (o.GetNamespace() == s.namespace || o.GetNamespace() == "" || s.namespace == "")
 }
 
-func (s groupSpec) build(objects []manifest.Object) (*v1alpha1.ResourceGroup, error) {
+func (s groupSpec) add(inv *inventory.Inventory, o *document.Object) error {
+	if s.is(o) {
+		return nil
+	}
+	return inv.Add(o)
+}
+
+func (s groupSpec) build(inv *inventory.Inventory) (*v1alpha1.ResourceGroup, error) {
 	if s.name == "" {
 		return nil, errors.New("the group needs a name: kubectl rg create NAME -f FILE")
 	}
 	if err := validGroup(s.namespace, s.name); err != nil {
 		return nil, err
 	}
-	group := &v1alpha1.ResourceGroup{
-		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind},
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: s.name},
-	}
-	members := sets.New[v1alpha1.ObjectRef]()
-	for _, object := range objects {
-		// kpt's inventory will list this group, so listing it in turn would make a cycle.
-		if object.IsLocal() || object.IsHelmHook() || object.IsInventory() || s.is(object) {
-			continue
-		}
-		if err := object.Validate(); err != nil {
-			return nil, err
-		}
-		members.Insert(object.Ref())
-	}
-	group.Spec.Resources = slices.SortedFunc(maps.Keys(members), func(a, b v1alpha1.ObjectRef) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
+	group := inv.Group(s.namespace, s.name)
 	for _, subgroup := range sets.List(sets.New(s.subgroups...)) {
 		namespace, name, qualified := strings.Cut(subgroup, "/")
 		if !qualified {
@@ -129,7 +132,29 @@ func (s groupSpec) build(objects []manifest.Object) (*v1alpha1.ResourceGroup, er
 		}
 		group.Spec.Subgroups = append(group.Spec.Subgroups, v1alpha1.GroupRef{Namespace: namespace, Name: name})
 	}
-	return group, nil
+	return group, s.addMetadata(&group.ObjectMeta)
+}
+
+func (s groupSpec) addMetadata(meta *metav1.ObjectMeta) error {
+	for _, pair := range s.labels {
+		key, value, given := strings.Cut(pair, "=")
+		if faults := slices.Concat(content.IsLabelKey(key), content.IsLabelValue(value)); !given || len(faults) > 0 {
+			return fmt.Errorf("--label %q: %s", pair, append(faults, "use KEY=VALUE")[0])
+		}
+		metav1.SetMetaDataLabel(meta, key, value)
+	}
+	for _, pair := range s.annotations {
+		key, value, given := strings.Cut(pair, "=")
+		if faults := content.IsLabelKey(strings.ToLower(key)); !given || len(faults) > 0 {
+			return fmt.Errorf("--annotation %q: %s", pair, append(faults, "use KEY=VALUE")[0])
+		}
+		if key == v1alpha1.AnnotationIgnoreMembers {
+			value = text.Join(", ", meta.Annotations[key], value)
+		}
+		metav1.SetMetaDataAnnotation(meta, key, value)
+	}
+	_, err := health.DefaultTiming().Amended(meta.Annotations[v1alpha1.AnnotationFailAfter], meta.Annotations[v1alpha1.AnnotationMinUptime])
+	return err
 }
 
 func validGroup(namespace, name string) error {

@@ -14,6 +14,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/document"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/manifest"
 )
 
@@ -34,7 +35,7 @@ func succeed(t *testing.T, stdin string, args ...string) string {
 
 const (
 	role    = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata:\n  name: system:reader\n"
-	numeric = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: 0123\n  namespace: \"no\"\n"
+	numeric = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: \"0123\"\n  namespace: \"no\"\n"
 	clean   = role + "---\n" + numeric
 
 	roleJSON    = `{"apiVersion":"rbac.authorization.k8s.io\/v1","kind":"ClusterRole","metadata":{"name":"system:reader","annotations":{"a":"\ud83d\ude00"}}}`
@@ -68,18 +69,18 @@ func asUTF16(s string, order binary.AppendByteOrder) string {
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	cleanVerdicts := succeed(t, clean, "check", "-f", "-", "-o", "json")
 	for name, input := range map[string]string{
-		"clean":             clean,
-		"CRLF":              strings.ReplaceAll(clean, "\n", "\r\n"),
-		"BOM":               "\ufeff" + clean,
-		"joined BOMs":       "\ufeff" + role + "\ufeff---\n" + numeric,
-		"PowerShell":        asUTF16("\ufeff"+strings.ReplaceAll(clean, "\n", "\r\n"), binary.LittleEndian),
-		"UTF-16, no BOM":    asUTF16(clean, binary.BigEndian),
-		"empty documents":   "---\n---\n# only this\n---\n" + role + "--- # comment\n" + numeric + "...\n---\n",
-		"JSON values":       roleJSON + "\n" + numericJSON,
-		"JSON array":        "[" + roleJSON + "," + numericJSON + "]",
-		"List":              `{"apiVersion":"v1","kind":"List","items":[` + roleJSON + "," + numericJSON + "]}",
-		"typed List":        role + "---\n{apiVersion: v1, kind: ConfigMapList, items: [{metadata: {name: '0123', namespace: 'no'}}]}",
-		"anchors and merge": "kind: List\nbase: &m {name: '0123'}\nitems:\n- {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: 'system:reader'}}\n- {apiVersion: v1, kind: ConfigMap, metadata: {<<: *m, namespace: 'no'}}",
+		"clean":              clean,
+		"CRLF":               strings.ReplaceAll(clean, "\n", "\r\n"),
+		"BOM":                "\ufeff" + clean,
+		"a repeated key":     clean + "  labels: {tier: a, tier: b}\n",
+		"PowerShell":         asUTF16("\ufeff"+strings.ReplaceAll(clean, "\n", "\r\n"), binary.LittleEndian),
+		"UTF-16, big-endian": asUTF16("\ufeff"+clean, binary.BigEndian),
+		"empty documents":    "---\n---\n# only this\n---\n" + role + "--- # comment\n" + numeric + "...\n---\n",
+		"JSON values":        roleJSON + "\n" + numericJSON,
+		"JSON array":         "[" + roleJSON + "," + numericJSON + "]",
+		"List":               `{"apiVersion":"v1","kind":"List","items":[` + roleJSON + "," + numericJSON + "]}",
+		"typed List":         role + "---\n{apiVersion: v1, kind: ConfigMapList, items: [{metadata: {name: '0123', namespace: 'no'}}]}",
+		"anchors and merge":  "kind: List\nbase: &m {name: '0123'}\nitems:\n- {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: 'system:reader'}}\n- {apiVersion: v1, kind: ConfigMap, metadata: {<<: *m, namespace: 'no'}}",
 	} {
 		if got := succeed(t, input, "create", "shop", "-f", "-"); got != cleanGroup {
 			t.Errorf("%s: create gave:\n%s", name, got)
@@ -103,8 +104,8 @@ func TestBadInputIsNamedAndNothingIsPrinted(t *testing.T) {
 		"apiVersion: v1\nmetadata: {name: a}":                     "document 2: kind is missing",
 		"kind: Pod\nmetadata: {name: a}":                          "document 2: apiVersion is missing",
 		"apiVersion: v1\nkind: Pod\nmetadata: {generateName: a-}": "document 2: the Pod has generateName",
-		"apiVersion: v1\nkind: Pod\nmetadata: text":               "document 2: yaml: unmarshal errors: line 8: cannot unmarshal !!str `text` into a map",
-		"kind: Pod\nkind: Job":                                    `mapping key "kind" already defined`,
+		"apiVersion: v1\nkind: Pod\nmetadata: text":               "document 2: metadata.name is missing",
+		"apiVersion: v1\nkind: Pod\nmetadata: {name: 0123}":       "document 2: metadata.name reads as 83, which is not text; put it in quotes",
 		"kind: List\nitems: [{kind: Pod}]":                        "document 2, item 1: apiVersion is missing",
 		"Error: release not found":                                "document 2: kind is missing",
 		"just words":                                              "document 2: not a Kubernetes object",
@@ -113,10 +114,11 @@ func TestBadInputIsNamedAndNothingIsPrinted(t *testing.T) {
 		"a:\u00a0b\nc: d":                                         "line 6 has a no-break space",
 		"```yaml\na: b":                                           "Markdown fence on line 6",
 		"apiVersion: v1\nkind: ' Pod'\nmetadata: {name: a}":       `document 2: " Pod" cannot be a kind`,
-		"a: &a [*a]":                                              "refers to itself",
-		"a: caf\xe9":                                              "line 6 is not UTF-8",
-		bomb:                                                      "aliases expand past the limit",
-		strings.Repeat(" ", manifest.MaxInput):                    "over the limit of 32 MiB",
+		"a: &a [*a]":                                              "contains itself",
+		asUTF16(clean, binary.LittleEndian):                       "save the file as UTF-8",
+		"a: " + strings.Repeat("x", document.MaxObject):           "over the limit of 4 MiB for one object",
+		bomb:                                   "aliases expand past the limit",
+		strings.Repeat(" ", manifest.MaxInput): "over the limit of 32 MiB",
 	} {
 		for _, command := range [][]string{{"create", "shop", "--append"}, {"check"}} {
 			out, errOut, code := run(role+"---\n"+input, append(command, "-f", "-")...)
@@ -165,6 +167,49 @@ func TestCreateLeavesOutWhatIsNoMember(t *testing.T) {
 	got := succeed(t, "", "create", "shop", "-f", dir, "-n", "prod", "--subgroup", "infra/db")
 	if strings.Contains(got, "0123") || !strings.Contains(got, "  namespace: prod\n") || !strings.Contains(got, "subgroups:\n  - name: db\n    namespace: infra\n") {
 		t.Errorf("without -R:\n%s", got)
+	}
+}
+
+func TestAppendLeavesEachDocumentAsItWasWritten(t *testing.T) {
+	const written = "# A comment\nkind:   'Job'\napiVersion: batch/v1\nmetadata: {name: a}\nspec:\n  ttlSecondsAfterFinished: 30\n  script: >\n    one \\\n      two\n  mode: 0644\n"
+	out, errOut, code := run(written+"---\n"+role, "create", "shop", "-f", "-", "--append")
+	if code != 0 || !strings.HasPrefix(out, written+"---\n"+role+"---\n") || !strings.Contains(errOut, "warning: short ttlSecondsAfterFinished on Job/a (30s)") {
+		t.Errorf("exit %d, %s:\n%s", code, errOut, out)
+	}
+}
+
+func TestCreateTakesLabelsAndAnnotationsAndCarriesIgnoreOver(t *testing.T) {
+	got := succeed(t, role+"  annotations: {rgstatus.dev/ignore: true}", "create", "shop", "-f", "-",
+		"--label", "team=a", "--annotation", "note=a=b, c", "--annotation", "rgstatus.dev/ignore-members=Job/x")
+	if want := `metadata:
+  annotations:
+    note: a=b, c
+    rgstatus.dev/ignore-members: ClusterRole.rbac.authorization.k8s.io/system:reader,
+      Job/x
+  labels:
+    team: a
+`; !strings.Contains(got, want) {
+		t.Errorf("got:\n%s", got)
+	}
+	for flag, want := range map[string]string{
+		"--label=team": "use KEY=VALUE", "--label=team=a b": "a valid label", "--annotation=a b=c": "name part", "--annotation=rgstatus.dev/fail-after=5": "use a duration",
+	} {
+		if out, errOut, code := run(role, "create", "shop", "-f", "-", flag); code != 1 || out != "" || !strings.Contains(errOut, want) {
+			t.Errorf("%s: exit %d, %s", flag, code, errOut)
+		}
+	}
+}
+
+func TestCheckGoesByACRDWhereverItIsInTheInput(t *testing.T) {
+	const (
+		widget = "{apiVersion: x.test/v1, kind: Widget, metadata: {name: a}}\n---\n"
+		crd    = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: w}, spec: {group: x.test, names: {kind: Widget},
+  versions: [{name: v1, additionalPrinterColumns: [{jsonPath: '.status.conditions[?(@.type=="Ready")].status'}]}]}}` + "\n---\n"
+	)
+	for input, want := range map[string]bool{widget: false, widget + crd: true, crd + widget: true} {
+		if got := succeed(t, input, "check", "-f", "-"); strings.Contains(got, "NoStatus") != want {
+			t.Errorf("%s gave:\n%s", input, got)
+		}
 	}
 }
 

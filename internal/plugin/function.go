@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/api/hasher"
 	"sigs.k8s.io/kustomize/kyaml/fn/framework"
@@ -19,6 +20,8 @@ import (
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 	"sigs.k8s.io/yaml"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/document"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/manifest"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
@@ -36,7 +39,8 @@ func (a *app) runAsFunction(spec groupSpec, usage func() error) error {
 		return usage()
 	}
 	// The manifest reader holds the input to its limits before kyaml expands it.
-	if _, err := manifest.Read(manifest.Input{Paths: []string{manifest.Stdin}, Stdin: io.MultiReader(bytes.NewReader(input), a.In)}); err != nil {
+	whole := manifest.Input{Paths: []string{manifest.Stdin}, Stdin: io.MultiReader(bytes.NewReader(input), a.In)}
+	if err := whole.Documents(func(document.Document) error { return nil }); err != nil {
 		return err
 	}
 	var output bytes.Buffer
@@ -51,7 +55,7 @@ func (a *app) runAsFunction(spec groupSpec, usage func() error) error {
 // process adds the group to a package, or brings the one that is there up to date.
 func (s groupSpec) process(list *framework.ResourceList) error {
 	s = s.configured(list.FunctionConfig)
-	objects := make([]manifest.Object, len(list.Items))
+	objects := make([]*document.Object, len(list.Items))
 	for i, item := range list.Items {
 		var err error
 		if objects[i], err = finalObject(item, i); err != nil {
@@ -62,7 +66,13 @@ func (s groupSpec) process(list *framework.ResourceList) error {
 	if s.namespace == "" {
 		s.namespace = commonNamespace(objects)
 	}
-	group, err := s.build(objects)
+	var inv inventory.Inventory
+	for _, o := range objects {
+		if err := s.add(&inv, o); err != nil {
+			return err
+		}
+	}
+	group, err := s.build(&inv)
 	if err != nil {
 		return err
 	}
@@ -83,6 +93,12 @@ func (s groupSpec) process(list *framework.ResourceList) error {
 	spec, err := list.Items[existing].Pipe(kyaml.LookupCreate(kyaml.MappingNode, "spec"))
 	if err != nil {
 		return err
+	}
+	for key, value := range group.Annotations {
+		err = errors.Join(err, list.Items[existing].PipeE(kyaml.SetAnnotation(key, value)))
+	}
+	for key, value := range group.Labels {
+		err = errors.Join(err, list.Items[existing].PipeE(kyaml.SetLabel(key, value)))
 	}
 	for _, field := range []string{"resources", "subgroups"} {
 		if value, _ := fresh.Pipe(kyaml.Lookup("spec", field)); value != nil {
@@ -108,24 +124,31 @@ func (s groupSpec) configured(config *kyaml.RNode) groupSpec {
 
 // finalObject is an item under the name that it will have in the cluster.
 // kustomize adds the hash to a generated name only after all functions have run.
-func finalObject(item *kyaml.RNode, index int) (manifest.Object, error) {
+func finalObject(item *kyaml.RNode, index int) (*document.Object, error) {
 	file, _, _ := kioutil.GetFileAnnotations(item) // It never fails.
-	object, err := manifest.NewObject(item.YNode(), text.Join(", ", file, fmt.Sprint("item ", index+1)))
-	if err != nil || object.Annotations["internal.config.kubernetes.io/needsHashSuffix"] != "enabled" {
-		return object, err
+	o := &document.Object{Where: text.Join(", ", file, fmt.Sprint("item ", index+1))}
+	encoded, err := item.MarshalJSON()
+	if err == nil {
+		err = utiljson.Unmarshal(encoded, &o.Object)
 	}
-	hash, err := (&hasher.Hasher{}).Hash(item)
-	object.Name += "-" + hash
-	return object, err
+	if err == nil && o.Annotation("internal.config.kubernetes.io/needsHashSuffix") == "enabled" {
+		var hash string
+		hash, err = (&hasher.Hasher{}).Hash(item)
+		o.SetName(o.GetName() + "-" + hash)
+	}
+	if err != nil {
+		return nil, o.Errorf("%w", err)
+	}
+	return o, nil
 }
 
 // commonNamespace is the one namespace that the objects name, or "". kustomize
 // has set its namespace before a function runs, and will not set the group's.
-func commonNamespace(objects []manifest.Object) string {
+func commonNamespace(objects []*document.Object) string {
 	named := sets.New[string]()
 	for _, object := range objects {
-		if object.Namespace != "" && !object.IsLocal() {
-			named.Insert(object.Namespace)
+		if object.GetNamespace() != "" && !object.IsLocal() {
+			named.Insert(object.GetNamespace())
 		}
 	}
 	if only, _ := named.PopAny(); len(named) == 0 {

@@ -16,7 +16,6 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/live"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/manifest"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
@@ -38,9 +37,7 @@ func (e exitError) Error() string { return fmt.Sprint("exit code ", int(e)) }
 // app is what the commands share.
 type app struct {
 	genericiooptions.IOStreams
-	kube        *genericclioptions.ConfigFlags
-	liveOptions live.Options
-	tail        int64
+	kube *genericclioptions.ConfigFlags
 }
 
 // Main runs the plugin, and returns its exit code. args starts with the program's name.
@@ -70,7 +67,7 @@ func (a *app) command() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "kubectl-rg",
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl rg"},
-		Short:         "See why a ResourceGroup is not ready, wait for one, or make one",
+		Short:         "See whether what you deployed works, and if not, why",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		// kustomize and kpt run a function with no arguments.
@@ -94,6 +91,7 @@ func (a *app) command() *cobra.Command {
 func (a *app) addInputFlags(cmd *cobra.Command, input *manifest.Input) {
 	input.Stdin = a.In
 	cmd.Flags().StringArrayVarP(&input.Paths, "filename", "f", nil, "file or directory to read, or - for standard input; may be repeated")
+	cmd.Flags().StringVarP(&input.Kustomization, "kustomize", "k", "", "directory with a kustomization to build and read")
 	cmd.Flags().BoolVarP(&input.Recursive, "recursive", "R", false, "also read subdirectories")
 }
 

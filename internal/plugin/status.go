@@ -1,17 +1,17 @@
 package plugin
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
@@ -22,122 +22,162 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
-// statusOptions are the arguments of status.
-type statusOptions struct {
-	name, selector            string
-	allNamespaces, all, watch bool
-	output                    render.Format
+// statusRetries is how often status looks again, a second apart, before it shows what it could not read.
+const statusRetries = 3
+
+// shower is one run of status.
+type shower struct {
+	*session
+	all, watch, problems bool
+}
+
+// picture is what one look gives to show.
+type picture struct {
+	reports []report.Report
+	// hint says what else there is to look at, where there are no groups.
+	hint string
 }
 
 func (a *app) statusCommand() *cobra.Command {
-	var o statusOptions
 	cmd := &cobra.Command{
-		Use:   "status [NAME]",
-		Short: "Show groups as trees, problems first",
-		Example: `  kubectl rg status shop
-  kubectl rg status -A -l team=payments
+		Use:   "status [TARGET...]",
+		Short: "Show what works and what does not, and why",
+		Long:  "Show what works and what does not, and why. With no target, it shows the namespace's ResourceGroups.\n\n" + targetsHelp,
+		Example: `  kubectl rg status helm/shop
+  kubectl rg status kustomization/apps -n flux-system
+  kubectl rg status -A --problems
   kubectl rg status shop --all -w`,
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: a.completeGroups,
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if len(args) > 0 {
-				if o.allNamespaces || o.selector != "" {
-					return errors.New("give a name, or -A and -l, but not both")
-				}
-				if o.name, err = groupName(args[0]); err != nil {
-					return err
-				}
-			}
-			return a.status(cmd.Context(), o)
-		},
 	}
-	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "show the groups of all namespaces")
-	cmd.Flags().StringVarP(&o.selector, "selector", "l", "", "show the groups with these labels")
-	cmd.Flags().BoolVar(&o.all, "all", false, "list healthy members too")
-	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "keep showing changes")
-	a.addJudgingFlags(cmd)
-	addOutputFlag(cmd, &o.output, render.JSON, render.YAML)
+	s := &shower{session: a.newSession(cmd)}
+	cmd.Flags().BoolVar(&s.all, "all", false, "list healthy members too")
+	cmd.Flags().BoolVar(&s.problems, "problems", false, "leave out what is ready and has no warning")
+	cmd.Flags().BoolVarP(&s.watch, "watch", "w", false, "keep showing changes")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s.targets.args = args
+		s.targets.listing = s.targets.none()
+		ctx, cancel := context.WithCancel(cmd.Context())
+		defer cancel()
+		if err := s.open(ctx); err != nil {
+			return err
+		}
+		return s.show(ctx)
+	}
 	return cmd
 }
 
-func (a *app) status(ctx context.Context, o statusOptions) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	cluster, namespace, err := a.connect(ctx)
-	if err != nil {
-		return err
-	}
-	if o.allNamespaces {
-		namespace = metav1.NamespaceAll
-	}
-	var shown []report.Report
+func (s *shower) show(ctx context.Context) error {
+	var shown string
 	for first := true; ; first = false {
-		var reports []report.Report
-		snapshot := cluster.Look(ctx, func(s *live.Snapshot) { reports, err = a.readReports(s, namespace, o) })
-		if errors.Is(err, live.ErrNotRead) {
-			if err = snapshot.Trouble; !first {
-				reports, err = []report.Report{{ObjectRef: v1alpha1.ObjectRef{Name: o.name}, Status: v1alpha1.Unknown, Message: text.Line(err.Error(), health.MaxMessage)}}, nil
-			}
+		now, snapshot, err := s.look(ctx, first)
+		if errors.Is(err, live.ErrNotRead) && !first {
+			now, err = picture{reports: []report.Report{report.Unread(snapshot.Trouble)}}, nil
+		} else if errors.Is(err, live.ErrNotRead) {
+			err = snapshot.Trouble
 		}
-		if !o.watch {
-			a.addLogs(ctx, cluster, reports)
-		}
-		redraws := o.watch && o.output == "" && render.ScreenOf(a.Out).Live
-		if err == nil && (first || redraws || !reflect.DeepEqual(reports, shown)) {
-			shown, err = reports, a.printReports(reports, o, first)
-		}
-		if err != nil || !o.watch {
+		if err != nil {
+			fmt.Fprint(s.ErrOut, now.hint)
 			return err
+		}
+		if !s.watch {
+			s.logs.Add(now.reports)
+		}
+		redraws := s.watch && s.output == "" && render.ScreenOf(s.Out).Live
+		if state := report.Fingerprint(now.reports); first || redraws || state != shown {
+			shown, err = state, s.print(now, snapshot.Now, first)
 		}
 		if redraws {
 			snapshot.Expire(snapshot.Now.Add(time.Second)) // The ages move.
 		}
-		if !cluster.Await(ctx, snapshot) {
-			return nil
+		if err != nil || !s.watch || !s.cluster.Await(ctx, snapshot) {
+			return err
 		}
 	}
 }
 
-func (a *app) readReports(s *live.Snapshot, namespace string, o statusOptions) ([]report.Report, error) {
-	all := make([]*v1alpha1.ResourceGroup, 1)
-	var err error
-	if o.name == "" {
-		all, err = s.AllStored(namespace, o.selector)
-	} else {
-		all[0], err = namedGroup(s, types.NamespacedName{Namespace: namespace, Name: o.name})
+func (s *shower) look(ctx context.Context, retry bool) (now picture, snapshot *live.Snapshot, err error) {
+	for end := time.Now().Add(statusRetries * time.Second); ; s.cluster.Await(ctx, snapshot) {
+		snapshot = s.cluster.Look(ctx, func(snapshot *live.Snapshot) { now, err = s.read(snapshot) })
+		if snapshot.Trouble == nil || !retry || time.Now().After(end) {
+			return now, snapshot, err
+		}
+	}
+}
+
+func (s *shower) read(snapshot *live.Snapshot) (now picture, err error) {
+	targets, err := s.targets.find(snapshot)
+	if errors.Is(err, live.ErrNoCRD) || apierrors.IsForbidden(err) && s.targets.listing || err == nil && len(targets) == 0 {
+		now.hint = s.hint(snapshot)
 	}
 	if err != nil {
-		return nil, err
+		return now, err
 	}
-	builder := a.builder(s)
-	builder.All = o.all
-	reports := make([]report.Report, len(all))
-	for i, group := range all {
-		shown, verdict := live.AsStored(group), rollup.VerdictOfGroup(group)
-		// Among many groups, the operator's word will do for those that are well.
-		if verdict.Reason != v1alpha1.ReasonStatusDisabled && (o.name != "" || builder.Build(shown).NeedsAttention()) {
-			shown = s.Judge(group)
+	builder := s.builder(snapshot)
+	builder.All = s.all
+	if s.output != render.JSON && s.output != render.YAML {
+		// For people, a group that several others list is opened once.
+		builder.Opened = sets.New[v1alpha1.ObjectRef]()
+		for _, t := range targets {
+			builder.Opened.Insert(t.ref)
 		}
-		reports[i] = builder.Build(shown)
 	}
-	return reports, nil
+	groups := make([]*live.Group, len(targets))
+	for i, t := range targets {
+		// Among many groups, the operator's word will do for those that are well.
+		if t.disabled() || t.selected && isWell(t.stored) {
+			groups[i] = live.AsStored(t.stored)
+		} else if groups[i], err = t.judge(snapshot); err != nil {
+			return now, err
+		}
+	}
+	for i, group := range groups {
+		r := builder.Build(group, targets[i].title)
+		r.Notes = builder.Provenance(group, r.Status)
+		now.reports = append(now.reports, r)
+	}
+	return now, nil
 }
 
-func (a *app) printReports(reports []report.Report, o statusOptions, first bool) error {
-	if o.output != "" {
-		encoded, err := render.Encode(o.output, reports)
-		if !first && o.output == render.YAML {
-			encoded = "---\n" + encoded
-		}
-		fmt.Fprint(a.Out, encoded)
-		return err
+func isWell(stored *v1alpha1.ResourceGroup) bool {
+	state := rollup.OfSubgroup(stored)
+	return state.Status == v1alpha1.Current && state.WarningReason == ""
+}
+
+func (s *shower) hint(snapshot *live.Snapshot) string {
+	var commands []string
+	for _, name := range otherTargets(snapshot, s.targets.namespace) {
+		commands = append(commands, "kubectl rg status -n "+s.targets.namespace+" "+report.Quote(text.Line(name, health.MaxMessage)))
 	}
-	screen := render.ScreenOf(a.Out)
-	drawn := cmp.Or(render.Tree(screen, reports, render.TreeOptions{All: o.all, FoldHint: " (--all lists them)", Qualify: o.allNamespaces, Now: time.Now()}),
-		"No ResourceGroups found. `kubectl rg create --help` shows how to make one.\n")
-	if o.watch {
+	const maxListed = 10
+	commands = append(commands[:min(len(commands), maxListed)],
+		"kubectl rg status helm/NAME            # a Helm release",
+		"kubectl rg status -f FILE              # manifests, or -k DIR for a kustomization",
+		"kubectl rg status TYPE/NAME            # one object, or all that Flux or Argo CD has applied for it")
+	return "These need no ResourceGroup:\n  " + strings.Join(commands, "\n  ") + "\n"
+}
+
+func (s *shower) print(now picture, at time.Time, first bool) error {
+	reports, forPeople := slices.Clone(now.reports), s.output != render.JSON && s.output != render.YAML
+	options := render.Options{All: s.all, FoldHint: " (--all lists them)", Now: at}
+	if forPeople && s.targets.selects() {
+		slices.SortStableFunc(reports, report.Compare)
+		options.Tally = render.Tally(reports)
+	}
+	if s.problems {
+		reports = slices.DeleteFunc(reports, func(r report.Report) bool { return !r.NeedsAttention() })
+	}
+	screen := render.ScreenOf(s.Out)
+	drawn, err := render.Reports(s.output, screen, reports, options)
+	switch {
+	case len(now.reports) == 0 && s.output == "":
+		drawn = "No ResourceGroups found. `kubectl rg create --help` shows how to make one.\n" + now.hint
+	case len(reports) == 0 && forPeople && options.Tally == "":
+		drawn = "No problems.\n"
+	}
+	if s.watch && s.output == "" {
 		drawn = screen.Redraw(drawn, first)
+	} else if !first && s.output != render.JSON {
+		drawn = "---\n" + drawn
 	}
-	_, err := io.WriteString(a.Out, drawn)
-	return err
+	_, writeErr := io.WriteString(s.Out, drawn)
+	return errors.Join(err, writeErr)
 }

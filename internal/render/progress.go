@@ -9,7 +9,6 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
 const barWidth = 20
@@ -35,9 +34,9 @@ func (p *Progress) Show(groups []report.Report) {
 	var sum rollup.Count
 	var blocker string
 	for _, group := range groups {
-		line := group.Name + ": " + cmp.Or(text.Join("; check it: ", group.Message, group.Next), "ready")
+		line := group.Title() + ": " + cmp.Or(group.Message, "ready")
 		if !s.Live {
-			p.Say(group.Name, line)
+			p.Say(group.Title(), line)
 		}
 		if !group.Done && blocker == "" {
 			blocker = line

@@ -3,21 +3,25 @@ package render
 import (
 	"strings"
 	"testing"
+	"time"
 
+	gocmp "github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/live"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/report"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 )
 
 func failedGroup(name, message string) []report.Report {
 	ref := v1alpha1.ObjectRef{Group: "x.test", Kind: "Widget", Name: name}
 	stalled := []v1alpha1.Condition{{Type: v1alpha1.ConditionStalled, Status: metav1.ConditionTrue, Reason: "Broken", Message: message}}
-	return []report.Report{report.Builder{Context: "my cluster"}.Build(live.AsStored(&v1alpha1.ResourceGroup{
+	return []report.Report{(&report.Builder{Context: "my cluster"}).Build(live.AsStored(&v1alpha1.ResourceGroup{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "shop"},
 		Status:     v1alpha1.ResourceGroupStatus{Conditions: stalled, ResourceStatuses: []v1alpha1.ResourceStatus{{ObjectRef: ref, Status: v1alpha1.Failed, Conditions: stalled}}},
-	}))}
+	}), "shop")}
 }
 
 func TestTextFromTheClusterStaysText(t *testing.T) {
@@ -44,5 +48,46 @@ func TestTreeFitsTheTerminalAndLosesNothing(t *testing.T) {
 	}
 	if drawn := (&tree{Screen: Screen{colour: true}}).draw(reports); !strings.Contains(drawn, red+"✗"+reset) {
 		t.Errorf("no colour: %q", drawn)
+	}
+}
+
+func TestTextFromTheClusterStaysTextInMarkdown(t *testing.T) {
+	reports := failedGroup("a", "`` @all <img src=x> [a](b)")
+	reports[0].Members[0].Log = &report.Log{Pod: "p", Container: "c", Lines: []string{"```", "# no heading"}}
+	got, _ := Reports(Markdown, Screen{}, reports, Options{Heading: "Failed:"})
+	want := strings.ReplaceAll(`**Failed:**
+
+### ✗ ´shop´: Failed, 0/0 ready
+
+- ✗ ´Widget/a´ ´Failed´: ´´´ Broken, ´´ @all <img src=x> [a](b) ´´´
+  - log: ´container c of Pod p´
+    ´´´´text
+    ´´´
+    # no heading
+    ´´´´
+  - next: ´kubectl --context 'my cluster' -n ns describe widget.x.test/a´
+
+`, "´", "`")
+	if diff := gocmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTreeSaysWhatChangedAndWhatHasRestarted(t *testing.T) {
+	now := time.Unix(1e9, 0)
+	member := func(name string) v1alpha1.ObjectRef { return v1alpha1.ObjectRef{Kind: "Deployment", Name: name} }
+	got, _ := Reports("", Screen{}, []report.Report{{Target: "helm/shop", Status: v1alpha1.Failed, Count: &rollup.Count{Ready: 2, Total: 3}, Members: []report.Report{
+		{ObjectRef: member("web"), Status: v1alpha1.Failed, Rollout: &cause.Rollout{From: "web:1", To: "web:2", OldReady: 2}},
+		{ObjectRef: member("api"), Status: v1alpha1.Current, Done: true, Restarts: &report.Restarts{Count: 3, Last: metav1.NewTime(now.Add(-time.Minute)), Cause: "exit code 1"}},
+		{ObjectRef: member("cron"), Status: v1alpha1.Current, Done: true},
+	}}}, Options{Now: now})
+	if diff := gocmp.Diff(`helm/shop  Failed  2/3 ready
+├─ ✗ Deployment/web  Failed
+│    rollout: web:1 → web:2; 2 old Pods are still ready
+├─ ✓ Deployment/api  Current
+│    restarts: 3, the last 1m ago: exit code 1
+└─ ✓ 1 ready
+`, got); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -1,13 +1,14 @@
 package report
 
 import (
-	"iter"
+	"cmp"
 	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
@@ -27,17 +28,46 @@ type Log struct {
 // LogReader returns the lines of a log. It must be safe for concurrent use.
 type LogReader func(namespace, pod string, options corev1.PodLogOptions) ([]string, error)
 
-// AddLogs gives the first few members that blame a container the last lines of the run that failed.
-func AddLogs(reports []Report, tail int64, read LogReader) {
-	var reading sync.WaitGroup
-	defer reading.Wait()
-	left := maxLogs
+// Logs adds to reports the last lines of the runs that failed.
+type Logs struct {
+	tail int64
+	read LogReader
+	// kept has, by Job, the log of the Pod that failed last.
+	kept map[v1alpha1.ObjectRef]*Log
+}
+
+// NewLogs returns Logs that read nothing if tail is zero.
+func NewLogs(tail int64, read LogReader) *Logs {
+	return &Logs{tail: tail, read: read, kept: map[v1alpha1.ObjectRef]*Log{}}
+}
+
+// Keep reads the log of each Job's Pod as soon as it has failed, since a TTL may remove it with the Job.
+func (l *Logs) Keep(reports []Report) {
 	for r := range All(reports) {
-		if r.place.Container != "" && tail > 0 && left > 0 {
-			left--
-			reading.Go(func() { r.addLog(tail, read) })
+		kept := l.kept[r.ObjectRef]
+		if l.tail > 0 && r.Kind == "Job" && r.Reason == v1alpha1.ReasonContainerFailed && r.place.Container != "" &&
+			(kept == nil && len(l.kept) < maxLogs || kept != nil && kept.Pod != r.place.Name) {
+			scratch := *r
+			scratch.addLog(l.tail, l.read)
+			l.kept[r.ObjectRef] = cmp.Or(scratch.Log, &Log{Pod: r.place.Name})
 		}
 	}
+}
+
+// Add gives their log to the first few members that blame a container.
+func (l *Logs) Add(reports []Report) {
+	var reading sync.WaitGroup
+	left := maxLogs
+	for r := range All(reports) {
+		kept := l.kept[r.ObjectRef]
+		if kept != nil && len(kept.Lines) > 0 && (kept.Pod == r.place.Name || r.Status == v1alpha1.Failed && r.place.Container == "") {
+			r.Log = kept
+		} else if r.place.Container != "" && l.tail > 0 && left > 0 {
+			left--
+			reading.Go(func() { r.addLog(l.tail, l.read) })
+		}
+	}
+	reading.Wait()
 }
 
 func (r *Report) addLog(tail int64, read LogReader) {
@@ -64,18 +94,4 @@ func (r *Report) addLog(tail int64, read LogReader) {
 	} else if err != nil && r.place.InLog {
 		r.Log = &Log{Pod: r.place.Name, Container: r.place.Container, Error: text.Line(err.Error(), health.MaxMessage)}
 	}
-}
-
-// All yields each report, and then those below it.
-func All(reports []Report) iter.Seq[*Report] {
-	return func(yield func(*Report) bool) { walk(reports, yield) }
-}
-
-func walk(reports []Report, yield func(*Report) bool) bool {
-	for i := range reports {
-		if !yield(&reports[i]) || !walk(reports[i].Members, yield) {
-			return false
-		}
-	}
-	return true
 }

@@ -8,82 +8,92 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/live"
 )
 
-func (b Builder) inContext(command string) string {
-	if b.Context == "" {
-		return command
-	}
-	return strings.Replace(command, "kubectl", "kubectl --context "+quote(b.Context), 1)
+// kubectl spells a command. The namespace may be empty.
+func (b *Builder) kubectl(namespace string, args ...string) string {
+	return b.command("kubectl", "--context", namespace, args)
 }
 
-// nextCommand is what someone would run to learn more about a member.
-func nextCommand(m Report, group *v1alpha1.ResourceGroup) string {
-	kubectl := "kubectl -n " + quote(cmp.Or(m.Namespace, group.Namespace))
-	resource := strings.ToLower(m.Kind)
+func (b *Builder) command(program, contextFlag, namespace string, args []string) string {
+	words := []string{program}
+	if b.Context != "" {
+		words = append(words, contextFlag, b.Context)
+	}
+	if namespace != "" {
+		words = append(words, "-n", namespace)
+	}
+	words = append(words, args...)
+	for i, word := range words {
+		words[i] = Quote(line(word))
+	}
+	return strings.Join(words, " ")
+}
+
+// next is what someone would run to learn more about a member, by its reason alone.
+func (b *Builder) next(m Report, group *live.Group) string {
+	namespace, resource, reason := cmp.Or(m.Namespace, group.Namespace), strings.TrimLeft(strings.ToLower(m.Kind), "-"), m.Reason
 	if apiGroup := apigroup.Of(m.Group); apigroup.MayBeCustom(apiGroup) {
 		resource += "." + apiGroup
 	}
-	object := quote(strings.TrimLeft(resource, "-") + "/" + m.Name)
-	reason := m.Reason
 	if m.Done {
 		reason = m.Warning.Reason
 	}
+	if group.Inventory != nil && m.ObjectRef == inventory.HelmRef(m.Namespace, m.Name) {
+		return b.command("helm", "--kube-context", namespace, []string{"history", m.Name})
+	}
 	switch reason {
 	case v1alpha1.ReasonKindNotFound:
-		return "kubectl api-resources"
+		return b.kubectl("", "api-resources")
 	case v1alpha1.ReasonInvalidReference, v1alpha1.ReasonNotWatchable, v1alpha1.ReasonSubgroupCycle,
 		v1alpha1.ReasonCrossNamespaceRef, v1alpha1.ReasonNamespaceNotWatched:
-		return "kubectl -n " + quote(group.Namespace) + " edit " + quote("resourcegroup/"+group.Name)
+		if group.Stored == nil {
+			return ""
+		}
+		return b.kubectl(group.Namespace, "edit", "resourcegroup/"+group.Name)
 	case v1alpha1.ReasonAPIUnavailable:
-		return "kubectl get apiservices"
+		return b.kubectl("", "get", "apiservices")
 	case v1alpha1.ReasonForbidden:
-		return kubectl + " auth can-i --list"
-	case v1alpha1.ReasonWatchFailed, v1alpha1.ReasonSyncing:
-		return "kubectl -n resourcegroup-system logs deployment/resourcegroup-operator"
+		return b.kubectl(namespace, "auth", "can-i", "--list")
 	case v1alpha1.ReasonRuleError:
-		return "kubectl get healthrules"
-	case v1alpha1.ReasonNotFound:
-		return kubectl + " get " + quote(strings.TrimLeft(resource, "-"))
+		return b.kubectl("", "get", "healthrules")
+	case v1alpha1.ReasonNotFound, v1alpha1.ReasonWatchFailed, v1alpha1.ReasonSyncing:
+		return b.kubectl(namespace, "get", resource)
 	case v1alpha1.ReasonNoPodsSelected:
-		return kubectl + " get pods --show-labels"
+		return b.kubectl(namespace, "get", "pods", "--show-labels")
 	case v1alpha1.ReasonBackendNotFound:
-		return kubectl + " get services"
+		return b.kubectl(namespace, "get", "services")
 	case v1alpha1.ReasonTLSSecretNotFound:
-		return kubectl + " get secrets"
+		return b.kubectl(namespace, "get", "secrets")
 	case v1alpha1.ReasonJobRunning:
-		return kubectl + " logs " + object
+		return b.kubectl(namespace, "logs", resource+"/"+m.Name)
 	default:
-		return kubectl + " describe " + object
+		return b.kubectl(namespace, "describe", resource+"/"+m.Name)
 	}
 }
 
-// showCommand shows a cause at its place.
-func showCommand(place cause.Place, namespace string) string {
-	kubectl, object := "kubectl -n "+quote(namespace), quote(place.Kind+"/"+place.Name)
-	switch {
+// show is the command that shows a cause at its place.
+func (b *Builder) show(place cause.Place, namespace string) string {
+	switch object := place.Kind + "/" + place.Name; {
 	case place.InLog && place.Previous:
-		return kubectl + " logs " + object + " -c " + quote(place.Container) + " --previous"
+		return b.kubectl(namespace, "logs", object, "-c", place.Container, "--previous")
 	case place.InLog:
-		return kubectl + " logs " + object + " -c " + quote(place.Container)
+		return b.kubectl(namespace, "logs", object, "-c", place.Container)
 	case place.Field != "":
-		return kubectl + " get " + object + " -o jsonpath=" + quote(place.Field)
+		return b.kubectl(namespace, "get", object, "-o", "jsonpath="+place.Field)
 	default:
-		return kubectl + " describe " + object
+		return b.kubectl(namespace, "describe", object)
 	}
 }
 
-var shellSafe = regexp.MustCompile(`^[A-Za-z0-9_./:@-]+$`)
+var shellSafe = regexp.MustCompile(`^[A-Za-z0-9_./:@=-]+$`)
 
-// quote makes a word of a POSIX shell.
-func quote(word string) string {
+// Quote makes a word of a POSIX shell.
+func Quote(word string) string {
 	if shellSafe.MatchString(word) {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
-// CheckOperator is the command that shows whether the operator runs.
-func (b Builder) CheckOperator() string {
-	return b.inContext("kubectl get pods -A -l app.kubernetes.io/name=resourcegroup-operator")
 }

@@ -3,20 +3,17 @@ package report
 
 import (
 	"cmp"
+	"fmt"
+	"iter"
 	"slices"
-	"time"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/live"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
@@ -37,6 +34,9 @@ type Report struct {
 	Count   *rollup.Count `json:"count,omitempty"`
 	Members []Report      `json:"members,omitempty"`
 
+	// Target is set at the top: it is how a command line would name it.
+	Target   string         `json:"target,omitempty"`
+	Revision string         `json:"revision,omitempty"`
 	Ignored  bool           `json:"ignored,omitempty"`
 	Warning  *Warning       `json:"warning,omitempty"`
 	Rollout  *cause.Rollout `json:"rollout,omitempty"`
@@ -57,9 +57,6 @@ type Warning struct {
 	Message string `json:"message"`
 }
 
-// recentRestart is how long a restart is worth a mention.
-const recentRestart = time.Hour
-
 // Restarts are those of a ready workload whose last was recent.
 type Restarts struct {
 	Count int         `json:"count"`
@@ -70,6 +67,26 @@ type Restarts struct {
 // NeedsAttention reports whether it is not done, or has a warning.
 func (r Report) NeedsAttention() bool { return !r.Done || r.Warning != nil }
 
+// Title is what to call it at the top of a tree.
+func (r Report) Title() string { return cmp.Or(r.Target, r.Name) }
+
+// Unread stands in for what could not be read.
+func Unread(err error) Report { return Report{Status: v1alpha1.Unknown, Message: line(err.Error())} }
+
+// Fingerprint differs between reports that say different things. Times are left
+// out, since with no operator to remember them they move at every look.
+func Fingerprint(reports []Report) string {
+	var all strings.Builder
+	for r := range All(reports) {
+		fmt.Fprintln(&all, r.ObjectRef, r.Status, r.Reason, r.Message, r.Count, r.Warning, r.Rollout, r.Restarts, r.Revision, r.Notes)
+	}
+	return all.String()
+}
+
+func printable(ref v1alpha1.ObjectRef) v1alpha1.ObjectRef {
+	return v1alpha1.ObjectRef{Group: line(ref.Group), Kind: line(ref.Kind), Namespace: line(ref.Namespace), Name: line(ref.Name)}
+}
+
 func line(s string) string { return text.Line(s, health.MaxMessage) }
 
 func warningIn(conditions []v1alpha1.Condition) *Warning {
@@ -77,108 +94,6 @@ func warningIn(conditions []v1alpha1.Condition) *Warning {
 		return &Warning{Reason: line(c.Reason), Message: line(c.Message)}
 	}
 	return nil
-}
-
-// Builder turns groups into reports.
-type Builder struct {
-	// Subgroup returns a group, or nil if it cannot be shown.
-	Subgroup func(types.NamespacedName) *live.Group
-	// All opens healthy subgroups too.
-	All bool
-	// Context is the --context that suggested commands must repeat.
-	Context string
-	Now     time.Time
-}
-
-// Build reports on a group and those below it.
-func (b Builder) Build(group *live.Group) Report {
-	return b.open(group, sets.New[types.NamespacedName]())
-}
-
-// open opens each group once only, which ends a cycle, and keeps a lattice of
-// groups from becoming a huge tree.
-func (b Builder) open(group *live.Group, opened sets.Set[types.NamespacedName]) Report {
-	opened.Insert(types.NamespacedName{Namespace: group.Namespace, Name: group.Name})
-	verdict, ready := rollup.VerdictOfGroup(group.ResourceGroup), rollup.Ready(&group.Status)
-	out := Report{
-		ObjectRef: v1alpha1.GroupRef{Namespace: group.Namespace, Name: group.Name}.ObjectRef(),
-		Status:    verdict.Status, Reason: verdict.Reason, Message: verdict.Message, Since: ready.LastTransitionTime,
-		Done: verdict.Status == v1alpha1.Current, Warning: warningIn(group.Status.Conditions),
-	}
-	switch {
-	case verdict.Status == v1alpha1.Failed:
-		out.Since = rollup.Stalled(&group.Status).LastTransitionTime
-	case verdict.Reason == v1alpha1.ReasonNotReported:
-		out.Status, out.Since, out.Next = v1alpha1.Unknown, metav1.Time{}, b.CheckOperator()
-		out.Message = "the operator has not reported on this group"
-		if len(group.Status.Conditions) > 0 {
-			out.Message += " since it last changed"
-		}
-		return out
-	case verdict.Reason == v1alpha1.ReasonStatusDisabled, verdict.Reason == v1alpha1.ReasonApplyUnfinished && ready.Reason != verdict.Reason:
-		out.Since = metav1.Time{}
-		return out
-	}
-
-	out.Count = &group.Count
-	listed := sets.New[v1alpha1.ObjectRef]()
-	for i, entry := range group.Status.Entries() {
-		if listed.Has(entry.ObjectRef) {
-			continue
-		}
-		listed.Insert(entry.ObjectRef)
-		m := b.member(group, entry, opened)
-		if group.Members != nil {
-			b.addFindings(&m, &group.Members[i], group.Rollouts[group.Members[i].Key])
-		}
-		out.Members = append(out.Members, m)
-	}
-	slices.SortStableFunc(out.Members, Compare)
-	return out
-}
-
-func (b Builder) member(group *live.Group, entry v1alpha1.ResourceStatus, opened sets.Set[types.NamespacedName]) Report {
-	explanation := rollup.Explanation(entry)
-	out := Report{
-		ObjectRef: v1alpha1.ObjectRef{Group: line(entry.Group), Kind: line(entry.Kind), Namespace: line(entry.Namespace), Name: line(entry.Name)},
-		Status:    v1alpha1.Status(text.Line(string(entry.Status), health.MaxReason)),
-		Reason:    line(explanation.Reason), Message: line(explanation.Message), Since: explanation.LastTransitionTime,
-		Done: rollup.Done(entry), Warning: warningIn(entry.Conditions),
-	}
-	// Earlier releases did not mark the entry.
-	out.Ignored = rollup.Ignored(entry) || !out.Done && rollup.Ready(&group.Status).IsTrue()
-	if out.NeedsAttention() {
-		out.Next = b.inContext(nextCommand(out, group.ResourceGroup))
-	}
-	key := types.NamespacedName{Namespace: cmp.Or(entry.Namespace, group.Namespace), Name: entry.Name}
-	if !kinds.IsGroup(entry.ObjectRef) || opened.Has(key) || !out.NeedsAttention() && !b.All {
-		return out
-	}
-	if subgroup := b.Subgroup(key); subgroup != nil {
-		if below := b.open(subgroup, opened); below.Count != nil {
-			out.Count, out.Members, out.Next = below.Count, below.Members, ""
-		}
-	}
-	return out
-}
-
-// addFindings adds what only a live look can tell.
-func (b Builder) addFindings(r *Report, m *member.Member, rollout *cause.Rollout) {
-	r.Rollout, r.placeNamespace = rollout, m.Key.Namespace
-	if !r.Done {
-		r.place = m.Cause().Place
-	} else if m.Warning != nil {
-		r.place = m.Warning.Place
-	}
-	if r.place.Name != "" {
-		r.Next = b.inContext(showCommand(r.place, m.Key.Namespace))
-		r.nextWithoutLog = b.inContext(showCommand(cause.Place{Kind: r.place.Kind, Name: r.place.Name}, m.Key.Namespace))
-	}
-	if r.Done && m.Finding != nil {
-		if pods := m.Finding.Pods; pods.Restarts > 0 && b.Now.Sub(pods.Restarted) < recentRestart {
-			r.Restarts = &Restarts{Count: pods.Restarts, Last: metav1.NewTime(pods.Restarted), Cause: line(pods.LastExit)}
-		}
-	}
 }
 
 // Compare orders reports worst first, and of two in one state a cause before a symptom.
@@ -201,4 +116,18 @@ func (r Report) urgency() int {
 // Name is how a group in groupNamespace calls a member.
 func Name(ref v1alpha1.ObjectRef, groupNamespace string) string {
 	return rollup.Name(resourcemap.GKNN{GroupKind: schema.GroupKind{Kind: ref.Kind}, Namespace: ref.Namespace, Name: ref.Name}, groupNamespace)
+}
+
+// All yields each report, and then those below it.
+func All(reports []Report) iter.Seq[*Report] {
+	return func(yield func(*Report) bool) { walk(reports, yield) }
+}
+
+func walk(reports []Report, yield func(*Report) bool) bool {
+	for i := range reports {
+		if !yield(&reports[i]) || !walk(reports[i].Members, yield) {
+			return false
+		}
+	}
+	return true
 }

@@ -58,6 +58,9 @@ func (r Record) SameVerdict(other handler.Member) bool {
 // Removals remembers how Jobs went. With a TTL of zero one may complete and go
 // between two passes, and its groups would never know. Its zero value is ready.
 type Removals struct {
+	// Clock, if set, stands in for the machine's own.
+	Clock func() time.Time
+
 	mu   sync.Mutex // guards jobs
 	jobs map[resourcemap.GKNN]*member.Removal
 }
@@ -82,7 +85,11 @@ func (e jobEvents) OnDelete(obj any) {
 }
 
 func (r *Removals) note(key resourcemap.GKNN, last health.Verdict) {
-	if !health.Expired(last.Expires, time.Now()) {
+	now := time.Now
+	if r.Clock != nil {
+		now = r.Clock
+	}
+	if !health.Expired(last.Expires, now()) {
 		last = health.Verdict{}
 	}
 	r.mu.Lock()

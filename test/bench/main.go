@@ -1,4 +1,4 @@
-// Command bench measures the operator's binary against a real API server, and
+// Command bench measures the two programs against a real API server, and
 // prints one table. docs/performance.md gives the method. It needs Linux's /proc.
 package main
 
@@ -21,6 +21,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/localcluster"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/manifest"
 )
 
 // size is how large the workloads are.
@@ -36,6 +37,8 @@ type size struct {
 	// sharing groups list one member, and one group has huge members.
 	sharing, huge int
 	steady        time.Duration
+	// release is the number of objects in the Helm release, and input the bytes that create reads.
+	release, input int
 }
 
 // bench is one run.
@@ -53,12 +56,12 @@ type bench struct {
 
 func main() {
 	tiny := flag.Bool("tiny", false, "use a size that only shows that the benchmark works")
-	only := flag.String("only", "", "run only the parts whose names match this `regexp`: latency, writes, cold, list, large, crowd")
+	only := flag.String("only", "", "run only the parts whose names match this `regexp`: helm, create, latency, writes, cold, list, large, crowd")
 	profile := flag.String("profile", "", "write a processor profile of a cold start to this `file`")
 	flag.Parse()
-	b := &bench{size: size{groups: 100, unrelated: 10_000, runs: 3, quiet: 20, updates: 500, sharing: 1000, huge: 5000, steady: 15 * time.Second}, profile: *profile}
+	b := &bench{size: size{groups: 100, unrelated: 10_000, runs: 3, quiet: 20, updates: 500, sharing: 1000, huge: 5000, steady: 15 * time.Second, release: 500, input: manifest.MaxInput}, profile: *profile}
 	if *tiny {
-		b.size = size{groups: 1, unrelated: 20, runs: 1, quiet: 2, updates: 20, sharing: 10, huge: 50, steady: time.Second}
+		b.size = size{groups: 1, unrelated: 20, runs: 1, quiet: 2, updates: 20, sharing: 10, huge: 50, steady: time.Second, release: 10, input: 1 << 20}
 	}
 	ctrllog.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
@@ -71,7 +74,7 @@ func main() {
 const auditPolicy = `apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [ResponseStarted, ResponseComplete]
-rules: [{level: Metadata, users: ["system:serviceaccount:resourcegroup-system:resourcegroup-operator"]}]`
+rules: [{level: Metadata, users: ["system:serviceaccount:resourcegroup-system:resourcegroup-operator", "system:serviceaccount:helm:gate"]}]`
 
 func (b *bench) run(only string) (err error) {
 	wanted, err := regexp.Compile(only)
@@ -93,6 +96,7 @@ func (b *bench) run(only string) (err error) {
 		name string
 		run  func(context.Context) error
 	}{
+		{"helm", b.helm}, {"create", b.createAtTheLimit},
 		{"latency", b.latency}, {"writes", b.writes}, {"cold", b.coldStreaming}, {"list", b.coldListing}, {"large", b.coldLarge}, {"crowd", b.crowd},
 	} {
 		if wanted.MatchString(part.name) {

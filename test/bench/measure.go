@@ -77,10 +77,12 @@ func (p *process) requests() (count requests, err error) {
 
 type usage struct{ peakMiB, cpuSeconds float64 }
 
-// usage reads /proc, since getrusage would count this process's memory from before the exec.
-func (p *process) usage() (u usage, err error) {
-	status, statusErr := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
-	stat, statErr := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.PID()))
+func (p *process) usage() (usage, error) { return usageOf(p.PID()) }
+
+// usageOf reads /proc, since getrusage would count this process's memory from before the exec.
+func usageOf(pid int) (u usage, err error) {
+	status, statusErr := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	stat, statErr := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	if err := errors.Join(statusErr, statErr); err != nil {
 		return u, err
 	}

@@ -100,7 +100,9 @@ func TestGroupsByTheThousandLeaveNothingBehind(t *testing.T) {
 	warm := w.group("warm")
 	w.await("warm", "Ready=True")
 	w.delete(warm)
-	watches, before := op.watches(""), op.footprint()
+	const watches = 4 // Groups, HealthRules, CRDs and APIServices.
+	w.eventually(patience, func() string { return unless(op.watches("") == watches, "%d watches at rest", op.watches("")) })
+	before := op.footprint()
 
 	churn()
 	w.eventually(time.Minute, func() string {

@@ -61,8 +61,8 @@ func (w *world) link() (*proxy, string) {
 func (w *world) user(rules string) string {
 	w.Helper()
 	name := fmt.Sprint("user", namespaces.Add(1))
-	w.apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: %s}, rules: [{apiGroups: [marker.test], resources: [markers], verbs: [get]}, %s]}`, name, rules)
-	w.succeed(strings.ReplaceAll("kubectl -n $NS create rolebinding $U --role=$U --user=$U && until kubectl -n $NS auth can-i get markers.marker.test --as=$U; do sleep 0.1; done", "$U", name))
+	w.apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: %s}, rules: [{apiGroups: [""], resources: [podtemplates], verbs: [get]}, %s]}`, name, rules)
+	w.succeed(strings.ReplaceAll("kubectl -n $NS create rolebinding $U --role=$U --user=$U && until kubectl -n $NS auth can-i get podtemplates --as=$U; do sleep 0.1; done", "$U", name))
 	return " --as=" + name
 }
 
@@ -78,7 +78,7 @@ func TestKustomizeAndHelmPipelines(t *testing.T) {
 {apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, status: %s}
 ---
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, status: %s}`, localcluster.StatefulSetReady, localcluster.JobComplete, localcluster.Available(1, 2))
-	if code := exit(); code != 0 || !strings.HasSuffix(output(), "✓ shop is ready (8/8 ready)\n") || strings.ContainsAny(output(), "\x1b\r") {
+	if code := exit(); code != 0 || !strings.HasSuffix(output(), "✓ shop is ready (8/8 ready)\n") || strings.ContainsAny(output(), "\x1b\r") || strings.Contains(output(), "operator") {
 		t.Errorf("exit %d:\n%s", code, output())
 	}
 
@@ -88,8 +88,9 @@ func TestKustomizeAndHelmPipelines(t *testing.T) {
 
 func TestWaitExitCodes(t *testing.T) {
 	w := newWorld(t)
-	w.group("silent")
-	w.expectExit(3, "kubectl rg wait -n $NS silent --timeout 1s", "No status after 1s", "the operator has not reported", "next: kubectl get pods -A")
+	w.group("silent", "Secret/s")
+	w.expectExit(3, "kubectl rg wait -n $NS silent --timeout 1s"+w.user(`{apiGroups: [kpt.dev], resources: ["*"], verbs: [get]}`),
+		"Could not tell after 1s", "No operator has reported", "you may not read it")
 	w.operator()
 	w.job("migrate", "", localcluster.JobFailed)
 	w.group("failed", "Job/migrate")

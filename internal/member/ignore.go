@@ -1,0 +1,50 @@
+package member
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
+)
+
+// Tool is a set of the tools that have an annotation of their own for objects that do not count.
+type Tool uint8
+
+// The tools.
+const (
+	Flux Tool = 1 << iota
+	ArgoCD
+)
+
+func skippedBy(annotations map[string]string) (tools Tool) {
+	if strings.EqualFold(annotations["kustomize.toolkit.fluxcd.io/reconcile"], "disabled") || strings.EqualFold(annotations["kustomize.toolkit.fluxcd.io/ssa"], "ignore") {
+		tools |= Flux
+	}
+	if annotations["argocd.argoproj.io/ignore-healthcheck"] == "true" {
+		tools |= ArgoCD
+	}
+	return tools
+}
+
+// SpellList writes members as a group's annotation lists them: [NAMESPACE/]KIND[.GROUP]/NAME, with commas.
+func SpellList(refs []v1alpha1.ObjectRef) string {
+	items := make([]string, len(refs))
+	for i, ref := range refs {
+		items[i] = text.Join("/", ref.Namespace, text.Join(".", ref.Kind, ref.Group), ref.Name)
+	}
+	return strings.Join(items, ", ")
+}
+
+// Spellings are the items of such a list that would name a member, in lower case.
+func (m *Member) Spellings(groupNamespace string) []string {
+	var all []string
+	for _, kind := range []string{m.Key.Kind, m.Key.GroupKind.String()} {
+		short := strings.ToLower(kind + "/" + m.Key.Name)
+		// A manifest may give a cluster-scoped object a namespace, and that is mostly the group's.
+		if all = append(all, cmp.Or(m.Key.Namespace, groupNamespace)+"/"+short); m.Key.Namespace == "" || m.Key.Namespace == groupNamespace {
+			all = append(all, short)
+		}
+	}
+	return all
+}

@@ -1,0 +1,141 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/report"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
+)
+
+// What the tree and the Markdown both say.
+
+func stateOf(group report.Report) string {
+	switch {
+	case group.Done && group.Status == v1alpha1.NotFound:
+		return "Gone"
+	case group.Done:
+		return "Ready"
+	default:
+		return string(group.Status)
+	}
+}
+
+func markOf(r report.Report) (mark, style string) {
+	switch {
+	case r.Ignored:
+		return "-", faint
+	case r.Done && r.Warning != nil:
+		return "!", yellow
+	case r.Done:
+		return "✓", green
+	case r.Status == v1alpha1.Failed || r.Status == v1alpha1.NotFound:
+		return "✗", red
+	case r.Status == v1alpha1.Unknown:
+		return "?", yellow
+	default:
+		return "…", yellow
+	}
+}
+
+// shown returns the members that there is something to say about, and counts the other ready ones.
+func (o Options) shown(group report.Report) (shown []report.Report, folded int) {
+	if o.All || group.Count == nil {
+		return group.Members, 0
+	}
+	folded = group.Count.Ready
+	for _, m := range group.Members {
+		if m.NeedsAttention() || m.Restarts != nil {
+			if shown = append(shown, m); m.Done && !m.Ignored {
+				folded--
+			}
+		}
+	}
+	return shown, folded
+}
+
+func detailOf(m report.Report) string {
+	detail := rollup.Cause(v1alpha1.Condition{Reason: m.Reason, Message: m.Message})
+	if m.Count != nil {
+		detail = m.Count.String()
+	}
+	if m.Ignored {
+		return text.Join("; ", "ignored", detail)
+	}
+	return detail
+}
+
+// remark is a line under a group or a member, and perhaps a log under that.
+type remark struct {
+	label, text string
+	lines       []string
+}
+
+const warningLabel = "warning:"
+
+func groupRemarks(group report.Report) (remarks []remark) {
+	// Any other warning is a member's, and is shown there.
+	if w := group.Warning; w != nil && !slices.ContainsFunc(group.Members, func(m report.Report) bool {
+		return m.Warning != nil && m.Warning.Reason == w.Reason
+	}) {
+		remarks = append(remarks, remark{label: warningLabel, text: w.Message})
+	}
+	for _, note := range group.Notes {
+		remarks = append(remarks, remark{label: "note:", text: note})
+	}
+	return remarks
+}
+
+func memberRemarks(m report.Report, now time.Time) (remarks []remark) {
+	if m.Count != nil {
+		remarks = groupRemarks(m)
+	} else if m.Warning != nil {
+		remarks = append(remarks, remark{label: warningLabel, text: m.Warning.Message})
+	}
+	if r := m.Rollout; r != nil {
+		serving := cmp.Or(map[int]string{0: "no old Pod is ready", 1: "1 old Pod is still ready"}[r.OldReady], fmt.Sprint(r.OldReady, " old Pods are still ready"))
+		remarks = append(remarks, remark{label: "rollout:", text: fmt.Sprintf("%s → %s; %s", r.From, r.To, serving)})
+	}
+	if r := m.Restarts; r != nil {
+		remarks = append(remarks, remark{label: "restarts:", text: fmt.Sprintf("%d, the last %s ago: %s", r.Count, ageAt(r.Last, now), r.Cause)})
+	}
+	if log := m.Log; log != nil {
+		remarks = append(remarks, remark{"log:", text.Join(", which cannot be read: ", fmt.Sprintf("container %s of Pod %s", log.Container, log.Pod), log.Error), log.Lines})
+	}
+	return remarks
+}
+
+func ageAt(since metav1.Time, now time.Time) string {
+	if since.IsZero() {
+		return ""
+	}
+	return duration.ShortHumanDuration(max(now.Sub(since.Time), 0))
+}
+
+// Tally counts groups by how they are, in one line. They must be in the order of report.Compare.
+func Tally(reports []report.Report) string {
+	var states []string
+	counts := map[string]int{}
+	for _, r := range reports {
+		state := strings.ToLower(strings.Replace(stateOf(r), "InProgress", "in progress", 1))
+		if r.Done && r.Warning != nil {
+			state += " with warnings"
+		}
+		if counts[state]++; counts[state] == 1 {
+			states = append(states, state)
+		}
+	}
+	for i, state := range states {
+		states[i] = fmt.Sprint(counts[state], " ", state)
+	}
+	noun := map[bool]string{true: "group", false: "groups"}[len(reports) == 1]
+	return text.Join(": ", fmt.Sprint(len(reports), " ", noun), strings.Join(states, ", "))
+}
