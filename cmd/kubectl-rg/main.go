@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
@@ -10,5 +11,7 @@ import (
 )
 
 func main() {
+	// CI runners are often small. This collects garbage a little more often, and so holds less of it.
+	debug.SetGCPercent(50)
 	os.Exit(plugin.Main(os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
 }

@@ -78,7 +78,7 @@ func record(c client.WithWatch, scenario string) error {
 
 	t := &tape{last: map[string][]byte{}}
 	var watching errgroup.Group
-	for _, kind := range strings.Split("v1 Pod,v1 Event,v1 ConfigMap,v1 Secret,v1 ServiceAccount,v1 PersistentVolumeClaim,"+
+	for kind := range strings.SplitSeq("v1 Pod,v1 Event,v1 ConfigMap,v1 Secret,v1 ServiceAccount,v1 PersistentVolumeClaim,"+
 		"apps/v1 Deployment,apps/v1 ReplicaSet,apps/v1 StatefulSet,apps/v1 DaemonSet,batch/v1 Job,batch/v1 CronJob", ",") {
 		list := &unstructured.UnstructuredList{}
 		list.SetAPIVersion(strings.Fields(kind)[0])

@@ -10,6 +10,9 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 )
 
+// startError is the reason of a run that never began.
+const startError = "StartError"
+
 // container is what is kept of one of a Pod's containers.
 type container struct {
 	name, image string
@@ -63,6 +66,14 @@ func (c container) started() time.Time {
 	return c.status.State.Running.StartedAt.Time
 }
 
+// stoppedAt is the earliest that a container can have begun to wait: a Pod that is days old may have run until now.
+func (c container) stoppedAt(p *pod) time.Time {
+	if last := c.status.LastTerminationState.Terminated; last != nil {
+		return Latest(p.began, last.FinishedAt.Time)
+	}
+	return p.began
+}
+
 // lastFailure is its latest run that has ended when it should not have, or nil.
 func (c container) lastFailure() *corev1.ContainerStateTerminated {
 	last := cmp.Or(c.status.State.Terminated, c.status.LastTerminationState.Terminated)
@@ -83,10 +94,18 @@ func (q *inquiry) ofContainer(p *pod, c container) Cause {
 	case slices.Contains([]string{"ErrImagePull", v1alpha1.ReasonImagePullBackOff, "InvalidImageName", "ErrImageNeverPull"}, waiting.Reason):
 		return q.ofImage(p, c, waiting)
 	case !slices.Contains([]string{"", "ContainerCreating", "PodInitializing", v1alpha1.ReasonCrashLoopBackOff, v1alpha1.ReasonRunContainerError, "PostStartHookError"}, waiting.Reason):
-		// The Pod's status does not change while this lasts, so its last change is when it began.
-		return ofRuntime(waiting.Reason, c, withoutPod(tidy(waiting.Message), p.name, p.uid), p.reported).blaming(waiting.Message, noBackOff)
-	case last != nil && last.Reason == "StartError" && c.started().IsZero():
-		return ofRuntime(v1alpha1.ReasonRunContainerError, c, withoutPod(tidy(last.Message), p.name, p.uid), p.began)
+		since := c.stoppedAt(p)
+		if waiting.Reason == "CreateContainerConfigError" {
+			// This one reads the same at each try, so the status last changed when it began: perhaps after a long pull.
+			since = p.reported
+		}
+		return ofRuntime(waiting.Reason, c, withoutPod(tidy(waiting.Message), p.name, p.uid), since).blaming(waiting.Message, noBackOff)
+	case last != nil && last.Reason == startError && c.started().IsZero():
+		since := p.began
+		if last.FinishedAt.Sub(p.created) >= goodRun {
+			since = Latest(since, last.FinishedAt.Add(-loopLength(c.restartsInARow(p, last), 0)))
+		}
+		return ofRuntime(v1alpha1.ReasonRunContainerError, c, withoutPod(tidy(last.Message), p.name, p.uid), since)
 	case last != nil && (c.started().IsZero() || q.before(c.outlastsAt(q.MinUptime))):
 		return q.ofCrash(p, c, last)
 	case waiting.Reason == v1alpha1.ReasonCrashLoopBackOff:

@@ -61,7 +61,7 @@ func (c container) restartsInARow(p *pod, last *corev1.ContainerStateTerminated)
 	switch {
 	case lengthOf(last) >= goodRun:
 		return 0
-	case last.FinishedAt.Sub(p.began) < goodRun || backOff >= kubeletBackOff:
+	case last.FinishedAt.Sub(p.created) < goodRun || backOff >= kubeletBackOff:
 		return restarts
 	default:
 		return min(restarts, bits.Len(uint(max(backOff/firstBackOff, 0))))

@@ -36,7 +36,7 @@ func (q *inquiry) ofImage(p *pod, c container, waiting corev1.ContainerStateWait
 		why = "not on the node, and its pull policy is Never"
 	}
 	found := newCause(cannotStart, reason, text.Join(": ", c.image+" for "+c.label, why))
-	found.Since = p.began
+	found.Since = c.stoppedAt(p)
 	switch {
 	case !pulled:
 		found.Outlook = Hopeless
@@ -58,7 +58,7 @@ func (q *inquiry) blamePullSecret(p *pod, found Cause) Cause {
 		case sight == Seen && len(secrets) == 0:
 			found.Message, found.Excusable = text.Line(found.Message+"; its pull secret "+name+" does not exist", maxMessage), true
 		case sight == Seen && secrets[0].changed.After(found.Since):
-			found.need = need{ref, false, kubeletBackOff}
+			found.need = need{reference: ref, backOff: kubeletBackOff}
 		}
 	}
 	return found

@@ -33,6 +33,8 @@ type need struct {
 	reference
 	absent  bool
 	backOff time.Duration
+	// lastFailed is set where an Event tells of the cause, since that stays when the cause goes.
+	lastFailed time.Time
 }
 
 // absences match how Kubernetes says that an object is missing, by its kind.
@@ -51,11 +53,11 @@ var missingKey = regexp.MustCompile(`couldn't find key \S+ in (ConfigMap|Secret)
 // blaming notes the object that a message blames, if there is one.
 func (c Cause) blaming(message string, backOff time.Duration) Cause {
 	if match := missingKey.FindStringSubmatch(message); match != nil {
-		c.need = need{reference{match[1], match[2]}, false, backOff}
+		c.need = need{reference: reference{match[1], match[2]}, backOff: backOff}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(absences)) {
 		if match := absences[kind].FindStringSubmatch(message); match != nil {
-			c.need = need{reference{kind, match[1]}, true, backOff}
+			c.need = need{reference: reference{kind, match[1]}, absent: true, backOff: backOff}
 		}
 	}
 	c.Excusable = c.need.kind != ""
@@ -79,7 +81,7 @@ func (q *inquiry) reconsider(c Cause) Cause {
 	if q.before(mended.Add(min(max(mended.Sub(c.Since), 0), c.need.backOff) + retrySlack)) {
 		return c.awaiting(c.need.String() + what)
 	}
-	if c.need.absent {
+	if c.need.absent || !c.need.lastFailed.IsZero() && c.need.lastFailed.Before(mended) {
 		return Cause{}
 	}
 	c.Since = mended

@@ -28,7 +28,7 @@ type pod struct {
 	// mounted is whether its volumes and its network are set up.
 	mounted bool
 	// began is when it could first try its containers, and reported when its status last changed.
-	began, reported time.Time
+	created, began, reported time.Time
 	// own is what the Pod as a whole says is wrong.
 	own Cause
 	// gate is the first readiness gate that is not open.
@@ -42,6 +42,14 @@ func (p *pod) live() bool {
 	return !p.deleted && p.phase != corev1.PodSucceeded && p.phase != corev1.PodFailed
 }
 
+// hasRun reports whether any of its containers has got as far as running.
+func (p *pod) hasRun() bool {
+	return slices.ContainsFunc(p.containers, func(c container) bool {
+		ended := c.status.State.Terminated
+		return !c.init && (!c.started().IsZero() || ended != nil && ended.Reason != startError)
+	})
+}
+
 func shrinkPod(obj *corev1.Pod) *pod {
 	conditions := map[corev1.PodConditionType]corev1.PodCondition{}
 	for _, c := range obj.Status.Conditions {
@@ -53,6 +61,7 @@ func shrinkPod(obj *corev1.Pod) *pod {
 		revision: cmp.Or(obj.Labels["pod-template-generation"], obj.Labels[appsv1.ControllerRevisionHashLabelKey]),
 		ready:    holds(corev1.PodReady), mounted: holds(corev1.PodReadyToStartContainers),
 		scheduled: conditions[corev1.PodScheduled].Status != corev1.ConditionFalse,
+		created:   obj.CreationTimestamp.Time,
 		began:     obj.CreationTimestamp.Time, own: ofPodStatus(obj, conditions[corev1.PodScheduled]),
 		volumes: map[string][]reference{},
 	}
@@ -149,19 +158,32 @@ var volumeName = regexp.MustCompile(`for volume "([^"]+)"`)
 func (q *inquiry) ofSetUp(p *pod) (found Cause) {
 	for _, e := range q.events(p.uid, func(e *event) bool { return e.container == "" && e.reason != "FailedScheduling" }) {
 		c := newCause(reported, e.reason, tidy(e.message)).blaming(e.message, mountBackOff)
-		if volume := volumeName.FindStringSubmatch(e.message); volume != nil && strings.Contains(e.message, "references non-existent") {
-			if sources := p.volumes[volume[1]]; len(sources) > 0 {
-				c.need, c.Excusable = need{sources[0], false, mountBackOff}, true
-				c.Message += " in " + sources[0].String()
-			}
+		if c.Since = e.first; strings.Contains(e.message, "references non-existent") {
+			c = q.blameKey(c, p, e)
 		}
-		if c.Since = e.first; c.Excusable && e.reason == "FailedMount" {
+		if c.Excusable && e.reason == "FailedMount" {
 			c.Outlook = Hopeless
 		}
 		found = deeper(found, q.reconsider(c))
 	}
 	found.need = need{} // Each has been reconsidered.
 	return found
+}
+
+// blameKey finds the object in which a volume lacks a key. Of several, the last to change may be the fix.
+func (q *inquiry) blameKey(c Cause, p *pod, e *event) Cause {
+	volume := volumeName.FindStringSubmatch(e.message)
+	if volume == nil || len(p.volumes[volume[1]]) == 0 {
+		return c
+	}
+	sources := p.volumes[volume[1]]
+	changed := func(source reference) time.Time { return cmp.Or(q.named(source), &Clue{}).changed }
+	blamed := slices.MaxFunc(sources, func(a, b reference) int { return changed(a).Compare(changed(b)) })
+	if len(sources) == 1 {
+		c.Message += " in " + blamed.String()
+	}
+	c.need, c.Excusable = need{reference: blamed, backOff: mountBackOff, lastFailed: e.last}, true
+	return c
 }
 
 func (q *inquiry) ofClaims(p *pod) (found Cause) {

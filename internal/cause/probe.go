@@ -58,6 +58,8 @@ func (q *inquiry) failedProbe(p *pod, c container, probes ...string) (descriptio
 	_, output, _ = strings.Cut(output, ":")
 	if output = strings.TrimSpace(output); address.MatchString(output) {
 		output = lastLink(output) // What comes before repeats the probe.
+	} else if strings.HasPrefix(output, "command") && strings.Contains(output, "timed out") {
+		output = "timed out" // The rest quotes the command.
 	}
 	failure.message = tidy(output)
 	return c.probes[probe], failure

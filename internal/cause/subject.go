@@ -39,7 +39,7 @@ type Subject struct {
 
 	// Applied is when someone last changed it.
 	Applied time.Time
-	// RolledOut is when it last became as ready as it is, as far as it tells.
+	// RolledOut is when its status last changed, as it does whenever one of its Pods turns ready.
 	RolledOut time.Time
 	// GaveUp is when a Deployment's Deadline for progress passed, or zero.
 	GaveUp   time.Time
@@ -102,7 +102,9 @@ func SubjectOf(obj *unstructured.Unstructured) *Subject {
 
 func (s *Subject) readDeployment(spec, status node.Node) {
 	progressing := status.Condition("Progressing")
-	s.RolledOut = Latest(progressing.Time("lastUpdateTime"), status.Condition("Available").Time("lastTransitionTime"))
+	if progressing.Time("lastUpdateTime").IsZero() {
+		s.RolledOut = time.Time{} // No controller has rolled it out, so it has no Pods to doubt.
+	}
 	s.readRefusal(status.Condition("ReplicaFailure"), "True")
 	switch progressing.Text("reason") {
 	case v1alpha1.ReasonReplicaSetCreateError:

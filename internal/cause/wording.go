@@ -25,11 +25,12 @@ var noise = regexp.MustCompile(strings.Join([]string{
 	`rpc error: code = \w+ desc = `,
 	`^.*unable to start container process: (error during container init: )?`,
 	`: unknown$`,
+	`\S*containerd-mount\d+:? ?`,
 	` ?"?\b[0-9a-f]{64}\b"?`,
 }, "|"))
 
 // address matches a Pod's address, which is new with each Pod.
-var address = regexp.MustCompile(`\b\d+\.\d+\.\d+\.\d+\b(:\d+)?`)
+var address = regexp.MustCompile(`\b\d+\.\d+\.\d+\.\d+\b(:\d+)?|\[[0-9a-f]*:[0-9a-f:]+\](:\d+)?`)
 
 // tidy makes a message read as a sentence, and the same at each try.
 func tidy(message string) string {

@@ -83,26 +83,36 @@ func (q *inquiry) newReplicaSet(s *Subject) *Subject {
 func (q *inquiry) ofWorkload(s *Subject) (found Cause, pods Pods) {
 	creator, current, old := q.revisions(s)
 	var past Cause
-	var live, creating bool
+	var lastCreated, lastRan time.Time
+	creating := false
+	for _, p := range current {
+		if lastCreated = Latest(lastCreated, p.created); p.hasRun() {
+			lastRan = Latest(lastRan, p.created)
+		}
+	}
 	for _, p := range current {
 		c := q.ofPod(p)
 		q.count(&pods, s, p, c)
 		switch {
 		case p.live():
-			live, creating = true, creating || !p.ready
+			found, creating = deeper(found, c), creating || !p.ready
+		case s.IsJob() && !s.finished && c.Outlook == Hopeless && p.created.After(lastRan):
+			// No try has started since, so the next will hardly either.
 			found = deeper(found, c)
-		case s.IsJob() && !s.finished && c.Outlook == Hopeless:
-			found = deeper(found, c)
-		case s.IsJob() || s.IsPod() || q.before(p.reported.Add(recentEviction)) || !live:
+		case c.Found() && (s.IsJob() || s.IsPod() || q.before(p.reported.Add(recentEviction)) || !slices.ContainsFunc(current, (*pod).live)):
+			c.Rank, c.Outlook = ended, MayHeal
 			past = deeper(past, c)
 		}
 	}
 	if !found.Found() && s.inOrder {
 		found = q.ofOldPods(old)
 	}
-	// An Event outlives its cause by an hour. A Pod on its way shows that creating works again.
-	if creator = cmp.Or(creator, s); !s.IsJob() && cmp.Or(creator.failure, s.failure) != nil || s.short && !creating {
-		found = deeper(found, q.ofRefusal(creator, cmp.Or(creator.failure, s.failure)))
+	// A Deployment repeats the refusals of its old ReplicaSets too, so the new one speaks for itself.
+	if creator = cmp.Or(creator, s); !s.IsJob() && creator.failure != nil {
+		found = deeper(found, q.ofRefusal(creator, creator.failure, time.Time{}))
+	} else if s.short && !creating {
+		// An Event outlives its cause by an hour. A later Pod shows that creating works again.
+		found = deeper(found, q.ofRefusal(creator, nil, Latest(lastCreated, creator.Applied)))
 	}
 	if found = cmp.Or(found, past); s.IsJob() && s.failure != nil {
 		return ofFailedJob(*s.failure, found), pods
@@ -172,17 +182,17 @@ func stuck(old []*pod, found Cause) string {
 }
 
 // ofRefusal is why a controller may not create what it wants. A condition keeps
-// the first answer that it got, so a later Event overrules it.
-func (q *inquiry) ofRefusal(creator *Subject, condition *Cause) Cause {
+// the first answer that it got, so a later Event overrules it. Events from before notBefore do not count.
+func (q *inquiry) ofRefusal(creator *Subject, condition *Cause, notBefore time.Time) Cause {
 	refusals := func(e *event) bool {
-		return e.reason == "FailedCreate" || e.reason == v1alpha1.ReasonReplicaSetCreateError
+		return (e.reason == "FailedCreate" || e.reason == v1alpha1.ReasonReplicaSetCreateError) && !e.last.Before(notBefore)
 	}
 	e := q.latest(creator.uid, refusals)
 	found := OfRefusal(e.reason, e.message)
 	switch {
 	case condition != nil && (e.reason == "" || e.last.Before(condition.Since) || found.Message == condition.Message):
 		return q.reconsider(*condition)
-	case e.reason == "" || condition == nil && e.last.Before(creator.Applied):
+	case e.reason == "":
 		return Cause{}
 	}
 	// Each try names another Pod, and so is an Event of its own.

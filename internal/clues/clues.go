@@ -60,7 +60,7 @@ func (w *Watches) Find(kind schema.GroupKind, namespace string, key cause.Key) (
 	return watched.index.Find(key), cause.Seen
 }
 
-// State says why clues are not Seen.
+// State says why clues are not Seen. Like Find, it has the kind watched.
 func (w *Watches) State(kind schema.GroupKind, namespace string) informer.State {
 	return w.pool.Get(scope{kind, namespace}).informer.State()
 }

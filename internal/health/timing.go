@@ -8,7 +8,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 )
 
-// Never, as Timing.FailAfter, leaves failing a workload to its own controller.
+// Never is the FailAfter that leaves failing a workload to its own controller.
 const Never time.Duration = -1
 
 // maxTiming keeps sums of times far from overflowing.

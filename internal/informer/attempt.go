@@ -94,6 +94,9 @@ func (a *attempt[T]) poll(ctx context.Context, store storeWriter[T]) error {
 			items = append(items, item)
 		}
 		_ = store.Replace(items, "") // It cannot fail.
+		store.informer.mu.Lock()
+		store.informer.polledAt = started
+		store.informer.mu.Unlock()
 		a.heal()
 		select {
 		case <-ctx.Done():

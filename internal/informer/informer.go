@@ -54,6 +54,8 @@ type State struct {
 	Err   error
 	// Interruption is why there is no watch at this moment, whatever the phase.
 	Interruption error
+	// PolledAt is when the last listing began, for a source that has no watch.
+	PolledAt time.Time
 }
 
 // Fresh reports whether the store is in step with the server, with no benefit of the doubt.
@@ -83,10 +85,11 @@ type Informer[T Object] struct {
 	// cannotStream is set once the server has taken a streaming list for a plain watch.
 	cannotStream atomic.Bool
 
-	mu     sync.RWMutex // guards the fields below
-	store  map[types.NamespacedName]T
-	state  State
-	outage *outage
+	mu       sync.RWMutex // guards the fields below
+	store    map[types.NamespacedName]T
+	state    State
+	outage   *outage
+	polledAt time.Time
 }
 
 // Get returns an object, with the state that says whether to believe it.
@@ -112,7 +115,7 @@ func (i *Informer[T]) State() State {
 }
 
 func (i *Informer[T]) stateLocked() State {
-	state := State{Phase: cmp.Or(i.state.Phase, Syncing), Err: i.state.Err}
+	state := State{Phase: cmp.Or(i.state.Phase, Syncing), Err: i.state.Err, PolledAt: i.polledAt}
 	if i.outage != nil {
 		state.Interruption = i.outage.err
 	}

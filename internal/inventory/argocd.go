@@ -2,6 +2,8 @@ package inventory
 
 import (
 	"cmp"
+	"reflect"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -54,6 +56,8 @@ func ofApplication(fields node.Node, syncsByItself bool) health.Verdict {
 	switch comparison, invalid := status.Condition("ComparisonError"), status.Condition("InvalidSpecError"); {
 	case invalid != nil:
 		return health.New(v1alpha1.Failed, invalid.Text("type"), invalid.Text("message"))
+	case comparedWithOtherSources(fields.Child("spec"), sync.Child("comparedTo")):
+		return health.New(v1alpha1.InProgress, v1alpha1.ReasonGenerationNotObserved, "Argo CD has not compared it with its present source yet")
 	case comparison != nil:
 		// It is as often a repository that is slow to answer as a broken commit.
 		return health.New(v1alpha1.Unknown, comparison.Text("type"), comparison.Text("message"))
@@ -63,9 +67,61 @@ func ofApplication(fields node.Node, syncsByItself bool) health.Verdict {
 		return health.New(v1alpha1.Failed, v1alpha1.ReasonSyncFailed, operation.Text("message"))
 	case !inSync && sync.Text("status") != "OutOfSync":
 		return health.New(v1alpha1.InProgress, v1alpha1.ReasonNoStatus, "Argo CD has not compared it with its source yet")
-	case !inSync && syncsByItself && !ofThisRevision:
+	case !inSync && syncsByItself && !ofThisRevision && !awaitsOnlyPruning(fields):
 		return health.New(v1alpha1.InProgress, v1alpha1.ReasonOutOfSync, "Argo CD has yet to sync "+revisionOf(sync))
 	default:
 		return health.New(v1alpha1.Current, "", "")
 	}
+}
+
+// comparedWithOtherSources stands in for the observedGeneration that an Application lacks.
+func comparedWithOtherSources(spec, compared node.Node) bool {
+	sourcesOf := func(n node.Node) []node.Node {
+		if sources := n.List("sources"); len(sources) > 0 {
+			return sources
+		}
+		return []node.Node{n.Child("source")}
+	}
+	was := sourcesOf(compared)
+	return was[0].Text("repoURL") != "" && !slices.EqualFunc(sourcesOf(spec), was, func(a, b node.Node) bool {
+		// Argo CD leaves out of its copy what is empty.
+		return !slices.ContainsFunc([]string{"repoURL", "path", "chart", "targetRevision"}, func(key string) bool { return a.Text(key) != b.Text(key) }) &&
+			!slices.ContainsFunc([]string{"helm", "kustomize"}, func(key string) bool { return !reflect.DeepEqual(withoutEmpty(a[key]), withoutEmpty(b[key])) })
+	})
+}
+
+// withoutEmpty returns nil for a value with nothing in it.
+func withoutEmpty(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		kept := map[string]any{}
+		for key, item := range value {
+			if item = withoutEmpty(item); item != nil {
+				kept[key] = item
+			}
+		}
+		if len(kept) > 0 {
+			return kept
+		}
+	case []any:
+		var kept []any
+		for _, item := range value {
+			kept = append(kept, withoutEmpty(item))
+		}
+		if len(kept) > 0 {
+			return kept
+		}
+	default:
+		if value != "" && value != false {
+			return value
+		}
+	}
+	return nil
+}
+
+// awaitsOnlyPruning spots the sync that Argo CD skips for good: it would only delete, and may not.
+func awaitsOnlyPruning(fields node.Node) bool {
+	differing := slices.DeleteFunc(fields.Child("status").List("resources"), func(entry node.Node) bool { return entry.Text("status") != "OutOfSync" })
+	return fields.Child("spec").Child("syncPolicy").Child("automated").Text("prune") != "true" && len(differing) > 0 &&
+		!slices.ContainsFunc(differing, func(entry node.Node) bool { return entry.Text("requiresPruning") != "true" })
 }

@@ -78,7 +78,7 @@ func ofFlux(status node.Node, generation int64) health.Verdict {
 		return health.New(v1alpha1.InProgress, v1alpha1.ReasonGenerationNotObserved, "Flux has not reported on its present spec")
 	case ready.IsTrue():
 		return health.New(v1alpha1.Current, "", "")
-	case ready.IsFalse() && !slices.Contains([]string{"Progressing", "DependencyNotReady", "SourceNotReady"}, ready.Text("reason")):
+	case ready.IsFalse() && !onlyWaits(ready):
 		return because(v1alpha1.Failed, ready)
 	case !ready.IsFalse() && status.Count("observedGeneration") == generation && applied != "" && applied == cmp.Or(status.Text("lastAttemptedRevision"), applied):
 		// Ready is Unknown during each routine reconciliation of what has been applied already.
@@ -86,4 +86,12 @@ func ofFlux(status node.Node, generation int64) health.Verdict {
 	default:
 		return because(v1alpha1.InProgress, ready)
 	}
+}
+
+// onlyWaits tells a false Ready that another object will mend. A source that has
+// not been fetched yet has the same reason as an artifact that is corrupt.
+func onlyWaits(ready node.Node) bool {
+	reason, message := ready.Text("reason"), ready.Text("message")
+	return slices.Contains([]string{"Progressing", "DependencyNotReady", "SourceNotReady"}, reason) ||
+		reason == "ArtifactFailed" && (strings.Contains(message, "not found") || strings.Contains(message, "not ready"))
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,6 +35,8 @@ type Inventory struct {
 	Members []v1alpha1.ObjectRef
 	// Ignored has the members whose manifests ask for it.
 	Ignored []v1alpha1.ObjectRef
+	// Insists makes a member count whatever its annotations say.
+	Insists bool
 	// Honours is the tool whose own annotation, on a live object, makes it ignored too.
 	Honours member.Tool
 	// IfAbsent has the members whose absence means something else than NotFound.
@@ -89,6 +92,26 @@ func (inv *Inventory) Add(o *document.Object) error {
 			fmt.Sprintf("does not exist; its TTL of %s may have removed it already, and then there is no telling how it ended", ttl))
 	}
 	return nil
+}
+
+// AddApplied is Add for manifests that kubectl has applied, to which a Helm hook is an object like any other.
+func (inv *Inventory) AddApplied(o *document.Object) error {
+	if !o.IsHelmHook() || strings.Contains(o.Annotation("helm.sh/hook"), "test") || o.Validate() != nil {
+		return inv.Add(o)
+	}
+	// Helm itself may have deployed them, and removed the hook.
+	inv.Members = append(inv.Members, o.Ref())
+	inv.ifAbsent(o.Ref(), v1alpha1.Current, "", "")
+	return nil
+}
+
+// Through takes the members of a HelmRelease from the Helm release that it names.
+func (inv *Inventory) Through(release *Inventory) {
+	inv.Members, inv.Ignored, inv.IfAbsent, inv.Kept = release.Members, release.Ignored, release.IfAbsent, release.Kept
+	if inv.State.Status == v1alpha1.Current {
+		// Someone may have run Helm behind Flux's back.
+		inv.State.Verdict, inv.Unusable = release.State.Verdict, release.Unusable
+	}
 }
 
 // Group returns a group that lists the inventory, sorted and without duplicates, after its source.

@@ -44,6 +44,7 @@ func TestFlux(t *testing.T) {
 		status(2, "True", "Done", "inventory: {entries: [{id: _a__b_c_rbac.authorization.k8s.io_ClusterRole}, {id: ns_a_b_x.test_Widget}]}"): "Current  [ClusterRole.rbac.authorization.k8s.io/a:b_c, ns/Widget.x.test/a_b]",
 		status(-1, "False", "BuildFailed", one):                                                                            "Failed BuildFailed [ns/Service/web]",
 		status(-1, "False", "BuildFailed", ""):                                                                             "Failed BuildFailed []",
+		status(-1, "False", "ArtifactFailed, message: Source artifact not found", ""):                                      "InProgress ArtifactFailed []",
 		status(1, "False", "DependencyNotReady", one):                                                                      "InProgress DependencyNotReady [ns/Service/web]",
 		status(2, "Unknown", "Progressing", one+", lastAttemptedRevision: a"):                                              "Current  [ns/Service/web]",
 		status(2, "Unknown", "Progressing", one+", lastAttemptedRevision: b"):                                              "InProgress Progressing [ns/Service/web]",
@@ -65,16 +66,19 @@ func TestArgoCD(t *testing.T) {
 		return fmt.Sprintf("operationState: {phase: %s, syncResult: {revision: %s}},", phase, revision)
 	}
 	expect(t, "argoproj.io/v1alpha1", "Application", map[string]string{
-		app(manual, "Synced", ""):                                         "Current  [Service/web]",
-		app(manual, "OutOfSync", operation("Succeeded", "a")):             "Current OutOfSync [Service/web]",
-		app(automated, "OutOfSync", operation("Succeeded", "a")):          "InProgress OutOfSync [Service/web]",
-		app(automated, "OutOfSync", operation("Running", "b")):            "InProgress SyncRunning [Service/web]",
-		app(automated, "Synced", operation("Failed", "b")):                "Failed SyncFailed [Service/web]",
-		app(automated, "Synced", operation("Failed", "a")):                "Current  [Service/web]",
-		app(manual, "Unknown", "conditions: [{type: ComparisonError}],"):  "Unknown ComparisonError [Service/web, Secret/old]",
-		app("destination: {server: 'https://example.com'}", "Synced", ""): "Unknown OtherCluster []",
-		"spec: {" + manual + "}, status: {sync: {status: Synced}}":        "Unknown EmptyInventory []",
-		"spec: {" + manual + "}":                                          "InProgress NoStatus []",
+		app(manual, "Synced", ""):                                "Current  [Service/web]",
+		app(manual, "OutOfSync", operation("Succeeded", "a")):    "Current OutOfSync [Service/web]",
+		app(automated, "OutOfSync", operation("Succeeded", "a")): "Current OutOfSync [Service/web]",
+		app(manual+", source: {repoURL: r, helm: {values: new}}", "Synced, comparedTo: {source: {repoURL: r, helm: {values: old}}}", ""): "InProgress LatestGenerationNotObserved [Service/web]",
+		app(manual+", source: {repoURL: r, helm: {parameters: []}}", "Synced, comparedTo: {source: {repoURL: r}}", ""):                   "Current  [Service/web]",
+		app(strings.Replace(automated, "{}", "{prune: true}", 1), "OutOfSync", operation("Succeeded", "a")):                              "InProgress OutOfSync [Service/web]",
+		app(automated, "OutOfSync", operation("Running", "b")):                                                                           "InProgress SyncRunning [Service/web]",
+		app(automated, "Synced", operation("Failed", "b")):                                                                               "Failed SyncFailed [Service/web]",
+		app(automated, "Synced", operation("Failed", "a")):                                                                               "Current  [Service/web]",
+		app(manual, "Unknown", "conditions: [{type: ComparisonError}],"):                                                                 "Unknown ComparisonError [Service/web, Secret/old]",
+		app("destination: {server: 'https://example.com'}", "Synced", ""):                                                                "Unknown OtherCluster []",
+		"spec: {" + manual + "}, status: {sync: {status: Synced}}":                                                                       "Unknown EmptyInventory []",
+		"spec: {" + manual + "}": "InProgress NoStatus []",
 	})
 }
 
@@ -109,5 +113,13 @@ func TestOddHelmReleasesAreNeverReadyAndNeverQuoted(t *testing.T) {
 		if got := describe(inv) + " " + inv.State.Message; got != want || (inv.Unusable == nil) != (inv.State.Status == v1alpha1.Current) {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestHelmReleaseIsNoBetterThanTheReleaseThatItNames(t *testing.T) {
+	inv := &Inventory{State: member.Unseen(v1alpha1.Current, "", "")}
+	inv.Through(ReadRelease(storedRelease(t, `{"info":{"status":"failed"}}`)).Inventory(nil, nil))
+	if got := describe(inv); got != "Failed ReleaseFailed []" {
+		t.Error(got)
 	}
 }

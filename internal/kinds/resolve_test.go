@@ -95,7 +95,7 @@ func TestTypesAreReadAsKubectlReadsThem(t *testing.T) {
 	} {
 		var got []string
 		for _, kind := range catalog(nil).OfType(typed) {
-			got = append(got, kind.GroupKind.String())
+			got = append(got, kind.String())
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf("%s: %v", typed, got)

@@ -172,6 +172,8 @@ func (c *Cluster) Await(ctx context.Context, s *Snapshot) bool {
 func (c *Cluster) learnKinds(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, maxSilence)
 	defer cancel()
+	// A failure must not be followed by another try at once either.
+	defer func() { c.rediscoverAt = c.contact.now().Add(rediscoverEvery) }()
 	catalog, err := discovery.Discover(ctx, c.clients.Discovery, c.catalog.Load())
 	if err != nil {
 		return err
@@ -193,7 +195,6 @@ func (c *Cluster) learnKinds(ctx context.Context) error {
 		c.rules = health.NewRules(all)
 	}
 	c.catalog.Store(catalog)
-	c.rediscoverAt = c.contact.now().Add(rediscoverEvery)
 	return nil
 }
 

@@ -92,6 +92,9 @@ func (s *Snapshot) judge(group *Group) (*Group, error) {
 		switch m := &seen.Members[i]; {
 		case !m.Exists && (m.Reason == v1alpha1.ReasonKindNotFound || m.Reason == v1alpha1.ReasonAPIUnavailable):
 			s.rediscover()
+		case m.Reason == v1alpha1.ReasonGenerationNotObserved && m.Key.Group == "apps":
+			// Its Pods will be needed in a moment, and then need not be waited for.
+			r.prefetch(m.Key.Namespace, cause.ReplicaSetKind, cause.PodKind)
 		case m.Finding == nil:
 		case m.Finding.Sight == cause.Hidden:
 			r.relyForPods(m)

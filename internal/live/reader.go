@@ -126,6 +126,14 @@ func (r *reader) Find(kind schema.GroupKind, namespace string, key cause.Key) ([
 	return found, sight
 }
 
+func (r *reader) prefetch(namespace string, kinds ...string) {
+	for _, name := range kinds {
+		kind := schema.ParseGroupKind(name)
+		r.cluster.clueEvents.Map.Add(types.NamespacedName{}, clues.Interest(kind, namespace, ""))
+		r.cluster.clues.State(kind, namespace)
+	}
+}
+
 // rely takes the operator's word for a member that the user cannot judge.
 func (r *reader) rely(key resourcemap.GKNN) member.State {
 	entry, reported := r.entry(key)

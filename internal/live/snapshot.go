@@ -28,6 +28,8 @@ type Snapshot struct {
 	judged  map[resourcemap.GKNN]*Group
 	// incomplete is whether something that was asked for is still being read.
 	incomplete, needsKinds bool
+	// polledAt is when the oldest of what is polled, and not watched, was read. It is by our own clock.
+	polledAt time.Time
 	// deadline is when the clock alone may change the answers, or zero.
 	deadline time.Time
 }
@@ -38,6 +40,16 @@ var ErrNotRead = errors.New("it has not been read yet")
 // Complete reports whether all that has been asked for so far has been read.
 func (s *Snapshot) Complete() bool { return !s.incomplete && !s.needsKinds && s.Trouble == nil }
 
+// Postdates reports whether all that the snapshot holds was read after an earlier one was taken.
+// If not, Cluster.Await returns when that may have changed.
+func (s *Snapshot) Postdates(earlier *Snapshot) bool {
+	if s.polledAt.IsZero() || s.polledAt.After(earlier.taken) {
+		return true
+	}
+	s.Expire(s.Now.Add(retryEvery / 4))
+	return false
+}
+
 // Expire makes Cluster.Await return at a time at the latest. Zero is never.
 func (s *Snapshot) Expire(at time.Time) { s.deadline = health.Sooner(s.deadline, at) }
 
@@ -47,6 +59,7 @@ func (s *Snapshot) trouble(err error) { s.Trouble = cmp.Or(s.Trouble, err) }
 func (s *Snapshot) check(state informer.State) error {
 	switch err := cmp.Or(state.Interruption, state.Err); {
 	case state.Fresh():
+		s.polledAt = health.Sooner(s.polledAt, state.PolledAt)
 		return nil
 	case isLasting(state.Err):
 		return state.Err

@@ -60,10 +60,8 @@ func (s *Snapshot) Source(kind kinds.Kind, namespace, name string) (*inventory.I
 		return nil, err
 	case err != nil || release == nil:
 		inv.Refuse(v1alpha1.ReasonUnreadableInventory, cmp.Or(err, fmt.Errorf("its Helm release %s does not exist", inv.Release)))
-	case release.Unusable != nil:
-		inv.Refuse(release.State.Reason, release.Unusable)
 	default:
-		inv.Members, inv.Ignored, inv.IfAbsent, inv.Kept = release.Members, release.Ignored, release.IfAbsent, release.Kept
+		inv.Through(release)
 	}
 	return &inv, nil
 }

@@ -160,6 +160,9 @@ func (f *feed[T]) getEach(ctx context.Context, source informer.Source, names []s
 	gets, ctx := errgroup.WithContext(ctx)
 	gets.SetLimit(parallelGets)
 	for i, name := range names {
+		if _, refused := f.forbidden.Load(name); refused {
+			continue // Asking again and again would only fill an audit log.
+		}
 		gets.Go(func() error {
 			return retry.OnError(wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: 4}, func(error) bool { return ctx.Err() == nil }, func() error {
 				obj, err := source.Get(ctx, name)
@@ -168,7 +171,6 @@ func (f *feed[T]) getEach(ctx context.Context, source informer.Source, names []s
 					f.forbidden.Store(name, err)
 				case err == nil:
 					found[i] = obj
-					f.forbidden.Delete(name)
 				case !apierrors.IsNotFound(err):
 					return err
 				}

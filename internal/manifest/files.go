@@ -113,16 +113,17 @@ func (s *session) readFile(path string) error {
 
 // read takes in all the bytes first, so that too much is refused at once.
 func (s *session) read(name string, in io.Reader) error {
-	data, err := io.ReadAll(io.LimitReader(in, s.room+1))
-	if s.room -= int64(len(data)); s.room < 0 {
+	var data blocks
+	n, err := io.Copy(&data, io.LimitReader(in, s.room+1))
+	if s.room -= n; s.room < 0 {
 		err = errTooMuch
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	decoded := transform.NewReader(bytes.NewBuffer(data), textunicode.BOMOverride(textunicode.UTF8.NewDecoder()))
+	decoded := transform.NewReader(&data.Buffers, textunicode.BOMOverride(textunicode.UTF8.NewDecoder()))
 	for d, err := range s.reader.Documents(name, decoded) {
-		if err == nil {
+		if err == nil && !isBareKustomization(name, d) {
 			err = s.visit(d)
 		}
 		if err != nil {
@@ -130,6 +131,17 @@ func (s *session) read(name string, in io.Reader) error {
 		}
 	}
 	return nil
+}
+
+// isBareKustomization spots one that lacks the apiVersion that would mark it as local. Flux's Kustomizations often have the same file name.
+func isBareKustomization(file string, d document.Document) (bare bool) {
+	if slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(file)) {
+		_ = d.Each(func(o *document.Object) error { // Whoever visits it meets the error too.
+			bare = o.GetAPIVersion() == ""
+			return nil
+		})
+	}
+	return bare
 }
 
 func (in Input) files() ([]string, error) {
@@ -165,10 +177,7 @@ func (in Input) files() ([]string, error) {
 			return nil, fmt.Errorf("%s holds no .yaml, .yml or .json file; -R reads subdirectories", path)
 		}
 	}
-	// A kustomization may lack the apiVersion that would mark it as local.
-	return slices.DeleteFunc(files, func(file string) bool {
-		return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(file))
-	}), nil
+	return files, nil
 }
 
 func isHidden(entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), ".") }

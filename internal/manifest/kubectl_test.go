@@ -84,7 +84,7 @@ func expectSame(t *testing.T, data []byte, want []map[string]any) {
 	var got []map[string]any
 	var out Output
 	err := Input{Paths: []string{Stdin}, Stdin: bytes.NewReader(data)}.Documents(func(d document.Document) error {
-		return errors.Join(out.AddDocument(d, func(*document.Object) bool { return true }), d.Each(func(o *document.Object) error {
+		return errors.Join(out.AddDocument(d), d.Each(func(o *document.Object) error {
 			got = append(got, o.Object)
 			return nil
 		}))

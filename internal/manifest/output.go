@@ -1,12 +1,9 @@
 package manifest
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
-	"net"
 	"slices"
 
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -21,30 +18,31 @@ const refsAtOnce = 500
 
 // Output is a stream of YAML documents that is held back until it is whole. Its zero value is empty.
 type Output struct {
-	parts net.Buffers
+	text blocks
 }
+
+func (out *Output) write(text []byte) { _, _ = out.text.Write(text) } // It cannot fail.
 
 func (out *Output) add(text []byte) {
 	// kubectl takes a stream that starts with a brace for JSON.
-	if !bytes.HasPrefix(text, []byte("---")) && (len(out.parts) > 0 || utilyaml.IsJSONBuffer(text)) {
-		out.parts = append(out.parts, []byte("---\n"))
+	if !bytes.HasPrefix(text, []byte("---")) && (len(out.text.Buffers) > 0 || utilyaml.IsJSONBuffer(text)) {
+		out.write([]byte("---\n"))
 	}
-	out.parts = append(out.parts, bytes.Clone(text))
+	out.write(text)
 }
 
-// AddDocument passes a document's text through untouched. Only JSON, and a List that loses an item, is written anew.
-func (out *Output) AddDocument(d document.Document, keep func(*document.Object) bool) error {
-	whole := d.Text != nil
-	if err := d.Each(func(o *document.Object) error {
-		whole = whole && keep(o)
-		return nil
-	}); err != nil {
-		return err
+// AddDocument passes a document's text through untouched.
+func (out *Output) AddDocument(d document.Document) error {
+	if d.Text == nil {
+		// JSON is not quite YAML, and cannot stand in a stream of it.
+		return out.AddObjects(d, func(*document.Object) bool { return true })
 	}
-	if whole {
-		out.add(d.Text)
-		return nil
-	}
+	out.add(d.Text)
+	return nil
+}
+
+// AddObjects writes some of a document's objects anew.
+func (out *Output) AddObjects(d document.Document, keep func(*document.Object) bool) error {
 	return d.Each(func(o *document.Object) error {
 		if !keep(o) {
 			return nil
@@ -69,25 +67,20 @@ func (out *Output) AddGroup(group *v1alpha1.ResourceGroup) error {
 
 func addList[T v1alpha1.ObjectRef | v1alpha1.GroupRef](out *Output, field string, refs []T) error {
 	if len(refs) > 0 {
-		out.parts = append(out.parts, []byte("  "+field+":\n"))
+		out.write([]byte("  " + field + ":\n"))
 	}
 	for some := range slices.Chunk(refs, refsAtOnce) {
 		text, err := yaml.Marshal(some)
 		if err != nil {
 			return err
 		}
-		var indented []byte
 		for line := range bytes.Lines(text) {
-			indented = append(append(indented, "  "...), line...)
+			out.write([]byte("  "))
+			out.write(line)
 		}
-		out.parts = append(out.parts, indented)
 	}
 	return nil
 }
 
 // WriteTo writes the stream.
-func (out *Output) WriteTo(w io.Writer) (int64, error) {
-	buffered := bufio.NewWriter(w)
-	n, err := out.parts.WriteTo(buffered)
-	return n, cmp.Or(err, buffered.Flush())
-}
+func (out *Output) WriteTo(w io.Writer) (int64, error) { return out.text.WriteTo(w) }

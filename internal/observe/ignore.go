@@ -51,7 +51,7 @@ func (w *walk) applyInventory(ref v1alpha1.ObjectRef, m *member.Member) {
 		m.Ignored = false
 		return
 	}
-	m.Ignored = m.Ignored || m.SkippedBy&inv.Honours != 0
+	m.Ignored = (m.Ignored || m.SkippedBy&inv.Honours != 0) && !inv.Insists
 	// What was seen to go is no mystery.
 	if verdict, known := inv.IfAbsent[ref]; known && m.Reason == v1alpha1.ReasonNotFound && m.Removed == nil {
 		m.Verdict = verdict

@@ -3,10 +3,12 @@
 package observe
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
@@ -84,7 +86,11 @@ func Group(group *v1alpha1.ResourceGroup, reader Reader, settings Settings, now 
 func (w *walk) readMembers() {
 	catalog := w.reader.Catalog()
 	w.Members = resolve(w.group, catalog, w.settings.Tenancy)
-	cycle := cycleThrough(w.group, w.reader, w.settings.Tenancy)
+	var cycle sets.Set[types.NamespacedName]
+	// No group can list one that exists only in memory, though it may have the same name.
+	if w.settings.Inventory == nil {
+		cycle = cycleThrough(w.group, w.reader, w.settings.Tenancy)
+	}
 	for i, ref := range w.group.Spec.Refs() {
 		m := &w.Members[i]
 		switch name := (types.NamespacedName{Namespace: m.Key.Namespace, Name: m.Key.Name}); {
@@ -122,16 +128,12 @@ func (w *walk) Find(kind schema.GroupKind, namespace string, key cause.Key) ([]*
 	return w.reader.Find(kind, namespace, key)
 }
 
-// storedStatus is what the entry of the i'th member says, or "" if it has none.
-func (w *walk) storedStatus(i int) v1alpha1.Status {
+// storedEntry is the i'th member's, and empty if it has none. Subgroups, which follow the resources, have no clues.
+func (w *walk) storedEntry(i int) *v1alpha1.ResourceStatus {
 	if w.stored == nil {
 		w.stored = rollup.Entries(&w.group.Status)
 	}
-	// Subgroups, which follow the resources, have no clues.
-	if entry := w.stored[w.group.Spec.Resources[i]]; entry != nil {
-		return entry.Status
-	}
-	return ""
+	return cmp.Or(w.stored[w.group.Spec.Resources[i]], &v1alpha1.ResourceStatus{})
 }
 
 func resolve(group *v1alpha1.ResourceGroup, catalog *kinds.Catalog, tenancy Tenancy) []member.Member {

@@ -9,6 +9,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
@@ -45,7 +46,7 @@ func (w *walk) judgeByClues() {
 		}
 		if m.Finding.Sight == cause.Seen && m.Cause().Outlook == cause.Hopeless && w.hasFailed(m, excuses()) {
 			failing = append(failing, m)
-		} else if pending && w.storedStatus(i) == v1alpha1.Failed {
+		} else if pending && w.storedEntry(i).Status == v1alpha1.Failed {
 			w.Syncing = true // A restart must not end a failure.
 		}
 	}
@@ -74,7 +75,7 @@ func (w *walk) needsInquiry(i int) bool {
 	case !subject.IsWorkload() || m.Basis != health.ByDefault:
 		return false
 	default:
-		stored := w.storedStatus(i)
+		stored := w.storedEntry(i).Status
 		return w.settings.Thorough || stored == v1alpha1.InProgress || stored == v1alpha1.Failed ||
 			w.before(subject.RolledOut.Add(w.timing(m).MinUptime+probation))
 	}
@@ -106,7 +107,7 @@ func (w *walk) correct(i int) {
 
 // awaitClues holds the write wherever clues that are not there yet may overturn a verdict.
 func (w *walk) awaitClues(i int) {
-	m, stored := &w.Members[i], w.storedStatus(i)
+	m, stored := &w.Members[i], w.storedEntry(i).Status
 	switch {
 	case m.Basis != health.ByDefault:
 	case m.Status == v1alpha1.Current && (stored != v1alpha1.Current || w.settings.Thorough):
@@ -156,20 +157,40 @@ type excuses struct {
 }
 
 func (w *walk) excuses() (e excuses) {
+	e.arrived = w.LastArrival()
 	for i := range w.Members {
-		switch m := &w.Members[i]; {
-		case !mayBeDependedOn(m) && !m.IsSource:
-		case m.Status == v1alpha1.Current || m.IsSource: // A release tells when its hooks ended.
-			e.arrived = cause.Latest(e.arrived, m.Changed)
-		case m.Status == v1alpha1.InProgress && m.Cause().Outlook != cause.Hopeless && !member.Resting(m.Verdict), m.Syncing():
+		if m := &w.Members[i]; m.Key.Kind == "Job" && m.Status == v1alpha1.NotFound {
+			// One that its TTL has removed had ended by then.
+			e.arrived = cause.Latest(e.arrived, rollup.Removed(m.State, w.storedEntry(i), w.now).Expires)
+		}
+	}
+	for i := range w.Members {
+		m := &w.Members[i]
+		// One that has an excuse itself may be the next to come up.
+		hopeless := m.Cause().Outlook == cause.Hopeless && !e.awaitsRetry(m.Cause())
+		// What is ignored may never come up.
+		if mayBeDependedOn(m) && !m.Ignored && (m.Status == v1alpha1.InProgress && !hopeless && !member.Resting(m.Verdict) || m.Syncing()) {
 			e.onTheirWay++
 		}
 	}
 	return e
 }
 
+// awaitsRetry reports whether a container has not been tried since the last arrival. The kubelet's back-off can be minutes.
+func (e excuses) awaitsRetry(found cause.Cause) bool {
+	return !found.Tried.IsZero() && !found.Tried.After(e.arrived)
+}
+
 // LastArrival is when the last of the members that a workload may depend on changed.
-func (o Observation) LastArrival() time.Time { return (&walk{Observation: o}).excuses().arrived }
+func (o Observation) LastArrival() (last time.Time) {
+	for i := range o.Members {
+		// A release tells when its hooks ended.
+		if m := &o.Members[i]; m.IsSource || mayBeDependedOn(m) && m.Status == v1alpha1.Current {
+			last = cause.Latest(last, m.Changed)
+		}
+	}
+	return last
+}
 
 func mayBeDependedOn(m *member.Member) bool {
 	return !m.Follows() && (m.Key.Group == "apps" || m.Key.Kind == "Job" || m.Key.Kind == "Pod" || apigroup.MayBeCustom(m.Key.Group))
@@ -180,10 +201,8 @@ func (w *walk) hasFailed(m *member.Member, e excuses) bool {
 	found, grace := m.Cause(), w.timing(m).FailAfter
 	since := cause.Latest(found.Since, m.Subject().Applied)
 	switch {
-	case grace == health.Never, found.Excusable && e.onTheirWay > 0:
+	case grace == health.Never, found.Excusable && e.onTheirWay > 0, e.awaitsRetry(found):
 		return false
-	case !found.Tried.IsZero() && !found.Tried.After(e.arrived):
-		return false // It has not been tried since, and the kubelet's back-off can be minutes.
 	case found.Excusable && found.Tried.IsZero():
 		since = cause.Latest(since, e.arrived)
 	}

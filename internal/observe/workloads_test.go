@@ -15,7 +15,10 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
 
 var ago = regexp.MustCompile(`\$(\w+)ago`)
@@ -58,6 +61,10 @@ func crashed(backOff, end string) string {
 
 func pullFails(message string) string {
 	return fmt.Sprintf(`state: {waiting: {reason: ErrImagePull, message: %q}}`, message)
+}
+
+func eventAbout(uid, reason, message, at string) string {
+	return fmt.Sprintf(`{apiVersion: v1, kind: Event, metadata: {name: e}, involvedObject: {uid: %s}, reason: %s, message: %q, firstTimestamp: %s}`, uid, reason, message, at)
 }
 
 func verdictOf(c *cluster, members ...string) string {
@@ -104,6 +111,33 @@ func TestStatesOfPods(t *testing.T) {
 			[]string{podOf("a", "", pullFails("401 Unauthorized")), `{apiVersion: v1, kind: Secret, metadata: {name: pull, creationTimestamp: $1mago}}`},
 			"InProgress AwaitingRetry, Secret pull has changed, and the next try is still to come",
 		},
+		"an old Pod's first failed pull gets its grace": {
+			[]string{podOf("a", "", pullFails("no such host")+", lastState: {terminated: {finishedAt: $5sago}}")},
+			"InProgress ImagePullBackOff, not-found:1 for container app: no such host",
+		},
+		"and so does its first failed start": {
+			[]string{podOf("a", "", crashed("10s", "exitCode: 128, reason: StartError, message: no cgroup"))}, "InProgress RunContainerError, container app: no cgroup",
+		},
+		"a reboot does not make old restarts new": {
+			[]string{strings.Replace(podOf("a", "", crashed("10s", "exitCode: 1")), "phase: Running",
+				`phase: Running, conditions: [{type: PodReadyToStartContainers, status: "True", lastTransitionTime: $2mago}]`, 1)},
+			"InProgress CrashLoopBackOff, exit code 1 in container app",
+		},
+		"an error that reads differently at each try": {
+			[]string{strings.Replace(podOf("a", "", `state: {waiting: {reason: CreateContainerError, message: "mount callback failed on /tmp/containerd-mount123: no users found"}}`),
+				"name: a,", "name: a, managedFields: [{subresource: status, time: $1sago}],", 1)},
+			"Failed CreateContainerError, container app: mount callback failed on no users found",
+		},
+		"a probe's command stays out": {
+			[]string{podOf("a", "readinessProbe: {exec: {}}", "state: {running: {startedAt: $1hago}}"),
+				eventAbout("a", "Unhealthy", `Readiness probe failed: command timed out: "mysql -pSECRET" timed out after 1s`, "$1sago")},
+			"InProgress Unhealthy, container app fails its readiness probe: timed out",
+		},
+		"and so does an IPv6 address": {
+			[]string{podOf("a", "readinessProbe: {httpGet: {port: 80, path: '/x?token=SECRET'}}", "state: {running: {startedAt: $1hago}}"),
+				eventAbout("a", "Unhealthy", `Readiness probe failed: Get "http://[fd00::1]:80/x?token=SECRET": EOF`, "$1sago")},
+			"InProgress Unhealthy, container app fails its readiness probe (GET /x on port 80): EOF",
+		},
 		"a live cause beats an eviction": {
 			[]string{strings.Replace(podOf("a", "", ""), "phase: Running", "phase: Failed, reason: Evicted", 1), podOf("b", "", crashed("10s", "exitCode: 1"))},
 			"InProgress CrashLoopBackOff, exit code 1 in container app",
@@ -134,9 +168,55 @@ func TestWhatExcusesACrashAndWhatDoesNot(t *testing.T) {
 		"one that came up before it":          {crash, "Widget", fmt.Sprintf(widget, "True", "$20sago"), v1alpha1.Failed},
 		"a bad image has no excuse":           {podOf("a", "", pullFails("manifest unknown")), "Widget", fmt.Sprintf(widget, "False", "$1hago"), v1alpha1.Failed},
 		"what waits for the workload":         {crash, "Service", balancer, v1alpha1.Failed},
+		"what is ignored":                     {crash, "Widget", strings.Replace(fmt.Sprintf(widget, "False", "$1hago"), "other", `other, annotations: {rgstatus.dev/ignore: "true"}`, 1), v1alpha1.Failed},
 		"what has been told to rest":          {crash, "Job", resting, v1alpha1.Failed},
 	} {
 		if got := verdictOf(newCluster().apply(t, database, c.pod, c.other), "StatefulSet/db", c.kind+"/other"); !strings.HasPrefix(got, string(c.want)) {
+			t.Errorf("%s: %s", name, got)
+		}
+	}
+}
+
+func TestJobThatItsTTLRemovedStillExcusesUntilTheNextTry(t *testing.T) {
+	c := newCluster().apply(t, database, podOf("a", "", crashed("40s", "exitCode: 1")))
+	for ago, want := range map[time.Duration]string{time.Second: "InProgress", time.Minute: "Failed"} {
+		gone := member.Absent(resourcemap.GKNN{})
+		gone.Removed = &member.Removal{Last: health.Verdict{Status: v1alpha1.Current, Expires: noon.Add(-ago)}}
+		if c.members["Job/migrate"] = gone; !strings.HasPrefix(verdictOf(c, "StatefulSet/db", "Job/migrate"), want) {
+			t.Errorf("removed %s ago: want %s", ago, want)
+		}
+	}
+}
+
+func TestWorkloadThatAwaitsItsRetryExcusesTheNextInTheChain(t *testing.T) {
+	c := newCluster().apply(t, database, podOf("a", "", crashed("40s", "exitCode: 1")),
+		strings.ReplaceAll(database, "db", "api"),
+		strings.NewReplacer("db", "api", "$12sago", "$32sago", "$10sago", "$30sago").Replace(podOf("b", "", crashed("40s", "exitCode: 1"))),
+		`{apiVersion: x.test/v1, kind: Widget, metadata: {name: store}, status: {conditions: [{type: Ready, status: "True", lastTransitionTime: $20sago}]}}`)
+	if with, without := verdictOf(c, "StatefulSet/db", "StatefulSet/api", "Widget/store"), verdictOf(c, "StatefulSet/db", "Widget/store"); !strings.HasPrefix(with, "InProgress") || !strings.HasPrefix(without, "Failed") {
+		t.Errorf("%s, and without the one between: %s", with, without)
+	}
+}
+
+func TestTroubleThatIsOverFailsNothing(t *testing.T) {
+	const job = `{apiVersion: batch/v1, kind: Job, metadata: {name: it}, status: {startTime: $1hago}}`
+	try := func(name, created, phase, state string) string {
+		return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, creationTimestamp: %s, %s}, spec: {restartPolicy: Never, containers: [{name: app}]},
+			status: {phase: %s, containerStatuses: [{name: app, state: {%s}}]}}`, name, created, ownedBy("batch/v1", "Job", "it"), phase, state)
+	}
+	const refusal = `conditions: [{type: ReplicaFailure, status: "True", reason: FailedCreate, message: denied, lastTransitionTime: $1hago}]`
+	for name, manifests := range map[string][]string{
+		"a Job's Pod that could not start, before one that runs": {job,
+			try("a", "$1hago", "Failed", "terminated: {reason: StartError, exitCode: 128}"), try("b", "$59mago", "Running", "running: {startedAt: $59mago}")},
+		"a refusal before the Job's last Pod": {job, eventAbout("it", "FailedCreate", "denied", "$50mago"), try("a", "$40mago", "Failed", "terminated: {exitCode: 1}")},
+		"the refusal of an old ReplicaSet": {`{apiVersion: apps/v1, kind: Deployment, metadata: {name: it}, status: {` + refusal + `}}`,
+			`{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: new, ` + ownedBy("apps/v1", "Deployment", "it") + `}}`},
+		"a key that has since been added": {strings.ReplaceAll(database, "db", "it"), `{apiVersion: v1, kind: ConfigMap, metadata: {name: c, creationTimestamp: $30mago}}`,
+			`{apiVersion: v1, kind: Pod, metadata: {name: a, ` + ownedBy("apps/v1", "StatefulSet", "it") + `}, spec: {volumes: [{name: v, configMap: {name: c}}]}, status: {phase: Pending}}`,
+			eventAbout("a", "FailedMount", `for volume "v" : configmap references non-existent config key: k`, "$31mago")},
+	} {
+		kind := regexp.MustCompile(`kind: (\w+)`).FindStringSubmatch(manifests[0])[1]
+		if got := verdictOf(newCluster().apply(t, manifests...), kind+"/it"); !strings.HasPrefix(got, "InProgress") {
 			t.Errorf("%s: %s", name, got)
 		}
 	}

@@ -163,9 +163,7 @@ func (c *checker) judge(o *document.Object) checked {
 
 func (a *app) printChecked(results []checked, output render.Format) error {
 	if output != "" {
-		encoded, err := render.Encode(output, results)
-		fmt.Fprint(a.Out, encoded)
-		return err
+		return render.Encode(a.Out, output, results)
 	}
 	if len(results) == 0 {
 		fmt.Fprintln(a.ErrOut, "The input holds no objects.")

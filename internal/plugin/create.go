@@ -65,17 +65,24 @@ func (a *app) create(spec groupSpec, input manifest.Input, appending bool) error
 	var inv inventory.Inventory
 	var out manifest.Output
 	var warnings []string
+	applied := func(o *document.Object) bool { return !o.IsLocal() && !spec.is(o) }
 	err := input.Documents(func(d document.Document) error {
+		whole := true
 		err := d.Each(func(o *document.Object) error {
+			whole = whole && applied(o)
 			if ttl, limited := o.TTL(); limited && ttl < shortTTL && !o.IsHelmHook() {
 				warnings = append(warnings, text.Line(fmt.Sprintf("Job/%s (%s)", o.GetName(), ttl), health.MaxMessage))
 			}
 			return spec.add(&inv, o)
 		})
-		if err != nil || !appending {
+		switch {
+		case err != nil || !appending:
 			return err
+		case whole:
+			return out.AddDocument(d)
+		default:
+			return out.AddObjects(d, applied)
 		}
-		return out.AddDocument(d, func(o *document.Object) bool { return !o.IsLocal() && !spec.is(o) })
 	})
 	if err != nil {
 		return err

@@ -200,6 +200,13 @@ func TestCreateTakesLabelsAndAnnotationsAndCarriesIgnoreOver(t *testing.T) {
 	}
 }
 
+func TestFluxKustomizationInAFileOfThatNameIsAMember(t *testing.T) {
+	dir := writeFiles(t, map[string]string{"kustomization.yaml": "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps}}"})
+	if got := succeed(t, "", "create", "shop", "-f", dir); !strings.Contains(got, "name: apps") {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
 func TestCheckGoesByACRDWhereverItIsInTheInput(t *testing.T) {
 	const (
 		widget = "{apiVersion: x.test/v1, kind: Widget, metadata: {name: a}}\n---\n"

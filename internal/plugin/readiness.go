@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/live"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
@@ -21,13 +23,8 @@ const operatorLag = 5 * time.Second
 // operator's verdict may be from before the apply, or there may be no operator.
 type readiness struct {
 	*session
-	stableFor time.Duration
-
 	// differsSince has, for each group whose operator does not share our verdict, since when.
 	differsSince map[v1alpha1.ObjectRef]time.Time
-	// readySince is when all became ready, or a container last restarted. restarts is their count then.
-	readySince time.Time
-	restarts   int
 }
 
 func (g *readiness) check(s *live.Snapshot, targets []target) (now standing, err error) {
@@ -35,7 +32,7 @@ func (g *readiness) check(s *live.Snapshot, targets []target) (now standing, err
 	if len(targets) == 0 {
 		return now, errors.New("no ResourceGroup is selected, so there is nothing to wait for")
 	}
-	builder, differsSince, restarts := g.builder(s), map[v1alpha1.ObjectRef]time.Time{}, 0
+	builder, differsSince := g.builder(s), map[v1alpha1.ObjectRef]time.Time{}
 	for _, t := range targets {
 		if t.disabled() {
 			return now, fmt.Errorf("cannot tell how %s is: %s", t.title, rollup.VerdictOfGroup(t.stored).Message)
@@ -53,16 +50,13 @@ func (g *readiness) check(s *live.Snapshot, targets []target) (now standing, err
 				s.Expire(agreed)
 			}
 		}
-		if !r.Done && isBlind(group) {
+		if !r.Done && isBlind(group, sets.New[*live.Group]()) {
 			now.blind, now.beyondHelp = true, now.beyondHelp || t.stored == nil
 		}
-		now.reports, restarts = append(now.reports, r), restarts+restartsIn(group)
+		now.reports, now.restarts = append(now.reports, r), now.restarts+restartsIn(group)
 	}
 	if s.Complete() {
 		g.differsSince = differsSince
-		now.unstable = g.isUnstable(s, now.done(), restarts)
-	} else if s.Trouble != nil {
-		g.readySince = time.Time{} // What was not seen cannot be said to have held.
 	}
 	return now, nil
 }
@@ -86,13 +80,14 @@ func firstDiffered(stored *v1alpha1.ResourceGroup, now time.Time) time.Time {
 }
 
 // isBlind reports whether a group has a member that counts, and that cannot be judged.
-func isBlind(top *live.Group) bool {
-	for group := range top.All() {
-		if slices.ContainsFunc(group.Members, func(m member.Member) bool { return !m.Ignored && group.Unread.Has(m.Key) }) {
-			return true
-		}
+func isBlind(group *live.Group, visited sets.Set[*live.Group]) bool {
+	if group == nil || visited.Has(group) {
+		return false
 	}
-	return top.Inventory != nil && top.Inventory.Unusable != nil
+	visited.Insert(group)
+	return group.Inventory != nil && group.Inventory.Unusable != nil || slices.ContainsFunc(group.Members, func(m member.Member) bool {
+		return !m.Ignored && (group.Unread.Has(m.Key) || isBlind(group.Below[m.Key], visited))
+	})
 }
 
 func restartsIn(top *live.Group) (restarts int) {
@@ -104,20 +99,4 @@ func restartsIn(top *live.Group) (restarts int) {
 		}
 	}
 	return restarts
-}
-
-func (g *readiness) isUnstable(s *live.Snapshot, ready bool, restarts int) bool {
-	if !ready {
-		g.readySince = time.Time{}
-		return false
-	}
-	if g.readySince.IsZero() || restarts > g.restarts {
-		g.readySince = s.Now
-	}
-	g.restarts = restarts
-	stable := g.readySince.Add(g.stableFor)
-	if s.Now.Before(stable) {
-		s.Expire(stable)
-	}
-	return s.Now.Before(stable)
 }

@@ -55,13 +55,14 @@ type target struct {
 	// selected is whether it was one of many, and not named.
 	selected  bool
 	inventory *inventory.Inventory
-	missing   error
+	// missing says that it does not exist.
+	missing string
 }
 
 func (t target) judge(s *live.Snapshot) (*live.Group, error) {
 	switch {
-	case t.missing != nil:
-		return nil, t.missing
+	case t.missing != "":
+		return nil, errors.New(t.missing)
 	case t.stored != nil:
 		return s.Judge(t.stored)
 	default:
@@ -108,7 +109,7 @@ func (t *targets) prepare() error {
 		return nil
 	}
 	t.files = &inventory.Inventory{}
-	if err := t.input.Objects(t.files.Add); err != nil {
+	if err := t.input.Objects(t.files.AddApplied); err != nil {
 		return err
 	}
 	if len(t.files.Members) == 0 {
@@ -169,9 +170,9 @@ func (t *targets) groupTarget(key types.NamespacedName) target {
 func (t *targets) findGroup(s *live.Snapshot, key types.NamespacedName) (found target, err error) {
 	found = t.groupTarget(key)
 	if found.stored, err = s.Stored(key); errors.Is(err, live.ErrNoCRD) {
-		found.missing, err = fmt.Errorf("no ResourceGroup %q, since %w; without one, name helm/NAME, TYPE/NAME, -f FILE or -k DIR", key.Name, err), nil
+		found.missing, err = fmt.Sprintf("no ResourceGroup %q, since %v; without one, name helm/NAME, TYPE/NAME, -f FILE or -k DIR", key.Name, err), nil
 	} else if err == nil && found.stored == nil {
-		found.missing = fmt.Errorf("no ResourceGroup %q in namespace %s", key.Name, key.Namespace)
+		found.missing = fmt.Sprintf("no ResourceGroup %q in namespace %s", key.Name, key.Namespace)
 	}
 	return found, err
 }
@@ -197,11 +198,13 @@ func (t *targets) findNamed(s *live.Snapshot, arg string) (target, error) {
 	if isRelease {
 		spellings = []string{"helm.sh/" + name}
 	}
-	if _, hasGroups := catalog.Kind(kinds.ResourceGroupKind()); validGroup(first, name) == nil && (hasGroups || len(spellings) == 0) {
+	if _, hasGroups := catalog.Kind(kinds.ResourceGroupKind()); hasGroups && validGroup(first, name) == nil {
 		group, err := t.findGroup(s, types.NamespacedName{Namespace: first, Name: name})
 		switch {
-		case len(spellings) == 0 && group.missing != nil:
-			group.missing = fmt.Errorf("%q is no type that the server has, and there is %w", first, group.missing)
+		case len(spellings) == 0 && group.missing != "" && catalog.Partial():
+			return group, fmt.Errorf("%q is no type that we know, but some of the server's APIs do not answer", first)
+		case len(spellings) == 0 && group.missing != "":
+			group.missing = fmt.Sprintf("%q is no type that the server has, and there is %v", first, group.missing)
 			return group, nil
 		case len(spellings) == 0 || errors.Is(err, live.ErrNotRead):
 			return group, err
@@ -227,7 +230,7 @@ func (t *targets) findRelease(s *live.Snapshot, name string) (found target, err 
 	}
 	found = target{title: "helm/" + name, ref: inventory.HelmRef(t.namespace, name)}
 	if found.inventory, err = s.Release(t.namespace, name); err == nil && found.inventory == nil {
-		found.missing = fmt.Errorf("no Helm release %q in namespace %s", name, t.namespace)
+		found.missing = fmt.Sprintf("no Helm release %q in namespace %s", name, t.namespace)
 	}
 	if apierrors.IsForbidden(err) {
 		err = fmt.Errorf("cannot read the Helm release %q: %w", name, err)
@@ -244,7 +247,7 @@ func (t *targets) findObject(s *live.Snapshot, kind kinds.Kind, name string) (fo
 		found.inventory, err = s.Source(kind, found.ref.Namespace, name)
 	}
 	if found.inventory == nil {
-		found.inventory = &inventory.Inventory{Members: []v1alpha1.ObjectRef{found.ref}}
+		found.inventory = &inventory.Inventory{Members: []v1alpha1.ObjectRef{found.ref}, Insists: true}
 	}
 	return found, err
 }

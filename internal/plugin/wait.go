@@ -33,9 +33,10 @@ type waiter struct {
 
 // standing is how the targets stand at one time.
 type standing struct {
-	reports []report.Report
-	at      time.Time
-	// provisional is whether a verdict waits a moment for the operator to agree. It stands if the time runs out.
+	reports  []report.Report
+	at       time.Time
+	restarts int
+	// provisional is whether a verdict waits a moment to be confirmed. It stands if the time runs out.
 	provisional bool
 	// unstable is whether all is ready, but not for as long as was asked.
 	unstable bool
@@ -85,7 +86,7 @@ func (a *app) waitCommand() *cobra.Command {
 		if err := w.open(ctx); err != nil {
 			return err
 		}
-		if w.goal = (&readiness{session: w.session, stableFor: w.stableFor}).check; w.forDeletion {
+		if w.goal = (&readiness{session: w.session}).check; w.forDeletion {
 			w.goal = (&deletion{session: w.session}).check
 		}
 		// With -o, standard output has the result and nothing else.
@@ -106,6 +107,7 @@ func (w *waiter) wait(ctx context.Context) error {
 	defer cancel()
 	var last standing
 	var trouble error
+	done := streak{stableFor: w.stableFor}
 	for looking, pausing := ctx, trying; ; {
 		now, snapshot, err := w.look(looking)
 		switch {
@@ -114,8 +116,10 @@ func (w *waiter) wait(ctx context.Context) error {
 			return err
 		case snapshot.Trouble != nil:
 			trouble = snapshot.Trouble
+			done.end()
 			w.progress.Say("connection", "cannot read from the cluster, and trying again: "+text.Line(trouble.Error(), health.MaxMessage))
 		default:
+			done.extend(snapshot, &now)
 			if heading, code, over := w.outcome(now); over {
 				return w.conclude(now, heading, code)
 			}

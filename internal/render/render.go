@@ -2,7 +2,11 @@
 package render
 
 import (
+	"bufio"
 	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
 	"time"
 
 	"sigs.k8s.io/yaml"
@@ -37,7 +41,9 @@ type Options struct {
 func Reports(format Format, screen Screen, reports []report.Report, options Options) (string, error) {
 	switch format {
 	case JSON, YAML:
-		return Encode(format, reports)
+		var encoded strings.Builder
+		err := Encode(&encoded, format, reports)
+		return encoded.String(), err
 	case Markdown:
 		return (&markdown{Options: options}).draw(reports), nil
 	default:
@@ -45,13 +51,25 @@ func Reports(format Format, screen Screen, reports []report.Report, options Opti
 	}
 }
 
-// Encode writes items as one array.
-func Encode[T any](format Format, items []T) (string, error) {
-	items = append([]T{}, items...) // None is [], and not null.
-	if format == YAML {
-		encoded, err := yaml.Marshal(items)
-		return string(encoded), err
+// Encode writes items as one array, an item at a time, since there may be very many.
+func Encode[T any](w io.Writer, format Format, items []T) error {
+	out, separator := bufio.NewWriter(w), "[\n  "
+	for i := range items {
+		encoded, err := json.MarshalIndent(items[i], "  ", "  ")
+		if format == YAML {
+			separator = ""
+			encoded, err = yaml.Marshal(items[i : i+1])
+		}
+		if err != nil {
+			return err
+		}
+		fmt.Fprint(out, separator, string(encoded))
+		separator = ",\n  "
 	}
-	encoded, err := json.MarshalIndent(items, "", "  ")
-	return string(encoded) + "\n", err
+	if len(items) == 0 {
+		fmt.Fprint(out, "[]\n")
+	} else if format != YAML {
+		fmt.Fprint(out, "\n]\n")
+	}
+	return out.Flush()
 }

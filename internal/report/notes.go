@@ -32,7 +32,7 @@ func (b *Builder) Provenance(top *live.Group, verdict v1alpha1.Status) (notes []
 			relied.Insert(rollup.Name(key, top.Namespace))
 		}
 		for _, m := range group.Members {
-			if group.Inventory != nil && m.Key.Kind == "Job" && !m.Exists && m.Status == v1alpha1.Current {
+			if group.Inventory != nil && group.Inventory.Source.Kind != "" && m.Key.Kind == "Job" && !m.Exists && m.Status == v1alpha1.Current {
 				removed.Insert(rollup.Name(m.Key, top.Namespace))
 			}
 		}

@@ -21,8 +21,11 @@ func recall(m member.Member, stored *v1alpha1.ResourceStatus, now time.Time) mem
 	live, old := m.State, Explanation(*stored)
 	switch {
 	case live.Status == v1alpha1.NotFound:
-		return recallRemoved(live, stored, now)
-	case m.CausePending() && live.Reason != v1alpha1.ReasonSyncing && stored.Status == live.Status && old.Reason != "",
+		if last := Removed(live, stored, now); last.Status != "" {
+			return member.State{Verdict: last, SourceHash: stored.SourceHash, Ignored: live.Ignored || Ignored(*stored)}
+		}
+	// What a member says of itself needs no clue, so only an explanation that did is kept.
+	case m.CausePending() && live.Reason != v1alpha1.ReasonSyncing && stored.Status == live.Status && old.Reason != "" && (old.Reason != live.Reason || live.Status == v1alpha1.Failed),
 		old.Reason == live.Reason && cause.Restates(live.Reason, old.Message, live.Message),
 		// The TTL controller removes a Job's Pods first.
 		!live.Expires.IsZero() && live.Expires.Equal(storedOutcome(stored).Expires) && stored.Status == live.Status && m.Cause().Place.Kind != "pod":
@@ -31,17 +34,17 @@ func recall(m member.Member, stored *v1alpha1.ResourceStatus, now time.Time) mem
 	return live
 }
 
-// recallRemoved gives a Job that its TTL has removed the verdict that it had.
-func recallRemoved(live member.State, stored *v1alpha1.ResourceStatus, now time.Time) member.State {
+// Removed returns the last verdict of an absent Job, if it was its TTL that removed it, and otherwise the zero Verdict.
+func Removed(live member.State, stored *v1alpha1.ResourceStatus, now time.Time) health.Verdict {
 	last := storedOutcome(stored)
 	// Of the same run, the stored verdict may have the deeper cause.
 	if live.Removed != nil && !live.Removed.Last.Expires.Equal(last.Expires) {
 		last = live.Removed.Last
 	}
 	if stored.Strategy == v1alpha1.StrategyDelete || !health.Expired(last.Expires, now) {
-		return live
+		return health.Verdict{}
 	}
-	return member.State{Verdict: last, SourceHash: stored.SourceHash, Ignored: live.Ignored || Ignored(*stored)}
+	return last
 }
 
 // remembered returns the conditions by which an entry remembers how a Job has ended.

@@ -42,9 +42,9 @@ func (w *world) awaitObject(apiVersion, kind, name string) *unstructured.Unstruc
 	return obj
 }
 
-func (w *world) rollOut(name string) {
+func (w *world) rollOutWeb() {
 	w.Helper()
-	deployment := w.awaitObject("apps/v1", "Deployment", name)
+	deployment := w.awaitObject("apps/v1", "Deployment", "web")
 	w.setStatus(deployment, localcluster.Available(deployment.GetGeneration(), 1))
 }
 
@@ -55,7 +55,7 @@ func TestHelmReleaseFromInstallToUninstall(t *testing.T) {
 		w.delete(w.awaitObject("batch/v1", "Job", "migrate"))
 		output, exit := w.background(waitShop + " --timeout 90s")
 		w.eventually(patience, func() string { return lacks(output(), "helm/shop: 3/4 ready; Deployment/web") })
-		w.rollOut("web")
+		w.rollOutWeb()
 		if code := exit(); code != 0 {
 			w.Errorf("exit %d:\n%s", code, output())
 		}
@@ -77,7 +77,7 @@ func TestHelmReleaseFromInstallToUninstall(t *testing.T) {
 func TestHelmsOwnFailuresReachTheVerdict(t *testing.T) {
 	withEachHelm(t, func(w *world, helm string, major int) {
 		w.succeed(helm + "install" + chart + " --set fillers=1")
-		w.rollOut("web")
+		w.rollOutWeb()
 
 		_, helmExit := w.background(helm + "upgrade" + chart + " --set hook=pre-upgrade,fillers=1,extra=new")
 		hook := w.awaitObject("batch/v1", "Job", "migrate")
@@ -100,7 +100,7 @@ func TestHelmsOwnFailuresReachTheVerdict(t *testing.T) {
 		// An upgrade that does not come up is rolled back, and the Deployment then needs its controller again.
 		atomic := map[int]string{3: " --atomic", 4: " --rollback-on-failure"}[major]
 		w.expectExit(1, helm+"upgrade"+chart+" --set image=web:2 --timeout 1s"+atomic)
-		w.rollOut("web")
+		w.rollOutWeb()
 		w.expectExit(1, waitShop+" --strict", "Release/shop")
 	})
 }
@@ -108,7 +108,7 @@ func TestHelmsOwnFailuresReachTheVerdict(t *testing.T) {
 func TestHelmsConfigMapDriverWithOnlyTheRightsToDeploy(t *testing.T) {
 	withEachHelm(t, func(w *world, helm string, _ int) {
 		w.succeed("HELM_DRIVER=configmap " + helm + "install" + chart)
-		w.rollOut("web")
+		w.rollOutWeb()
 		link, through := w.link()
 		editor := w.user(`{apiGroups: ["", apps], resources: ["*"], verbs: [get, list, watch]}`)
 		w.expectExit(0, waitShop+editor+through, "3/3 ready")

@@ -24,7 +24,7 @@ func TestPluginNeedsNothingInstalled(t *testing.T) {
 	w.succeed("cp config/samples/shop.yaml " + dir + " && echo '{namespace: $NS, resources: [shop.yaml]}' >" + dir + "/kustomization.yaml && kubectl apply -k " + dir)
 	w.expectExit(2, "kubectl rg wait -k "+dir+" --timeout 0", "2/4 ready", "Deployment/web in "+w.ns)
 	w.succeed("kubectl -n $NS scale deployment/web --replicas 1")
-	w.rollOut("web")
+	w.rollOutWeb()
 	w.setStatus(w.awaitObject("batch/v1", "Job", "migrate"), localcluster.JobComplete)
 	w.expectExit(0, "kubectl rg wait -n $NS -k "+dir+" deploy/web svc/web", "is ready (4/4 ready)", "deployment/web is ready", "service/web is ready")
 	w.expectExit(0, "kubectl rg wait -n $NS -f "+dir+" -o markdown", "### ✓ `"+dir[:20], "Ready, 4/4 ready")
@@ -63,7 +63,7 @@ func TestFluxAndArgoCDBringTheirInventories(t *testing.T) {
 
 	w.expectExit(0, "kubectl rg status -n $NS kustomization/apps", "kustomization/apps  InProgress  2/3 ready  main@sha1:abc", "HelmRelease/shop", "Deployment/web")
 	w.expectExit(2, "kubectl rg wait -n $NS app/near --timeout 0", "Deployment/web")
-	w.rollOut("web")
+	w.rollOutWeb()
 	w.expectExit(0, "kubectl rg wait -n $NS kus/apps app/near", "kustomization/apps is ready (3/3 ready; main@sha1:abc)", "application/near is ready")
 	w.expectExit(3, "kubectl rg wait -n $NS app/far", "it deploys to another cluster")
 	w.expectExit(1, "kubectl rg status -n $NS", "kubectl rg status -n "+w.ns+" helm/shop", " kustomization/apps\n")
@@ -152,4 +152,31 @@ func TestWaitOutlastsASlowAndFlakyServer(t *testing.T) {
 		}
 	}
 	w.expectExit(3, "kubectl rg wait --timeout 0 -f "+file+" --server http://"+localcluster.FreeAddress(), "unable to read from the cluster", "connection refused")
+}
+
+func TestWhatIsNamedOrAppliedCountsWhateverItsMarks(t *testing.T) {
+	w := newWorld(t)
+	web := w.deployment("web", "{}")
+	w.patch(web, `{"metadata":{"annotations":{"rgstatus.dev/ignore":"true"}}}`)
+	w.setStatus(web, localcluster.DeadlineExceeded(web.GetGeneration()))
+	w.expectExit(1, "kubectl rg wait -n $NS deploy/web")
+	w.job("migrate", "", localcluster.JobFailed)
+	w.expectExit(1, `kubectl rg wait -n $NS -f - <<< '{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {helm.sh/hook: pre-install}}}'`, "Job/migrate")
+
+	// Manifests that hold a group of their own name are no cycle.
+	w.group("shop")
+	w.expectExit(0, "cd "+w.TempDir()+" && kubectl -n $NS get rg shop -o yaml >shop && kubectl rg wait -n $NS -f shop")
+}
+
+func TestPollingDoesNotPassOnMembersFromBeforeTheApply(t *testing.T) {
+	w := newWorld(t)
+	w.deployment("web", localcluster.Available(1, 1))
+	poller := w.user(`{apiGroups: [apps], resources: [deployments], verbs: [get]}, {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}`)
+	output, exit := w.background("kubectl rg wait -n $NS deploy/web configmap/last --timeout 10s" + poller)
+	w.eventually(patience, func() string { return lacks(output(), "deployment/web: ready") })
+	w.succeed("kubectl -n $NS set image deployment/web app=web:2")
+	w.configMap("last")
+	if code := exit(); code != 2 {
+		t.Errorf("exit %d:\n%s", code, output())
+	}
 }
