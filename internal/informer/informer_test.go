@@ -90,6 +90,13 @@ func (s *server) watch(_ context.Context, options metav1.ListOptions) (watch.Int
 	return s.watcher, s.err
 }
 
+// stream is the newest watch.
+func (s *server) stream() *watch.RaceFreeFakeWatcher {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.watcher
+}
+
 func (s *server) note(event string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -141,7 +148,7 @@ func TestListsOnlyWhereItCannotStream(t *testing.T) {
 	inBothModes(t, func(t *testing.T, s *server) {
 		after := s.start(t)
 		after(0, Ready, "state")
-		s.watcher.Delete(named("a"))
+		s.stream().Delete(named("a"))
 		after(time.Minute, Ready, "delete a")
 		if (s.pages > 0) != (s.streaming == refuses) {
 			t.Errorf("%d pages were listed", s.pages)
@@ -178,7 +185,7 @@ func TestErrorInsideTheStreamIsAFailure(t *testing.T) {
 		after := s.start(t)
 		after(time.Minute, Ready, "state")
 		s.names = []string{"b"}
-		s.watcher.Error(&apierrors.NewResourceExpired("too old").ErrStatus)
+		s.stream().Error(&apierrors.NewResourceExpired("too old").ErrStatus)
 		after(time.Second, Ready, "delete a")
 	})
 }
@@ -189,7 +196,7 @@ func TestSlowListingThatTheServerAskedForIsNoFailure(t *testing.T) {
 		after := s.start(t)
 		after(time.Minute, Ready, "state")
 		s.slow = Grace + 4*time.Second
-		s.watcher.Error(&apierrors.NewResourceExpired("too old").ErrStatus)
+		s.stream().Error(&apierrors.NewResourceExpired("too old").ErrStatus)
 		after(Grace, Syncing, "state")
 		after(5*time.Second, Ready, "state")
 	})
@@ -216,7 +223,7 @@ func TestStreamThatNeverEndsFallsBackToList(t *testing.T) {
 				s := &server{names: []string{"a"}, streaming: ignores}
 				after := s.start(t)
 				after(0, Syncing)
-				c.meanwhile(s.watcher)
+				c.meanwhile(s.stream())
 				after(c.within, Ready, "state")
 			})
 		})
