@@ -38,6 +38,7 @@ linters:
             - "**/internal/text/**"
             - "**/internal/apigroup/**"
             - "**/internal/node/**"
+            - "**/internal/instant/**"
             - "**/internal/warning/**"
             - "**/internal/document/**"
             - "**/internal/inventory/**"
@@ -62,6 +63,7 @@ linters:
             - github.com/resourcegroup-operator/resourcegroup-operator/internal/text
             - github.com/resourcegroup-operator/resourcegroup-operator/internal/apigroup
             - github.com/resourcegroup-operator/resourcegroup-operator/internal/node
+            - github.com/resourcegroup-operator/resourcegroup-operator/internal/instant
             - github.com/resourcegroup-operator/resourcegroup-operator/internal/warning
             - github.com/resourcegroup-operator/resourcegroup-operator/internal/document
             - github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory
@@ -103,7 +105,7 @@ linters:
   exclusions:
     rules:
       - linters: [forbidigo]
-        path-except: ^(api|resourcemap|internal/(cause|health|kinds|member|observe|pacing|rollup|text|inventory|document|warning|node|apigroup))/
+        path-except: ^(api|resourcemap|internal/(cause|health|kinds|member|observe|pacing|rollup|text|inventory|document|warning|node|instant|apigroup))/
 formatters:
   enable:
     - gofmt

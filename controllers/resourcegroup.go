@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/metrics"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/observe"
@@ -125,10 +125,9 @@ func (r *groupReconciler) release(key types.NamespacedName) {
 
 // requeue asks for a pass at the first of the times that are set, if any is.
 func requeue(now time.Time, priority int, times ...time.Time) reconcile.Result {
-	times = slices.DeleteFunc(times, time.Time.IsZero)
-	if len(times) == 0 {
+	first := instant.Earliest(times...)
+	if first.IsZero() {
 		return reconcile.Result{}
 	}
-	first := slices.MinFunc(times, time.Time.Compare)
 	return reconcile.Result{RequeueAfter: max(first.Sub(now), time.Millisecond), Priority: &priority}
 }

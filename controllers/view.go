@@ -112,7 +112,7 @@ func (p *pass) Member(kind kinds.Kind, key resourcemap.GKNN) member.State {
 }
 
 func (p *pass) Subgroup(name types.NamespacedName) member.State {
-	key := resourcemap.GKNN{GroupKind: kinds.ResourceGroupKind(), Namespace: name.Namespace, Name: name.Name}
+	key := kinds.GroupKey(name)
 	p.register(key)
 	switch record, watch := p.view.groups.Get(name); {
 	case watch.Phase == informer.Syncing:

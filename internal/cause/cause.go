@@ -105,13 +105,3 @@ func deeper(a, b Cause) Cause {
 	}
 	return b
 }
-
-// Latest returns the last of some times.
-func Latest(times ...time.Time) (latest time.Time) {
-	for _, at := range times {
-		if at.After(latest) {
-			latest = at
-		}
-	}
-	return latest
-}

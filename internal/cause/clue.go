@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
@@ -107,7 +108,7 @@ func (c *Clue) keys() (keys []Key) {
 func Shrink(obj runtime.Object) *Clue {
 	object := obj.(metav1.Object)
 	clue := &Clue{namespace: object.GetNamespace(), name: object.GetName(), uid: object.GetUID(), created: object.GetCreationTimestamp().Time}
-	clue.changed = Latest(clue.created, LastWrite(object, ""))
+	clue.changed = instant.Latest(clue.created, LastWrite(object, ""))
 	for _, ref := range object.GetOwnerReferences() {
 		clue.owners = append(clue.owners, owner{schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), ref.UID})
 	}
@@ -130,14 +131,14 @@ func LastWrite(obj metav1.Object, subresource string) (last time.Time) {
 		// Its accessor would decode every field's owner.
 		for _, entry := range node.Node(whole.Object).Child("metadata").List("managedFields") {
 			if entry.Text("subresource") == subresource {
-				last = Latest(last, entry.Time("time"))
+				last = instant.Latest(last, entry.Time("time"))
 			}
 		}
 		return last
 	}
 	for _, entry := range obj.GetManagedFields() {
 		if entry.Subresource == subresource && entry.Time != nil {
-			last = Latest(last, entry.Time.Time)
+			last = instant.Latest(last, entry.Time.Time)
 		}
 	}
 	return last
@@ -153,9 +154,9 @@ func shrinkEvent(e *corev1.Event) *event {
 	_, container, _ := strings.Cut(about.FieldPath, "{")
 	shrunk.container = strings.TrimSuffix(container, "}")
 	shrunk.first = cmp.Or(e.FirstTimestamp.Time, e.EventTime.Time, e.CreationTimestamp.Time)
-	shrunk.last = Latest(shrunk.first, e.LastTimestamp.Time)
+	shrunk.last = instant.Latest(shrunk.first, e.LastTimestamp.Time)
 	if e.Series != nil {
-		shrunk.last = Latest(shrunk.last, e.Series.LastObservedTime.Time)
+		shrunk.last = instant.Latest(shrunk.last, e.Series.LastObservedTime.Time)
 	}
 	return shrunk
 }

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/instant"
 )
 
 // startError is the reason of a run that never began.
@@ -69,7 +70,7 @@ func (c container) started() time.Time {
 // stoppedAt is the earliest that a container can have begun to wait: a Pod that is days old may have run until now.
 func (c container) stoppedAt(p *pod) time.Time {
 	if last := c.status.LastTerminationState.Terminated; last != nil {
-		return Latest(p.began, last.FinishedAt.Time)
+		return instant.Latest(p.began, last.FinishedAt.Time)
 	}
 	return p.began
 }
@@ -103,7 +104,7 @@ func (q *inquiry) ofContainer(p *pod, c container) Cause {
 	case last != nil && last.Reason == startError && c.started().IsZero():
 		since := p.began
 		if last.FinishedAt.Sub(p.created) >= goodRun {
-			since = Latest(since, last.FinishedAt.Add(-loopLength(c.restartsInARow(p, last), 0)))
+			since = instant.Latest(since, last.FinishedAt.Add(-loopLength(c.restartsInARow(p, last), 0)))
 		}
 		return ofRuntime(v1alpha1.ReasonRunContainerError, c, withoutPod(tidy(last.Message), p.name, p.uid), since)
 	case last != nil && (c.started().IsZero() || q.before(c.outlastsAt(q.MinUptime))):

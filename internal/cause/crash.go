@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/instant"
 )
 
 const (
@@ -91,7 +92,7 @@ func (q *inquiry) ofCrash(p *pod, c container, last *corev1.ContainerStateTermin
 
 	restarts := c.restartsInARow(p, last)
 	found.Outlook, found.Excusable, found.Tried = Doubtful, true, last.FinishedAt.Add(-lengthOf(last))
-	found.Since = Latest(p.began, last.FinishedAt.Add(-loopLength(restarts, lengthOf(last))))
+	found.Since = instant.Latest(p.began, last.FinishedAt.Add(-loopLength(restarts, lengthOf(last))))
 	if restarts == 0 && c.status.State.Waiting == nil {
 		found.Reason = v1alpha1.ReasonContainerFailed
 	}

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/instant"
 )
 
 // Question is what an inquiry goes by.
@@ -74,18 +76,16 @@ func (q *inquiry) before(at time.Time) bool {
 	if !q.Now.Before(at) {
 		return false
 	}
-	if q.recheck.IsZero() || at.Before(q.recheck) {
-		q.recheck = at
-	}
+	q.recheck = instant.Earliest(q.recheck, at)
 	return true
 }
 
 func (q *inquiry) find(kind string, key Key) ([]*Clue, Sight) {
-	namespace := q.Namespace
-	if strings.HasSuffix(schema.ParseGroupKind(kind).Kind, "Class") && strings.HasSuffix(kind, ".k8s.io") {
+	groupKind, namespace := schema.ParseGroupKind(kind), q.Namespace
+	if strings.HasSuffix(groupKind.Kind, "Class") && strings.HasSuffix(kind, ".k8s.io") {
 		namespace = ""
 	}
-	found, sight := q.Clues.Find(schema.ParseGroupKind(kind), namespace, key)
+	found, sight := q.Clues.Find(groupKind, namespace, key)
 	q.pending = q.pending || sight == Pending
 	// Other clues only add detail.
 	q.hidden = q.hidden || sight == Hidden && (kind == PodKind || kind == ReplicaSetKind)

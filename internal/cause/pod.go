@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
@@ -67,10 +68,10 @@ func shrinkPod(obj *corev1.Pod) *pod {
 	}
 	for _, stage := range []corev1.PodConditionType{corev1.PodScheduled, corev1.PodReadyToStartContainers, corev1.PodInitialized} {
 		if holds(stage) {
-			p.began = Latest(p.began, conditions[stage].LastTransitionTime.Time)
+			p.began = instant.Latest(p.began, conditions[stage].LastTransitionTime.Time)
 		}
 	}
-	p.reported = Latest(p.began, LastWrite(obj, "status"))
+	p.reported = instant.Latest(p.began, LastWrite(obj, "status"))
 	for _, gate := range slices.Backward(obj.Spec.ReadinessGates) {
 		if holds(corev1.ContainersReady) && !holds(gate.ConditionType) {
 			p.gate = string(gate.ConditionType)

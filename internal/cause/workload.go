@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
@@ -86,8 +87,8 @@ func (q *inquiry) ofWorkload(s *Subject) (found Cause, pods Pods) {
 	var lastCreated, lastRan time.Time
 	creating := false
 	for _, p := range current {
-		if lastCreated = Latest(lastCreated, p.created); p.hasRun() {
-			lastRan = Latest(lastRan, p.created)
+		if lastCreated = instant.Latest(lastCreated, p.created); p.hasRun() {
+			lastRan = instant.Latest(lastRan, p.created)
 		}
 	}
 	for _, p := range current {
@@ -112,7 +113,7 @@ func (q *inquiry) ofWorkload(s *Subject) (found Cause, pods Pods) {
 		found = deeper(found, q.ofRefusal(creator, creator.failure, time.Time{}))
 	} else if s.short && !creating {
 		// An Event outlives its cause by an hour. A later Pod shows that creating works again.
-		found = deeper(found, q.ofRefusal(creator, nil, Latest(lastCreated, creator.Applied)))
+		found = deeper(found, q.ofRefusal(creator, nil, instant.Latest(lastCreated, creator.Applied)))
 	}
 	if found = cmp.Or(found, past); s.IsJob() && s.failure != nil {
 		return ofFailedJob(*s.failure, found), pods
@@ -134,7 +135,7 @@ func ofFailedJob(job, pod Cause) Cause {
 func (q *inquiry) count(pods *Pods, s *Subject, p *pod, c Cause) {
 	var started time.Time
 	for _, container := range p.containers {
-		started = Latest(started, container.started())
+		started = instant.Latest(started, container.started())
 		if !p.live() || container.init {
 			continue
 		}
@@ -152,7 +153,7 @@ func (q *inquiry) count(pods *Pods, s *Subject, p *pod, c Cause) {
 	// A Job's next try says nothing until it runs.
 	hope := p.live() && p.scheduled && c.Outlook == MayHeal && (!s.IsJob() || !started.IsZero())
 	if hope {
-		pods.Progressed = Latest(pods.Progressed, p.began, started)
+		pods.Progressed = instant.Latest(pods.Progressed, p.began, started)
 	}
 	pods.Hope = pods.Hope || hope || p.phase == corev1.PodSucceeded && s.IsJob()
 }

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -48,17 +49,17 @@ func setDuration(into *time.Duration, value, orElse string) error {
 
 // Amended returns the timing with the values of an object's annotations, which may be empty.
 // A value that cannot be read changes nothing, and the error names it.
-func (t Timing) Amended(failAfter, minUptime string) (amended Timing, err error) {
-	for _, a := range []struct {
-		name, value string
-		set         func(string) error
-	}{{v1alpha1.AnnotationFailAfter, failAfter, t.SetFailAfter}, {v1alpha1.AnnotationMinUptime, minUptime, t.SetMinUptime}} {
-		if a.value == "" {
-			continue
-		}
-		if bad := a.set(a.value); bad != nil && err == nil {
-			err = fmt.Errorf("the annotation %s is %q: %w", a.name, a.value, bad)
-		}
-	}
+func (t Timing) Amended(failAfter, minUptime string) (Timing, error) {
+	err := cmp.Or(amend(v1alpha1.AnnotationFailAfter, failAfter, t.SetFailAfter), amend(v1alpha1.AnnotationMinUptime, minUptime, t.SetMinUptime))
 	return t, err
+}
+
+func amend(annotation, value string, set func(string) error) error {
+	if value == "" {
+		return nil
+	}
+	if err := set(value); err != nil {
+		return fmt.Errorf("the annotation %s is %q: %w", annotation, value, err)
+	}
+	return nil
 }

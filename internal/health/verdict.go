@@ -70,14 +70,6 @@ func (v Verdict) At(now time.Time) Verdict {
 	return later
 }
 
-// Sooner returns the first of two deadlines. Zero is none.
-func Sooner(a, b time.Time) time.Time {
-	if !a.IsZero() && (b.IsZero() || a.Before(b)) {
-		return a
-	}
-	return b
-}
-
 // Because returns the verdict explained by a cause, if that is not zero.
 func (v Verdict) Because(c cause.Cause) Verdict {
 	if c.Found() {

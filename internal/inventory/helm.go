@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/document"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
@@ -26,10 +26,8 @@ type Release struct {
 	chart, description string
 	// objects are those of its manifest, and hooks those that are running or have failed.
 	objects, hooks Inventory
-	// failedEarly is whether a hook failed before anything was applied.
-	failedEarly bool
-	hooksEnded  time.Time
-	err         error
+	hooksEnded     time.Time
+	err            error
 }
 
 // HelmRef stands for a release among the members. No API serves it.
@@ -58,7 +56,7 @@ func ReadRelease(obj *unstructured.Unstructured) *Release {
 			continue
 		}
 		ended, _ := time.Parse(time.RFC3339, hook.LastRun.CompletedAt)
-		r.hooksEnded = cause.Latest(r.hooksEnded, ended)
+		r.hooksEnded = instant.Latest(r.hooksEnded, ended)
 		if phase := hook.LastRun.Phase; r.Status != "deployed" && (phase == "Failed" || phase == "Running") {
 			// One that cannot be read only costs us its cause.
 			_ = eachObject(hook.Manifest, namespace, func(o *document.Object) error {
@@ -67,7 +65,6 @@ func ReadRelease(obj *unstructured.Unstructured) *Release {
 			})
 		}
 	}
-	r.failedEarly = r.Status == "failed" && earlyHook.MatchString(r.description)
 	return r
 }
 
@@ -90,13 +87,15 @@ func eachObject(manifest, namespace string, visit func(*document.Object) error) 
 	return nil
 }
 
-// NeedsLastDeployed reports whether the objects that run are still those of an earlier revision.
-func (r *Release) NeedsLastDeployed() bool { return r.failedEarly }
+// NeedsLastDeployed reports whether a hook failed before anything was applied, so that the objects of an earlier revision still run.
+func (r *Release) NeedsLastDeployed() bool {
+	return r.Status == "failed" && earlyHook.MatchString(r.description)
+}
 
 // Inventory is that of a release whose newest revision this is. lastDeployed may be nil.
 func (r *Release) Inventory(history History, lastDeployed *Release) *Inventory {
 	applied := r
-	if r.failedEarly {
+	if r.NeedsLastDeployed() {
 		applied = cmp.Or(lastDeployed, &Release{})
 	}
 	inv := &Inventory{
@@ -126,9 +125,6 @@ func (r *Release) Inventory(history History, lastDeployed *Release) *Inventory {
 	return inv
 }
 
-// Uninstalled reports whether only its history is left. The inventory then has what was removed.
-func (r *Release) Uninstalled() bool { return r.Status == "uninstalled" }
-
 func (r *Release) verdict() health.Verdict {
 	switch {
 	case r.Status == "deployed":
@@ -139,7 +135,7 @@ func (r *Release) verdict() health.Verdict {
 		return health.New(v1alpha1.InProgress, v1alpha1.ReasonReleasePending, "Helm says "+r.Status+", which stays so if Helm was interrupted")
 	case r.Status == "uninstalling":
 		return health.New(v1alpha1.Terminating, v1alpha1.ReasonTerminating, "it is being uninstalled")
-	case r.Uninstalled():
+	case r.Status == "uninstalled":
 		return health.New(v1alpha1.NotFound, v1alpha1.ReasonNotFound, "it has been uninstalled")
 	default:
 		return health.New(v1alpha1.Unknown, v1alpha1.ReasonUnreadableStatus, "Helm says "+cmp.Or(r.Status, "nothing of it"))

@@ -73,9 +73,9 @@ type stored struct {
 	}
 	Manifest string
 	Hooks    []struct {
-		Name, Kind, Manifest string
-		Events               []string
-		LastRun              struct {
+		Manifest string
+		Events   []string
+		LastRun  struct {
 			Phase string
 			// Helm 3 writes a zero time as "".
 			CompletedAt string `json:"completed_at"`

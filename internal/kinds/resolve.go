@@ -27,10 +27,20 @@ func ResourceGroupResource() schema.GroupVersionResource {
 	return v1alpha1.GroupVersion.WithResource(v1alpha1.Resource)
 }
 
+// KeyOf is the key of a reference as it is spelt.
+func KeyOf(ref v1alpha1.ObjectRef) resourcemap.GKNN {
+	return resourcemap.GKNN{GroupKind: schema.GroupKind{Group: ref.Group, Kind: ref.Kind}, Namespace: ref.Namespace, Name: ref.Name}
+}
+
+// GroupKey is the key of a group as a member of another.
+func GroupKey(name types.NamespacedName) resourcemap.GKNN {
+	return resourcemap.GKNN{GroupKind: ResourceGroupKind(), Namespace: name.Namespace, Name: name.Name}
+}
+
 // Resolve says which object a reference means, for a group in groupNamespace.
 // If none can be looked up, the member comes back with its status set.
 func (c *Catalog) Resolve(ref v1alpha1.ObjectRef, groupNamespace string) member.Member {
-	key := resourcemap.GKNN{GroupKind: schema.GroupKind{Group: ref.Group, Kind: ref.Kind}, Namespace: ref.Namespace, Name: ref.Name}
+	key := KeyOf(ref)
 	kind, known := c.kinds[key.GroupKind]
 	if !known {
 		var problem member.State

@@ -3,12 +3,12 @@ package live
 import (
 	"iter"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/observe"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
@@ -38,10 +38,6 @@ func refOf(group *v1alpha1.ResourceGroup) v1alpha1.ObjectRef {
 	return v1alpha1.GroupRef{Namespace: group.Namespace, Name: group.Name}.ObjectRef()
 }
 
-func keyOf(ref v1alpha1.ObjectRef) resourcemap.GKNN {
-	return resourcemap.GKNN{GroupKind: schema.GroupKind{Group: ref.Group, Kind: ref.Kind}, Namespace: ref.Namespace, Name: ref.Name}
-}
-
 // AsStored is a group as the operator has judged it. It has no Members.
 func AsStored(stored *v1alpha1.ResourceGroup) *Group {
 	return &Group{ResourceGroup: stored, Ref: refOf(stored), Stored: stored, Count: rollup.StoredCount(stored)}
@@ -65,7 +61,7 @@ func (g *Group) All() iter.Seq[*Group] {
 // Judge rolls up a group from its live members. Its stored status serves as memory,
 // and stands in for what the user may not read.
 func (s *Snapshot) Judge(stored *v1alpha1.ResourceGroup) (*Group, error) {
-	if group := s.judged[keyOf(refOf(stored))]; group != nil {
+	if group := s.judged[kinds.KeyOf(refOf(stored))]; group != nil {
 		return group, nil
 	}
 	return s.judge(&Group{ResourceGroup: new(*stored), Ref: refOf(stored), Stored: stored})
@@ -80,7 +76,7 @@ func (s *Snapshot) judge(group *Group) (*Group, error) {
 	if _, err := s.Catalog(); err != nil {
 		return nil, err
 	}
-	s.judged[keyOf(group.Ref)] = group
+	s.judged[kinds.KeyOf(group.Ref)] = group
 	group.Below, group.Rollouts = map[resourcemap.GKNN]*Group{}, map[resourcemap.GKNN]*cause.Rollout{}
 	group.Relied, group.Unread = sets.New[resourcemap.GKNN](), sets.New[resourcemap.GKNN]()
 	r := &reader{Snapshot: s, group: group}

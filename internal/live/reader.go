@@ -74,7 +74,7 @@ func (r *reader) unsynced(resource schema.GroupResource, watch informer.State) m
 }
 
 func (r *reader) Subgroup(name types.NamespacedName) member.State {
-	key := resourcemap.GKNN{GroupKind: kinds.ResourceGroupKind(), Namespace: name.Namespace, Name: name.Name}
+	key := kinds.GroupKey(name)
 	switch stored, err := r.Stored(name); {
 	case apierrors.IsForbidden(err):
 		return r.rely(key)

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
@@ -51,7 +51,7 @@ func (s *Snapshot) Postdates(earlier *Snapshot) bool {
 }
 
 // Expire makes Cluster.Await return at a time at the latest. Zero is never.
-func (s *Snapshot) Expire(at time.Time) { s.deadline = health.Sooner(s.deadline, at) }
+func (s *Snapshot) Expire(at time.Time) { s.deadline = instant.Earliest(s.deadline, at) }
 
 func (s *Snapshot) trouble(err error) { s.Trouble = cmp.Or(s.Trouble, err) }
 
@@ -59,7 +59,7 @@ func (s *Snapshot) trouble(err error) { s.Trouble = cmp.Or(s.Trouble, err) }
 func (s *Snapshot) check(state informer.State) error {
 	switch err := cmp.Or(state.Interruption, state.Err); {
 	case state.Fresh():
-		s.polledAt = health.Sooner(s.polledAt, state.PolledAt)
+		s.polledAt = instant.Earliest(s.polledAt, state.PolledAt)
 		return nil
 	case isLasting(state.Err):
 		return state.Err

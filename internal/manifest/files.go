@@ -148,9 +148,11 @@ func (in Input) files() ([]string, error) {
 	var files []string
 	for _, path := range in.Paths {
 		info, err := os.Stat(path)
-		if matches, _ := filepath.Glob(path); err != nil && len(matches) > 0 {
-			files = append(files, matches...)
-			continue
+		if err != nil {
+			if matches, _ := filepath.Glob(path); len(matches) > 0 {
+				files = append(files, matches...)
+				continue
+			}
 		}
 		if path == Stdin || err != nil || !info.IsDir() {
 			files = append(files, path)

@@ -19,6 +19,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/warning"
@@ -126,7 +127,7 @@ func Resting(verdict health.Verdict) bool {
 func lastChange(obj *unstructured.Unstructured) (last time.Time) {
 	if isCustom(obj) {
 		for _, c := range node.Node(obj.Object).Child("status").List("conditions") {
-			last = cause.Latest(last, c.Time("lastTransitionTime"))
+			last = instant.Latest(last, c.Time("lastTransitionTime"))
 		}
 	}
 	return cmp.Or(last, cause.LastWrite(obj, "status"))

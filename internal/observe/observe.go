@@ -13,6 +13,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
@@ -116,7 +117,7 @@ func (w *walk) before(at time.Time) bool {
 	if !w.now.Before(at) {
 		return false
 	}
-	w.Deadline = health.Sooner(w.Deadline, at)
+	w.Deadline = instant.Earliest(w.Deadline, at)
 	return true
 }
 

@@ -32,17 +32,18 @@ func (w *walk) warn() {
 func (w *walk) application() *warning.Application {
 	application := warning.NewApplication(w)
 	for i := range w.Members {
-		switch m := &w.Members[i]; {
+		m := &w.Members[i]
+		switch {
 		case m.Exists && m.Facts != nil:
 			application.Add(m.Key, m.Facts.Wiring)
 		case m.Exists:
 			application.Add(m.Key, warning.Wiring{})
 		}
 		// A workload shows its template once it exists, and anything else may make Pods without one.
-		if m := &w.Members[i]; mayBeDependedOn(m) && m.Status != v1alpha1.Current && (m.Facts == nil || m.Facts.Wiring.Template == nil) {
+		if mayBeDependedOn(m) && m.Status != v1alpha1.Current && (m.Facts == nil || m.Facts.Wiring.Template == nil) {
 			application.Unsettled = true
 		}
-		application.Syncing = application.Syncing || w.Members[i].Syncing()
+		application.Syncing = application.Syncing || m.Syncing()
 	}
 	return application
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
@@ -144,7 +145,7 @@ func (w *walk) movesAgain(m *member.Member) bool {
 	if subject.GaveUp.IsZero() {
 		return false
 	}
-	moved := cause.Latest(m.Finding.Pods.Progressed, subject.Applied)
+	moved := instant.Latest(m.Finding.Pods.Progressed, subject.Applied)
 	return m.Cause().Healing() || moved.After(subject.GaveUp) && w.before(moved.Add(max(subject.Deadline, minSecondChance)))
 }
 
@@ -161,7 +162,7 @@ func (w *walk) excuses() (e excuses) {
 	for i := range w.Members {
 		if m := &w.Members[i]; m.Key.Kind == "Job" && m.Status == v1alpha1.NotFound {
 			// One that its TTL has removed had ended by then.
-			e.arrived = cause.Latest(e.arrived, rollup.Removed(m.State, w.storedEntry(i), w.now).Expires)
+			e.arrived = instant.Latest(e.arrived, rollup.Removed(m.State, w.storedEntry(i), w.now).Expires)
 		}
 	}
 	for i := range w.Members {
@@ -186,7 +187,7 @@ func (o Observation) LastArrival() (last time.Time) {
 	for i := range o.Members {
 		// A release tells when its hooks ended.
 		if m := &o.Members[i]; m.IsSource || mayBeDependedOn(m) && m.Status == v1alpha1.Current {
-			last = cause.Latest(last, m.Changed)
+			last = instant.Latest(last, m.Changed)
 		}
 	}
 	return last
@@ -199,12 +200,12 @@ func mayBeDependedOn(m *member.Member) bool {
 // hasFailed reports whether a workload's hopeless cause has outlasted its grace period and its excuses.
 func (w *walk) hasFailed(m *member.Member, e excuses) bool {
 	found, grace := m.Cause(), w.timing(m).FailAfter
-	since := cause.Latest(found.Since, m.Subject().Applied)
+	since := instant.Latest(found.Since, m.Subject().Applied)
 	switch {
 	case grace == health.Never, found.Excusable && e.onTheirWay > 0, e.awaitsRetry(found):
 		return false
 	case found.Excusable && found.Tried.IsZero():
-		since = cause.Latest(since, e.arrived)
+		since = instant.Latest(since, e.arrived)
 	}
 	if m.Finding.Pods.Hope {
 		grace = max(grace, partialGrace)

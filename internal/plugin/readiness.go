@@ -42,7 +42,6 @@ func (g *readiness) check(s *live.Snapshot, targets []target) (now standing, err
 			return now, err
 		}
 		r := builder.Build(group, t.title)
-		r.Notes = builder.Provenance(group, r.Status)
 		if awaitsOperator(group, r) {
 			differsSince[t.ref] = cmp.Or(g.differsSince[t.ref], firstDiffered(t.stored, s.Now))
 			if agreed := differsSince[t.ref].Add(operatorLag); s.Now.Before(agreed) {

@@ -113,7 +113,7 @@ func (s *shower) read(snapshot *live.Snapshot) (now picture, err error) {
 	}
 	builder := s.builder(snapshot)
 	builder.All = s.all
-	if s.output != render.JSON && s.output != render.YAML {
+	if s.output.ForPeople() {
 		// For people, a group that several others list is opened once.
 		builder.Opened = sets.New[v1alpha1.ObjectRef]()
 		for _, t := range targets {
@@ -130,9 +130,7 @@ func (s *shower) read(snapshot *live.Snapshot) (now picture, err error) {
 		}
 	}
 	for i, group := range groups {
-		r := builder.Build(group, targets[i].title)
-		r.Notes = builder.Provenance(group, r.Status)
-		now.reports = append(now.reports, r)
+		now.reports = append(now.reports, builder.Build(group, targets[i].title))
 	}
 	return now, nil
 }
@@ -156,7 +154,7 @@ func (s *shower) hint(snapshot *live.Snapshot) string {
 }
 
 func (s *shower) print(now picture, at time.Time, first bool) error {
-	reports, forPeople := slices.Clone(now.reports), s.output != render.JSON && s.output != render.YAML
+	reports, forPeople := slices.Clone(now.reports), s.output.ForPeople()
 	options := render.Options{All: s.all, FoldHint: " (--all lists them)", Now: at}
 	if forPeople && s.targets.selects() {
 		slices.SortStableFunc(reports, report.Compare)

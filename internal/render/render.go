@@ -24,6 +24,9 @@ const (
 	Markdown Format = "markdown"
 )
 
+// ForPeople is false for the formats that programs read.
+func (f Format) ForPeople() bool { return f != JSON && f != YAML }
+
 // Options say how to draw reports for people.
 type Options struct {
 	// All lists healthy members, in place of their count.
@@ -53,23 +56,24 @@ func Reports(format Format, screen Screen, reports []report.Report, options Opti
 
 // Encode writes items as one array, an item at a time, since there may be very many.
 func Encode[T any](w io.Writer, format Format, items []T) error {
-	out, separator := bufio.NewWriter(w), "[\n  "
-	for i := range items {
-		encoded, err := json.MarshalIndent(items[i], "  ", "  ")
-		if format == YAML {
-			separator = ""
-			encoded, err = yaml.Marshal(items[i : i+1])
-		}
+	encode := func(item T) ([]byte, error) { return json.MarshalIndent(item, "  ", "  ") }
+	before, between, after := "[\n  ", ",\n  ", "\n]\n"
+	if format == YAML {
+		encode = func(item T) ([]byte, error) { return yaml.Marshal([]T{item}) }
+		before, between, after = "", "", ""
+	}
+	if len(items) == 0 {
+		after = "[]\n"
+	}
+	out := bufio.NewWriter(w)
+	for _, item := range items {
+		encoded, err := encode(item)
 		if err != nil {
 			return err
 		}
-		fmt.Fprint(out, separator, string(encoded))
-		separator = ",\n  "
+		fmt.Fprint(out, before, string(encoded))
+		before = between
 	}
-	if len(items) == 0 {
-		fmt.Fprint(out, "[]\n")
-	} else if format != YAML {
-		fmt.Fprint(out, "\n]\n")
-	}
+	fmt.Fprint(out, after)
 	return out.Flush()
 }

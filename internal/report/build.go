@@ -44,7 +44,7 @@ func (b *Builder) Build(group *live.Group, title string) Report {
 		opened = sets.New[v1alpha1.ObjectRef]()
 	}
 	out := b.open(group, opened)
-	out.Target = title
+	out.Target, out.Notes = title, b.provenance(group, out.Status)
 	return out
 }
 

@@ -14,8 +14,8 @@ import (
 // maxNamed bounds the members that a note names.
 const maxNamed = 5
 
-// Provenance says how a group's verdict was come by, where that is not the usual way.
-func (b *Builder) Provenance(top *live.Group, verdict v1alpha1.Status) (notes []string) {
+// provenance says how a group's verdict was come by, where that is not the usual way.
+func (b *Builder) provenance(top *live.Group, verdict v1alpha1.Status) (notes []string) {
 	if top.Stored != nil && top.Members != nil {
 		said := rollup.VerdictOfGroup(top.Stored).Status
 		switch {

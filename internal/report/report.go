@@ -9,14 +9,13 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
-	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
 
 // Report is a group or a member as the plugin shows it, and its JSON. All its text is printable.
@@ -115,7 +114,7 @@ func (r Report) urgency() int {
 
 // Name is how a group in groupNamespace calls a member.
 func Name(ref v1alpha1.ObjectRef, groupNamespace string) string {
-	return rollup.Name(resourcemap.GKNN{GroupKind: schema.GroupKind{Kind: ref.Kind}, Namespace: ref.Namespace, Name: ref.Name}, groupNamespace)
+	return rollup.Name(kinds.KeyOf(ref), groupNamespace)
 }
 
 // All yields each report, and then those below it.
