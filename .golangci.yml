@@ -42,6 +42,7 @@ linters:
             - "**/internal/warning/**"
             - "**/internal/document/**"
             - "**/internal/inventory/**"
+            - "**/internal/autogroup/**"
             - "!$test"
           allow:
             - $gostd
@@ -67,6 +68,7 @@ linters:
             - github.com/resourcegroup-operator/resourcegroup-operator/internal/warning
             - github.com/resourcegroup-operator/resourcegroup-operator/internal/document
             - github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory
+            - github.com/resourcegroup-operator/resourcegroup-operator/internal/autogroup
           deny:
             - {pkg: context, desc: a pure package never waits}
             - {pkg: math/rand, desc: pass the dice in}
@@ -84,6 +86,7 @@ linters:
             - "**/internal/live/**"
             - "**/internal/metrics/**"
             - "**/internal/rules/**"
+            - "**/internal/sources/**"
             - "**/internal/watches/**"
           deny:
             - {pkg: github.com/resourcegroup-operator/resourcegroup-operator/controllers, desc: it is part of a program}
@@ -105,7 +108,7 @@ linters:
   exclusions:
     rules:
       - linters: [forbidigo]
-        path-except: ^(api|resourcemap|internal/(cause|health|kinds|member|observe|pacing|rollup|text|inventory|document|warning|node|instant|apigroup))/
+        path-except: ^(api|resourcemap|internal/(cause|health|kinds|member|observe|pacing|rollup|text|inventory|autogroup|document|warning|node|instant|apigroup))/
 formatters:
   enable:
     - gofmt

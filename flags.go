@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/controllers"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/autogroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/version"
 )
@@ -50,6 +51,12 @@ func (s *settings) flags() *flag.FlagSet {
 	f.StringVar(&s.leaseNamespace, "leader-election-namespace", "", "`namespace` of the lease; else the Pod's, or the kubeconfig's")
 	f.IntVar(&c.Concurrency, "concurrency", 4, "`number` of groups reconciled at once")
 	f.BoolVar(&c.AdoptConfigSync, "adopt-config-sync", false, "also keep the groups that Config Sync manages")
+	f.Func("auto-groups", "`tools`, with commas, for whose applications groups are generated: helm, flux, argocd", list(&c.AutoGroups, func(tool string) error {
+		if !slices.Contains(autogroup.Tools(), tool) {
+			return fmt.Errorf("%q is no tool; use helm, flux or argocd", tool)
+		}
+		return nil
+	}))
 	f.Func("health", "`rules` to judge by: strict (the default), or kstatus for plain kstatus", either("strict", "kstatus", &c.PlainKstatus))
 	timing := health.DefaultTiming()
 	c.FailAfter, c.MinUptime = &timing.FailAfter, &timing.MinUptime
@@ -109,12 +116,22 @@ func either(first, other string, second *bool) func(string) error {
 }
 
 func namespaceList(into *[]string) func(string) error {
+	return list(into, func(namespace string) error {
+		if len(content.IsDNS1123Label(namespace)) > 0 {
+			return fmt.Errorf("%q cannot be a namespace", namespace)
+		}
+		return nil
+	})
+}
+
+// list parses words with commas between them, each of which must pass check.
+func list(into *[]string, check func(string) error) func(string) error {
 	return func(value string) error {
-		for _, namespace := range strings.FieldsFunc(value, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
-			if len(content.IsDNS1123Label(namespace)) > 0 {
-				return fmt.Errorf("%q cannot be a namespace", namespace)
+		for _, word := range strings.FieldsFunc(value, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+			if err := check(word); err != nil {
+				return err
 			}
-			*into = append(*into, namespace)
+			*into = append(*into, word)
 		}
 		slices.Sort(*into)
 		*into = slices.Compact(*into)

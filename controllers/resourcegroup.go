@@ -34,6 +34,8 @@ type groupReconciler struct {
 	tracker  *tracker
 	metrics  *metrics.Metrics
 	recorder *groups.Recorder
+	// sources is nil unless groups are generated.
+	sources *sourceReconciler
 }
 
 // Reconcile observes a group's members, rolls them up, and writes the result if
@@ -46,9 +48,14 @@ func (r *groupReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 		r.release(key)
 		return reconcile.Result{}, nil
 	}
+	settings := r.settings
+	var judge bool
+	if settings.Inventory, judge = r.sources.follow(group.ResourceGroup); !judge {
+		return reconcile.Result{}, nil
+	}
 	state := r.tracker.of(group)
 
-	seen := r.view.observe(group, r.settings, now)
+	seen := r.view.observe(group, settings, now)
 	decision := r.decide(group, state, seen, now)
 	r.measure(group, state, seen.Syncing && decision.Write == nil)
 	var err error

@@ -52,6 +52,8 @@ type Options struct {
 	FailAfter *time.Duration
 	// MinUptime is how long a container with no readiness probe must run before it counts as ready. Nil means 5 s.
 	MinUptime *time.Duration
+	// AutoGroups has the tools for whose applications groups are generated: helm, flux or argocd.
+	AutoGroups []string
 	// Lease, if it has a name, must be held in order to write.
 	Lease types.NamespacedName
 }
@@ -101,6 +103,9 @@ func Setup(mgr manager.Manager, options Options) error {
 		wake := func() {
 			r.view.groups.WakeAll()
 			rulesChanged.pull()
+			if r.sources != nil {
+				r.sources.view.wakeAll()
+			}
 		}
 		if r.lease, err = lease.New(mgr.GetConfig(), options.Lease, wake); err != nil {
 			return err
@@ -110,6 +115,11 @@ func Setup(mgr manager.Manager, options Options) error {
 	if r.view.rules != nil {
 		rules := &ruleReconciler{client: clients.Rules, rules: r.view.rules, lease: r.lease}
 		err = errors.Join(err, addController(mgr, "healthrule", rules, 1, source.Channel(rulesChanged, &ctrlhandler.EnqueueRequestForObject{})))
+	}
+	if len(options.AutoGroups) > 0 {
+		r.sources = newSourceReconciler(newSourceView(clients, options, r.view), options, r)
+		events := sourceEvents{groupEvents{r.view}, r.sources.view}
+		err = errors.Join(err, mgr.Add(r.sources.view), addController(mgr, "autogroup", r.sources, sourceWorkers, events))
 	}
 	return errors.Join(err,
 		ctrlmetrics.Registry.Register(r.metrics),

@@ -34,16 +34,22 @@ type view struct {
 	clues   *clues.Watches
 	// These say which groups an event about a member, or about a clue, wakes.
 	memberMap, clueMap resourcemap.Map
+	// onDiscovery is called after each change to the catalog or to a CRD.
+	onDiscovery func()
 }
 
 func newView(clients *informer.Clients, options Options, channel chan<- event.GenericEvent, rulesChanged func()) *view {
-	v, perNamespace := &view{}, len(options.Namespaces) > 0
+	v, perNamespace := &view{onDiscovery: func() {}}, len(options.Namespaces) > 0
 	memberEvents := handler.EnqueueEventToChannel{Map: &v.memberMap, Channel: channel}
 	replan := func() { v.members.Replan() }
 
 	v.groups = groups.NewCache(groups.NewClient(clients), options.selection(), memberEvents)
-	v.discovery = discovery.New(discovery.Options{Clients: clients, Poll: perNamespace, OnCRD: replan, OnCatalog: func() {
+	rediscovered := func() {
 		replan()
+		v.onDiscovery()
+	}
+	v.discovery = discovery.New(discovery.Options{Clients: clients, Poll: perNamespace, OnCRD: rediscovered, OnCatalog: func() {
+		rediscovered()
 		v.groups.WakeAll()
 	}})
 	if !options.PlainKstatus {

@@ -14,6 +14,16 @@ const (
 	StatusDisabled   = "disabled"
 )
 
+// Names for the groups that the operator generates.
+const (
+	// LabelSource marks a generated group. Its value is helm, flux or argocd.
+	LabelSource = "rgstatus.dev/source"
+	// AnnotationSourceObject is the KIND/NAME of what a generated group follows, in the group's own namespace.
+	AnnotationSourceObject = "rgstatus.dev/source-object"
+	// AnnotationAutoGroup, set to "false" on a source or a namespace, leaves it without generated groups. It may also be a label.
+	AnnotationAutoGroup = "rgstatus.dev/auto-group"
+)
+
 // Annotations on a group or on a member, whose own wins. Each takes a duration.
 const (
 	// AnnotationFailAfter is how long a hopeless cause must last before a workload is Failed, or "never".
@@ -148,7 +158,9 @@ const (
 	ReasonOutOfSync           = "OutOfSync"
 	ReasonEmptyInventory      = "EmptyInventory"
 	ReasonUnreadableInventory = "UnreadableInventory"
+	ReasonInventoryTooLarge   = "InventoryTooLarge"
 	ReasonOtherCluster        = "OtherCluster"
+	ReasonSourceNotFollowed   = "SourceNotFollowed"
 )
 
 // Reasons of a warning.

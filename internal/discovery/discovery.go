@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -90,6 +91,12 @@ func (d *Watcher) Definition(kind kinds.Kind) (Definition, bool) {
 		return Definition{}, state.Phase != informer.Syncing
 	}
 	return Definition{uid: crd.UID, generation: crd.Generation}, true
+}
+
+// MayBeDefined reports whether a resource that the catalog lacks may have a CRD all the same.
+func (d *Watcher) MayBeDefined(resource schema.GroupResource) bool {
+	_, found, state := d.crds.Get(types.NamespacedName{Name: resource.String()})
+	return !d.options.Poll && !apierrors.IsForbidden(state.Err) && (found || !state.Fresh())
 }
 
 // Start runs until ctx ends.

@@ -1,4 +1,4 @@
-// Package groups caches ResourceGroups, and writes their status and Events.
+// Package groups caches ResourceGroups, and writes them and their Events.
 package groups
 
 import (
@@ -58,6 +58,9 @@ type Cache struct {
 	// subscriber is set once there is a queue to fill.
 	subscriber atomic.Pointer[func(types.NamespacedName)]
 	ahead      ahead
+
+	// OnEdit, if set before Start, hears of each group that comes, goes, or changes in more than its status.
+	OnEdit func(*v1alpha1.ResourceGroup)
 }
 
 // NewCache returns a cache that announces changes of subgroups through events.
@@ -81,7 +84,10 @@ func (c *Cache) Start(ctx context.Context) error {
 				Source:  c.client.Source(namespace),
 				Shrink:  c.shrink,
 				Handler: c.handler(parents),
-				OnState: c.WakeAll,
+				OnState: func() {
+					c.edited(c.All()...)
+					c.WakeAll()
+				},
 			})
 		})
 	}
@@ -106,12 +112,16 @@ func (c *Cache) handler(parents handler.EnqueueEventToChannel) cache.ResourceEve
 	ancestors.Kind = LinksKind()
 	return cache.ResourceEventHandlerFuncs{
 		AddFunc: func(obj any) {
+			c.edited(obj.(*Record))
 			c.wake(obj.(*Record))
 			parents.OnAdd(obj, false)
 			ancestors.OnAdd(obj, false)
 		},
 		UpdateFunc: func(old, obj any) {
 			c.ahead.catchUp(obj.(*Record))
+			if !old.(*Record).sameButForStatus(obj.(*Record)) {
+				c.edited(old.(*Record), obj.(*Record))
+			}
 			c.wake(old.(*Record), obj.(*Record))
 			parents.OnUpdate(old, obj)
 			if group := obj.(*Record); !slices.Equal(old.(*Record).Subgroups, group.Subgroups) {
@@ -121,7 +131,8 @@ func (c *Cache) handler(parents handler.EnqueueEventToChannel) cache.ResourceEve
 		DeleteFunc: func(obj any) {
 			// Whoever's it is now: the update that ended the group may also have relabelled it.
 			c.ahead.set(keyOf(informer.Last[*Record](obj)), nil)
-			c.notify(informer.Last[*Record](obj))
+			c.edited(informer.Last[*Record](obj))
+			c.Wake(keyOf(informer.Last[*Record](obj)))
 			parents.OnDelete(obj)
 			ancestors.OnDelete(obj)
 		},
@@ -131,13 +142,22 @@ func (c *Cache) handler(parents handler.EnqueueEventToChannel) cache.ResourceEve
 // wake announces a group if any of its records is ours.
 func (c *Cache) wake(records ...*Record) {
 	if slices.ContainsFunc(records, func(r *Record) bool { return r.Ours }) {
-		c.notify(records[0])
+		c.Wake(keyOf(records[0]))
 	}
 }
 
-func (c *Cache) notify(record *Record) {
+func (c *Cache) edited(records ...*Record) {
+	for _, record := range records {
+		if c.OnEdit != nil {
+			c.OnEdit(record.ResourceGroup)
+		}
+	}
+}
+
+// Wake announces a group.
+func (c *Cache) Wake(key types.NamespacedName) {
 	if subscriber := c.subscriber.Load(); subscriber != nil {
-		(*subscriber)(keyOf(record))
+		(*subscriber)(key)
 	}
 }
 
@@ -149,11 +169,17 @@ func (c *Cache) Subscribe(changed func(types.NamespacedName)) {
 
 // WakeAll announces each of our groups.
 func (c *Cache) WakeAll() {
-	for _, groups := range c.informers {
-		for _, record := range groups.List() {
-			c.wake(record)
-		}
+	for _, record := range c.All() {
+		c.wake(record)
 	}
+}
+
+// All returns every group, in no order.
+func (c *Cache) All() (all []*Record) {
+	for _, groups := range c.informers {
+		all = append(all, groups.List()...)
+	}
+	return all
 }
 
 // Get returns a group, or nil, and the state that says whether to believe that.

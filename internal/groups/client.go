@@ -22,7 +22,7 @@ const (
 	writeTimeout = 30 * time.Second
 )
 
-// Client reads groups and writes their status.
+// Client reads and writes groups.
 type Client struct {
 	rest rest.Interface
 }

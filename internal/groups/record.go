@@ -1,6 +1,7 @@
 package groups
 
 import (
+	"maps"
 	"slices"
 	"unique"
 
@@ -46,6 +47,10 @@ func Shrink(group *v1alpha1.ResourceGroup, ours bool) *Record {
 func (r *Record) SameVerdict(other handler.Member) bool {
 	record, ok := other.(*Record)
 	return ok && record.State == r.State
+}
+
+func (r *Record) sameButForStatus(other *Record) bool {
+	return r.UID == other.UID && r.Generation == other.Generation && maps.Equal(r.Labels, other.Labels) && maps.Equal(r.Annotations, other.Annotations)
 }
 
 // Disabled reports whether the group has asked for no status.

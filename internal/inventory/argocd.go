@@ -27,14 +27,14 @@ func (inv *Inventory) readApplication(fields node.Node) {
 		inv.State.WarningReason, inv.State.WarningMessage = v1alpha1.ReasonOutOfSync, "what runs differs from what its source asks for"
 	}
 	// When Argo CD cannot render the source, it takes all that runs for left over.
-	blind := status.Condition("ComparisonError") != nil
+	inv.Makeshift = status.Condition("ComparisonError") != nil
 	for _, entry := range status.List("resources") {
-		if entry.Text("hook") == "true" || entry.Text("status") == "" || entry.Text("requiresPruning") == "true" && !blind {
+		if entry.Text("hook") == "true" || entry.Text("status") == "" || entry.Text("requiresPruning") == "true" && !inv.Makeshift {
 			continue
 		}
 		ref := v1alpha1.ObjectRef{Group: entry.Text("group"), Kind: entry.Text("kind"), Namespace: entry.Text("namespace"), Name: entry.Text("name")}
 		if inv.Members = append(inv.Members, ref); !byItself && entry.Text("status") == "OutOfSync" {
-			inv.ifAbsent(ref, v1alpha1.NotFound, v1alpha1.ReasonNotFound, "does not exist yet; the Application waits for someone to sync it")
+			inv.WhenAbsent(ref, v1alpha1.NotFound, v1alpha1.ReasonNotFound, "does not exist yet; the Application waits for someone to sync it")
 		}
 	}
 	inv.refuseIfEmpty()

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
@@ -16,21 +16,28 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
-func (inv *Inventory) readFlux(fields node.Node, generation int64) {
+// dependencyPatience is how long a dependency's own routine reconciliation may hold up another's.
+const dependencyPatience = 2 * time.Minute
+
+func (inv *Inventory) readFlux(fields node.Node) {
 	spec, status := fields.Child("spec"), fields.Child("status")
-	inv.Honours, inv.State.Verdict, inv.Revision = member.Flux, ofFlux(status, generation), status.Text("lastAppliedRevision")
-	var latest node.Node
-	if history := status.List("history"); len(history) > 0 && inv.Source.Kind == "HelmRelease" {
-		latest = history[0]
-		inv.Revision = text.Join("-", latest.Text("chartName"), latest.Text("chartVersion"))
+	applied := status.Text("lastAppliedRevision")
+	inv.Honours, inv.Revision = member.Flux, cmp.Or(status.Text("lastAttemptedRevision"), applied)
+	progress := fluxProgress{nothingNew: applied != "" && applied == inv.Revision, suspended: spec.Text("suspend") == "true"}
+	if inv.Source.Kind == helmReleaseKind {
+		inv.Revision, progress.nothingNew = chartOf(status)
 	}
-	switch {
-	case spec["kubeConfig"] != nil:
+	inv.State.Verdict, inv.Standing = progress.verdict(status, inv.Generation)
+	if progress.suspended {
+		inv.State.WarningReason, inv.State.WarningMessage = v1alpha1.ReasonSuspended, "Flux applies no change until it is resumed"
+	}
+	if spec["kubeConfig"] != nil {
 		inv.Refuse(v1alpha1.ReasonOtherCluster, errOtherCluster)
-	case status["inventory"] == nil && latest != nil:
-		// Before Flux 2.8 only Helm knows.
-		inv.Release = types.NamespacedName{Namespace: cmp.Or(status.Text("storageNamespace"), inv.Source.Namespace), Name: latest.Text("name")}
-	default:
+		return
+	}
+	if inv.Source.Kind == helmReleaseKind {
+		inv.readHelmRelease(fields)
+	} else {
 		inv.readEntries(status.Child("inventory").List("entries"))
 	}
 }
@@ -61,30 +68,42 @@ func parseID(id string) (v1alpha1.ObjectRef, bool) {
 	return ref, ref.Name != "" && ref.Kind != ""
 }
 
-// ofFlux goes by the conditions' own generation, since Flux leaves the status's behind while it fails.
-func ofFlux(status node.Node, generation int64) health.Verdict {
+// fluxProgress is what a Flux object's conditions leave out.
+type fluxProgress struct {
+	// nothingNew is whether the last attempt was of what has been applied.
+	nothingNew, suspended bool
+}
+
+// verdict goes by the conditions' own generation, since Flux leaves the status's behind while it fails.
+func (p fluxProgress) verdict(status node.Node, generation int64) (health.Verdict, Standing) {
 	ready, stalled := status.Condition("Ready"), status.Condition("Stalled")
+	// Suspending is itself a new generation, on which Flux never reports.
 	current := func(c node.Node) bool {
-		return c != nil && cmp.Or(c.Count("observedGeneration"), status.Count("observedGeneration")) >= generation
+		return c != nil && (p.suspended || cmp.Or(c.Count("observedGeneration"), status.Count("observedGeneration")) >= generation)
 	}
 	because := func(verdict v1alpha1.Status, c node.Node) health.Verdict {
 		return health.New(verdict, c.Text("reason"), c.Text("message"))
 	}
-	applied := status.Text("lastAppliedRevision")
 	switch {
 	case current(stalled) && stalled.IsTrue():
-		return because(v1alpha1.Failed, stalled)
+		return because(v1alpha1.Failed, stalled), Standing{}
+	case ready == nil && p.suspended:
+		return health.New(v1alpha1.InProgress, v1alpha1.ReasonSuspended, "it is suspended, and has never been applied"), Standing{}
 	case !current(ready):
-		return health.New(v1alpha1.InProgress, v1alpha1.ReasonGenerationNotObserved, "Flux has not reported on its present spec")
+		return health.New(v1alpha1.InProgress, v1alpha1.ReasonGenerationNotObserved, "Flux has not reported on its present spec"), Standing{}
 	case ready.IsTrue():
-		return health.New(v1alpha1.Current, "", "")
-	case ready.IsFalse() && !onlyWaits(ready):
-		return because(v1alpha1.Failed, ready)
-	case !ready.IsFalse() && status.Count("observedGeneration") == generation && applied != "" && applied == cmp.Or(status.Text("lastAttemptedRevision"), applied):
-		// Ready is Unknown during each routine reconciliation of what has been applied already.
-		return health.New(v1alpha1.Current, "", "")
+		return health.New(v1alpha1.Current, "", ""), Standing{}
+	case ready.IsFalse() && ready.Text("reason") == "DependencyNotReady":
+		return because(v1alpha1.InProgress, ready), Standing{Current: p.nothingNew, Until: ready.Time("lastTransitionTime").Add(dependencyPatience)}
+	case ready.IsFalse() && onlyWaits(ready):
+		return because(v1alpha1.InProgress, ready), Standing{}
+	case ready.IsFalse():
+		return because(v1alpha1.Failed, ready), Standing{}
+	// Ready is Unknown during each routine reconciliation, and during each retry of a failure.
+	case p.nothingNew && status.Count("observedGeneration") == generation:
+		return health.New(v1alpha1.Current, "", ""), Standing{Failed: true}
 	default:
-		return because(v1alpha1.InProgress, ready)
+		return because(v1alpha1.InProgress, ready), Standing{Current: p.nothingNew, Failed: true}
 	}
 }
 
@@ -92,6 +111,6 @@ func ofFlux(status node.Node, generation int64) health.Verdict {
 // not been fetched yet has the same reason as an artifact that is corrupt.
 func onlyWaits(ready node.Node) bool {
 	reason, message := ready.Text("reason"), ready.Text("message")
-	return slices.Contains([]string{"Progressing", "DependencyNotReady", "SourceNotReady"}, reason) ||
+	return slices.Contains([]string{"Progressing", "SourceNotReady", "HealthCheckCanceled"}, reason) ||
 		reason == "ArtifactFailed" && (strings.Contains(message, "not found") || strings.Contains(message, "not ready"))
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/document"
@@ -23,16 +24,23 @@ import (
 // Release is one revision of a Helm release, cut down to names. It must not be changed.
 type Release struct {
 	Revision
-	chart, description string
+	chart string
+	// description holds no value.
+	description string
+	// appliedNothing is whether a hook failed so early that the objects of an earlier revision still run.
+	appliedNothing bool
 	// objects are those of its manifest, and hooks those that are running or have failed.
 	objects, hooks Inventory
 	hooksEnded     time.Time
 	err            error
 }
 
-// HelmRef stands for a release among the members. No API serves it.
+// HelmKind is the kind of a release among the members. No API serves it.
+func HelmKind() schema.GroupKind { return schema.GroupKind{Group: "helm.sh", Kind: "Release"} }
+
+// HelmRef stands for a release.
 func HelmRef(namespace, name string) v1alpha1.ObjectRef {
-	return v1alpha1.ObjectRef{Group: "helm.sh", Kind: "Release", Namespace: namespace, Name: name}
+	return v1alpha1.ObjectRef{Group: HelmKind().Group, Kind: HelmKind().Kind, Namespace: namespace, Name: name}
 }
 
 // ReadRelease reads a whole Secret or ConfigMap.
@@ -42,15 +50,25 @@ func ReadRelease(obj *unstructured.Unstructured) *Release {
 	if r.err = err; err != nil {
 		return r
 	}
-	r.Status, r.description = record.Info.Status, text.Line(record.Info.Description, health.MaxMessage)
-	r.chart = text.Join("-", record.Chart.Metadata.Name, record.Chart.Metadata.Version)
-	namespace := cmp.Or(record.Namespace, r.Namespace)
+	r.Status, r.chart = text.Line(record.Info.Status, health.MaxReason), text.Join("-", record.Chart.Metadata.Name, record.Chart.Metadata.Version)
+	namespace, secrets := cmp.Or(record.Namespace, r.Namespace), []string(nil)
 	r.err = eachObject(record.Manifest, namespace, func(o *document.Object) error {
 		if o.Annotation("helm.sh/resource-policy") == "keep" {
 			r.objects.Kept = append(r.objects.Kept, o.Ref())
 		}
+		secrets = append(secrets, secretValues(o)...)
 		return r.objects.Add(o)
 	})
+	r.readHooks(record, namespace)
+	if r.description = rollback.FindString(record.Info.Description); r.Status == "failed" {
+		names := namesIn(slices.Concat(r.objects.Members, r.hooks.Members, []v1alpha1.ObjectRef{HelmRef(namespace, r.Release)})...)
+		r.description = redact(record.Info.Description, names, append(secrets, record.values()...))
+		r.appliedNothing = earlyHook.MatchString(record.Info.Description)
+	}
+	return r
+}
+
+func (r *Release) readHooks(record stored, namespace string) {
 	for _, hook := range record.Hooks {
 		if !slices.ContainsFunc(hook.Events, func(event string) bool { return event != "test" }) {
 			continue
@@ -65,14 +83,20 @@ func ReadRelease(obj *unstructured.Unstructured) *Release {
 			})
 		}
 	}
-	return r
 }
 
-var earlyHook = regexp.MustCompile(`failed pre-(install|upgrade|rollback)|pre-(install|upgrade|rollback) hooks failed`)
+var (
+	earlyHook = regexp.MustCompile(`failed pre-(install|upgrade|rollback)|pre-(install|upgrade|rollback) hooks failed`)
+	rollback  = regexp.MustCompile(`^Rollback to \d{1,9}`)
+)
 
 // eachObject leaves out the objects with generateName, which nobody can look up.
 func eachObject(manifest, namespace string, visit func(*document.Object) error) error {
+	count := 0
 	named := func(o *document.Object) error {
+		if count++; count > MaxMembers {
+			return errTooMany
+		}
 		if o.GetName() == "" && o.GetGenerateName() != "" {
 			return nil
 		}
@@ -80,24 +104,20 @@ func eachObject(manifest, namespace string, visit func(*document.Object) error) 
 		return visit(o)
 	}
 	for d, err := range new(document.Reader).Documents("", strings.NewReader(manifest)) {
-		if err != nil || d.Each(named) != nil {
+		if err == nil {
+			err = d.Each(named)
+		}
+		if errors.Is(err, errTooMany) {
+			return errTooMany
+		} else if err != nil {
 			return errors.New("its manifest cannot be read") // A parser's own error may quote a value.
 		}
 	}
 	return nil
 }
 
-// NeedsLastDeployed reports whether a hook failed before anything was applied, so that the objects of an earlier revision still run.
-func (r *Release) NeedsLastDeployed() bool {
-	return r.Status == "failed" && earlyHook.MatchString(r.description)
-}
-
-// Inventory is that of a release whose newest revision this is. lastDeployed may be nil.
-func (r *Release) Inventory(history History, lastDeployed *Release) *Inventory {
-	applied := r
-	if r.NeedsLastDeployed() {
-		applied = cmp.Or(lastDeployed, &Release{})
-	}
+// inventory is that of a release whose newest revision this is, and of which applied is what runs.
+func (r *Release) inventory(history History, applied *Release) *Inventory {
 	inv := &Inventory{
 		Source: HelmRef(r.Namespace, r.Release), Revision: text.Line(text.Join(", ", r.chart, fmt.Sprint("revision ", r.Number)), health.MaxMessage),
 		State:   member.State{Verdict: r.verdict(), Exists: true, Particulars: member.Particulars{Changed: r.hooksEnded}},
@@ -107,19 +127,22 @@ func (r *Release) Inventory(history History, lastDeployed *Release) *Inventory {
 	if r.Status == "deployed" {
 		// Only Jobs with a TTL are in it so far.
 		for job := range inv.IfAbsent {
-			inv.ifAbsent(job, v1alpha1.Current, "", "")
+			inv.WhenAbsent(job, v1alpha1.Current, "", "")
 		}
 	}
 	for _, hook := range r.hooks.Members {
-		inv.ifAbsent(hook, v1alpha1.NotFound, v1alpha1.ReasonNotFound, "the hook does not exist, as when its delete policy has removed it")
+		inv.WhenAbsent(hook, v1alpha1.NotFound, v1alpha1.ReasonNotFound, "the hook does not exist, as when its delete policy has removed it")
 	}
-	if r.Status == "deployed" && strings.HasPrefix(r.description, "Rollback to") && len(history) > 1 && history[1].Status == "failed" {
+	if r.Status == "deployed" && r.description != "" && len(history) > 1 && history[1].Status == "failed" {
 		inv.State.WarningReason = v1alpha1.ReasonRolledBack
 		inv.State.WarningMessage = fmt.Sprintf("revision %d failed, and what runs is a %s", history[1].Number, strings.ToLower(r.description))
 	}
-	if err := cmp.Or(r.err, applied.err); err != nil {
+	switch err := cmp.Or(r.err, applied.err); {
+	case errors.Is(err, errTooMany) || errors.Is(err, errInflated):
+		inv.Refuse(v1alpha1.ReasonInventoryTooLarge, fmt.Errorf("cannot read revision %d: %w", r.Number, err))
+	case err != nil:
 		inv.Refuse(v1alpha1.ReasonUnreadableInventory, fmt.Errorf("cannot read revision %d: %w", r.Number, err))
-	} else {
+	default:
 		inv.refuseIfEmpty()
 	}
 	return inv

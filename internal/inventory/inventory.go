@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/document"
@@ -31,10 +33,14 @@ type Inventory struct {
 	State  member.State
 	// Revision is the chart and its version, or the commit.
 	Revision string
+	// Generation is that of a Flux object. With Revision, it says what State is about.
+	Generation int64
+	// Standing is set while the source has no verdict, since it is looking at that again.
+	Standing Standing
 
 	Members []v1alpha1.ObjectRef
 	// Ignored has the members whose manifests ask for it.
-	Ignored []v1alpha1.ObjectRef
+	Ignored sets.Set[v1alpha1.ObjectRef]
 	// Insists makes a member count whatever its annotations say.
 	Insists bool
 	// Honours is the tool whose own annotation, on a live object, makes it ignored too.
@@ -43,14 +49,41 @@ type Inventory struct {
 	IfAbsent map[v1alpha1.ObjectRef]health.Verdict
 	// Kept has those that outlast the source on purpose.
 	Kept []v1alpha1.ObjectRef
+	// Confinement is set where whoever wrote the list may not be trusted with what it names.
+	Confinement *Confinement
 
-	// Release, if it has a name, is the Helm release that has the members.
+	// Release, if it has a name, is the Helm release that knows more of the members. See Through.
 	Release types.NamespacedName
+	// Makeshift means that the source cannot tell its members now, so that an earlier list is better.
+	Makeshift bool
+	// Unread means that nothing is known of the source, and so of how its members count. State says why.
+	Unread bool
 	// Unusable is why there is no telling what was applied. An empty group would be Ready.
 	Unusable error
 }
 
-func (inv *Inventory) ifAbsent(ref v1alpha1.ObjectRef, status v1alpha1.Status, reason, message string) {
+// Standing says which of its earlier verdicts a source keeps.
+type Standing struct {
+	Current, Failed bool
+	// Until is zero if there is no limit.
+	Until time.Time
+}
+
+// Unread is the inventory of a source that is out of sight.
+func Unread(source v1alpha1.ObjectRef, reason, message string) *Inventory {
+	return &Inventory{Source: source, Unread: true, State: member.Unseen(v1alpha1.Unknown, reason, message)}
+}
+
+// Ignore leaves a member out of the roll-up.
+func (inv *Inventory) Ignore(ref v1alpha1.ObjectRef) {
+	if inv.Ignored == nil {
+		inv.Ignored = sets.New[v1alpha1.ObjectRef]()
+	}
+	inv.Ignored.Insert(ref)
+}
+
+// WhenAbsent says what the absence of a member means.
+func (inv *Inventory) WhenAbsent(ref v1alpha1.ObjectRef, status v1alpha1.Status, reason, message string) {
 	if inv.IfAbsent == nil {
 		inv.IfAbsent = map[v1alpha1.ObjectRef]health.Verdict{}
 	}
@@ -59,7 +92,8 @@ func (inv *Inventory) ifAbsent(ref v1alpha1.ObjectRef, status v1alpha1.Status, r
 
 // Refuse marks an inventory as unusable. A source that knows of trouble itself keeps its own word.
 func (inv *Inventory) Refuse(reason string, err error) {
-	if inv.Members = nil; inv.State.Status == v1alpha1.Current || inv.State.Reason == v1alpha1.ReasonUnreadableStatus || reason == v1alpha1.ReasonOtherCluster {
+	inv.Members, inv.Standing.Current = nil, false
+	if inv.State.Status == v1alpha1.Current || inv.State.Reason == v1alpha1.ReasonUnreadableStatus || reason == v1alpha1.ReasonOtherCluster {
 		inv.Unusable, inv.State.Verdict = err, health.New(v1alpha1.Unknown, reason, err.Error())
 	}
 }
@@ -69,6 +103,11 @@ func (inv *Inventory) refuseIfEmpty() {
 		inv.Refuse(v1alpha1.ReasonEmptyInventory, errors.New("it lists no objects"))
 	}
 }
+
+// MaxMembers is about twice what a group can hold. Reading a longer list is given up.
+const MaxMembers = 20_000
+
+var errTooMany = fmt.Errorf("it lists more than the limit of %d objects", MaxMembers)
 
 var errOtherCluster = errors.New("it deploys to another cluster")
 
@@ -85,10 +124,10 @@ func (inv *Inventory) Add(o *document.Object) error {
 	ref.Group, ref.Kind, ref.Namespace = unique.Make(ref.Group).Value(), unique.Make(ref.Kind).Value(), unique.Make(ref.Namespace).Value()
 	inv.Members = append(inv.Members, ref)
 	if o.Annotation(v1alpha1.AnnotationIgnore) == "true" {
-		inv.Ignored = append(inv.Ignored, ref)
+		inv.Ignore(ref)
 	}
 	if ttl, limited := o.TTL(); limited {
-		inv.ifAbsent(ref, v1alpha1.NotFound, v1alpha1.ReasonNotFound,
+		inv.WhenAbsent(ref, v1alpha1.NotFound, v1alpha1.ReasonNotFound,
 			fmt.Sprintf("does not exist; its TTL of %s may have removed it already, and then there is no telling how it ended", ttl))
 	}
 	return nil
@@ -101,17 +140,26 @@ func (inv *Inventory) AddApplied(o *document.Object) error {
 	}
 	// Helm itself may have deployed them, and removed the hook.
 	inv.Members = append(inv.Members, o.Ref())
-	inv.ifAbsent(o.Ref(), v1alpha1.Current, "", "")
+	inv.WhenAbsent(o.Ref(), v1alpha1.Current, "", "")
 	return nil
 }
 
-// Through takes the members of a HelmRelease from the Helm release that it names.
-func (inv *Inventory) Through(release *Inventory) {
-	inv.Members, inv.Ignored, inv.IfAbsent, inv.Kept = release.Members, release.Ignored, release.IfAbsent, release.Kept
-	if inv.State.Status == v1alpha1.Current {
-		// Someone may have run Helm behind Flux's back.
-		inv.State.Verdict, inv.Unusable = release.State.Verdict, release.Unusable
+// Respelt returns a copy in which each member has the reference that respell gives it.
+func (inv *Inventory) Respelt(respell func(v1alpha1.ObjectRef) v1alpha1.ObjectRef) *Inventory {
+	out := *inv
+	out.Members, out.Ignored, out.IfAbsent, out.Kept = make([]v1alpha1.ObjectRef, len(inv.Members)), nil, nil, nil
+	for i, ref := range inv.Members {
+		if out.Members[i] = respell(ref); inv.Ignored.Has(ref) {
+			out.Ignore(out.Members[i])
+		}
+		if verdict, known := inv.IfAbsent[ref]; known {
+			out.WhenAbsent(out.Members[i], verdict.Status, verdict.Reason, verdict.Message)
+		}
 	}
+	for _, ref := range inv.Kept {
+		out.Kept = append(out.Kept, respell(ref))
+	}
+	return &out
 }
 
 // Group returns a group that lists the inventory, sorted and without duplicates, after its source.
@@ -126,7 +174,7 @@ func (inv *Inventory) Group(namespace, name string) *v1alpha1.ResourceGroup {
 		group.Spec.Resources = slices.Insert(members, 0, inv.Source)
 	}
 	if len(inv.Ignored) > 0 {
-		group.Annotations = map[string]string{v1alpha1.AnnotationIgnoreMembers: member.SpellList(sorted(inv.Ignored))}
+		group.Annotations = map[string]string{v1alpha1.AnnotationIgnoreMembers: member.SpellList(sorted(inv.Ignored.UnsortedList()))}
 	}
 	return group
 }
@@ -145,7 +193,7 @@ func IsSource(kind schema.GroupKind) bool { return slices.Contains(SourceKinds()
 // SourceKinds are Flux's and Argo CD's.
 func SourceKinds() []schema.GroupKind {
 	return []schema.GroupKind{
-		{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}, {Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"},
+		{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}, HelmReleaseKind(),
 		{Group: "fluxcd.controlplane.io", Kind: "ResourceSet"}, {Group: "argoproj.io", Kind: "Application"},
 	}
 }
@@ -157,10 +205,11 @@ func Of(obj *unstructured.Unstructured) *Inventory {
 	if fields := node.Node(obj.Object); obj.GetKind() == "Application" {
 		inv.readApplication(fields)
 	} else {
-		inv.readFlux(fields, obj.GetGeneration())
+		inv.Generation = obj.GetGeneration()
+		inv.readFlux(fields)
 	}
 	if obj.GetDeletionTimestamp() != nil {
-		inv.State.Verdict = health.OfMetadata(obj)
+		inv.State.Verdict, inv.Standing = health.OfMetadata(obj), Standing{}
 	}
 	inv.Revision = text.Line(inv.Revision, health.MaxMessage)
 	return inv

@@ -22,13 +22,19 @@ func describe(inv *Inventory) string {
 	return fmt.Sprintf("%s %s [%s]", inv.State.Status, text.Join(" ", inv.State.Reason, inv.State.WarningReason), member.SpellList(inv.Members))
 }
 
+func objectOf(t *testing.T, apiVersion, kind, fields string) *unstructured.Unstructured {
+	t.Helper()
+	obj := &unstructured.Unstructured{}
+	if err := utilyaml.Unmarshal(fmt.Appendf(nil, "{apiVersion: %s, kind: %s, metadata: {namespace: ns, name: it, generation: 2}, %s}", apiVersion, kind, fields), obj); err != nil {
+		t.Fatalf("%s: %v", fields, err)
+	}
+	return obj
+}
+
 func expect(t *testing.T, apiVersion, kind string, cases map[string]string) {
 	t.Helper()
 	for fields, want := range cases {
-		obj := &unstructured.Unstructured{}
-		if err := utilyaml.Unmarshal(fmt.Appendf(nil, "{apiVersion: %s, kind: %s, metadata: {namespace: ns, name: it, generation: 2}, %s}", apiVersion, kind, fields), obj); err != nil {
-			t.Fatalf("%s: %v", fields, err)
-		}
+		obj := objectOf(t, apiVersion, kind, fields)
 		if got := describe(Of(obj)); got != want {
 			t.Errorf("%s\n got %s\nwant %s", fields, got, want)
 		}
@@ -49,9 +55,11 @@ func TestFlux(t *testing.T) {
 		status(2, "Unknown", "Progressing", one+", lastAttemptedRevision: a"):                                              "Current  [ns/Service/web]",
 		status(2, "Unknown", "Progressing", one+", lastAttemptedRevision: b"):                                              "InProgress Progressing [ns/Service/web]",
 		status(1, "Unknown", "Progressing", one+", lastAttemptedRevision: a"):                                              "InProgress Progressing [ns/Service/web]",
-		status(2, "True", "Done", ""):                                                                                      "Unknown EmptyInventory []",
-		status(2, "True", "Done", "inventory: {entries: [{id: web}]}"):                                                     "Unknown UnreadableInventory []",
-		"spec: {kubeConfig: {}}, " + status(2, "True", "Done", one):                                                        "Unknown OtherCluster []",
+		"spec: {suspend: true}, status: {conditions: [{type: Ready, status: 'True', observedGeneration: 1}], " + one + "}": "Current Suspended [ns/Service/web]",
+		"spec: {suspend: true}":                                        "InProgress Suspended Suspended []",
+		status(2, "True", "Done", ""):                                  "Unknown EmptyInventory []",
+		status(2, "True", "Done", "inventory: {entries: [{id: web}]}"): "Unknown UnreadableInventory []",
+		"spec: {kubeConfig: {}}, " + status(2, "True", "Done", one):    "Unknown OtherCluster []",
 		"status: {observedGeneration: 1, conditions: [{type: Ready, status: 'True', observedGeneration: 1}], " + one + "}": "InProgress LatestGenerationNotObserved [ns/Service/web]",
 	})
 }
@@ -91,6 +99,11 @@ func storedRelease(t *testing.T, content string) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: map[string]any{"kind": "ConfigMap", "data": map[string]any{"release": base64.StdEncoding.EncodeToString(packed.Bytes())}}}
 }
 
+func inventoryOf(obj *unstructured.Unstructured) *Inventory {
+	inv, _ := History{{}}.Inventory(func(Revision) (*Release, error) { return ReadRelease(obj), nil })
+	return inv
+}
+
 // The end-to-end tests read what real Helm writes. These are releases that it would not write, or rarely.
 func TestOddHelmReleasesAreNeverReadyAndNeverQuoted(t *testing.T) {
 	deployed := func(manifest string) *unstructured.Unstructured {
@@ -103,13 +116,14 @@ func TestOddHelmReleasesAreNeverReadyAndNeverQuoted(t *testing.T) {
 {apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Pod, metadata: {name: a}}, {apiVersion: v1, kind: Pod, metadata: {namespace: other, name: b}}]}
 ---
 {apiVersion: v1, kind: Pod, metadata: {generateName: c-}}`),
-		"Unknown EmptyInventory [] it lists no objects":                                                       deployed(""),
-		"Unknown UnreadableInventory [] cannot read revision 0: its manifest cannot be read":                  deployed("SECRET"),
-		"Unknown UnreadableInventory [] cannot read revision 0: it is damaged":                                storedRelease(t, `{"manifest": SECRET}`),
-		"Unknown UnreadableInventory [] cannot read revision 0: it is not what Helm writes":                   {Object: map[string]any{"data": map[string]any{"release": "SECRET"}}},
-		"Unknown UnreadableInventory [] cannot read revision 0: it inflates to more than the limit of 32 MiB": storedRelease(t, strings.Repeat(" ", MaxRelease+1)),
+		"Unknown EmptyInventory [] it lists no objects":                                                      deployed(""),
+		"Unknown UnreadableInventory [] cannot read revision 0: its manifest cannot be read":                 deployed("SECRET"),
+		"Unknown UnreadableInventory [] cannot read revision 0: it is damaged":                               storedRelease(t, `{"manifest": SECRET}`),
+		"Unknown UnreadableInventory [] cannot read revision 0: it is not what Helm writes":                  {Object: map[string]any{"data": map[string]any{"release": "SECRET"}}},
+		"Unknown InventoryTooLarge [] cannot read revision 0: it lists more than the limit of 20000 objects": deployed(strings.Repeat("---\n{apiVersion: v1, kind: Pod, metadata: {name: a}}\n", MaxMembers+1)),
+		"Unknown InventoryTooLarge [] cannot read revision 0: it inflates to more than the limit of 32 MiB":  storedRelease(t, strings.Repeat(" ", MaxRelease+1)),
 	} {
-		inv := ReadRelease(obj).Inventory(nil, nil)
+		inv := inventoryOf(obj)
 		if got := describe(inv) + " " + inv.State.Message; got != want || (inv.Unusable == nil) != (inv.State.Status == v1alpha1.Current) {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -118,8 +132,7 @@ func TestOddHelmReleasesAreNeverReadyAndNeverQuoted(t *testing.T) {
 
 func TestHelmReleaseIsNoBetterThanTheReleaseThatItNames(t *testing.T) {
 	inv := &Inventory{State: member.Unseen(v1alpha1.Current, "", "")}
-	inv.Through(ReadRelease(storedRelease(t, `{"info":{"status":"failed"}}`)).Inventory(nil, nil))
-	if got := describe(inv); got != "Failed ReleaseFailed []" {
+	if got := describe(inv.Through(inventoryOf(storedRelease(t, `{"info":{"status":"failed"}}`)), nil)); got != "Failed ReleaseFailed []" {
 		t.Error(got)
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
 )
@@ -24,9 +25,11 @@ const MaxRelease = 32 << 20
 // Revision is what the labels of a Secret or a ConfigMap say of the revision that it stores.
 type Revision struct {
 	Namespace, Object string
-	Release           string
-	Number            int
-	Status            string
+	// Version is the object's resource version.
+	Version string
+	Release string
+	Number  int
+	Status  string
 }
 
 // GetNamespace returns the object's namespace.
@@ -47,7 +50,7 @@ func HelmSelector(release string) string {
 func RevisionOf(obj metav1.Object) Revision {
 	labels := obj.GetLabels()
 	number, _ := strconv.Atoi(labels["version"]) // One with none is the oldest.
-	return Revision{Namespace: obj.GetNamespace(), Object: obj.GetName(), Release: labels["name"], Number: number, Status: labels["status"]}
+	return Revision{Namespace: obj.GetNamespace(), Object: obj.GetName(), Version: obj.GetResourceVersion(), Release: labels["name"], Number: number, Status: labels["status"]}
 }
 
 // History is a release's revisions, newest first.
@@ -58,19 +61,33 @@ func NewHistory(revisions []Revision) History {
 	return slices.SortedFunc(slices.Values(revisions), func(a, b Revision) int { return cmp.Compare(b.Number, a.Number) })
 }
 
-// LastDeployed returns the newest revision, before the present one, that was deployed.
-func (h History) LastDeployed() (Revision, bool) {
-	at := slices.IndexFunc(h[1:], func(r Revision) bool { return r.Status == "deployed" })
-	return h[at+1], at >= 0
+// Inventory reads the one or two revisions that say what runs now. The history must not be empty.
+func (h History) Inventory(read func(Revision) (*Release, error)) (*Inventory, error) {
+	newest, err := read(h[0])
+	if err != nil {
+		return nil, err
+	}
+	applied := newest
+	if newest.appliedNothing {
+		applied = &Release{}
+		if at := slices.IndexFunc(h[1:], func(r Revision) bool { return r.Status == "deployed" }); at >= 0 {
+			if applied, err = read(h[at+1]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return newest.inventory(h, applied), nil
 }
 
-// stored is the part of Helm's record that we read. Its values and its chart's files are never kept.
+// stored is the part of Helm's record that we read. Its values are only there to be taken out of a description.
 type stored struct {
 	Namespace string
 	Info      struct{ Status, Description string }
 	Chart     struct {
 		Metadata struct{ Name, Version string }
+		Values   json.RawMessage
 	}
+	Config   json.RawMessage
 	Manifest string
 	Hooks    []struct {
 		Manifest string
@@ -82,6 +99,18 @@ type stored struct {
 		} `json:"last_run"`
 	}
 }
+
+// values returns those that were given, and the chart's own.
+func (s stored) values() (values []string) {
+	for _, raw := range []json.RawMessage{s.Config, s.Chart.Values} {
+		var tree map[string]any
+		_ = utiljson.Unmarshal(raw, &tree) // Either may be absent.
+		values = append(values, leaves(tree)...)
+	}
+	return values
+}
+
+var errInflated = fmt.Errorf("it inflates to more than the limit of %d MiB", MaxRelease>>20)
 
 // decode never says what it has read, since a release holds the values of Secrets.
 func decode(obj *unstructured.Unstructured) (release stored, err error) {
@@ -96,7 +125,7 @@ func decode(obj *unstructured.Unstructured) (release stored, err error) {
 	inflated, err := io.ReadAll(io.LimitReader(inflater, MaxRelease+1))
 	switch {
 	case len(inflated) > MaxRelease:
-		return release, fmt.Errorf("it inflates to more than the limit of %d MiB", MaxRelease>>20)
+		return release, errInflated
 	case err != nil || json.Unmarshal(inflated, &release) != nil:
 		return stored{}, errors.New("it is damaged")
 	default:

@@ -20,7 +20,7 @@ type Group struct {
 	*v1alpha1.ResourceGroup
 	// Ref is the group itself, or the source that it was made of.
 	Ref v1alpha1.ObjectRef
-	// Stored is nil unless it is a ResourceGroup in the cluster, and Inventory unless it is not.
+	// Stored is nil unless it is a ResourceGroup in the cluster, and Inventory unless it was made of one.
 	Stored    *v1alpha1.ResourceGroup
 	Inventory *inventory.Inventory
 	// Members has one item for each reference in the spec.
@@ -80,6 +80,9 @@ func (s *Snapshot) judge(group *Group) (*Group, error) {
 	group.Below, group.Rollouts = map[resourcemap.GKNN]*Group{}, map[resourcemap.GKNN]*cause.Rollout{}
 	group.Relied, group.Unread = sets.New[resourcemap.GKNN](), sets.New[resourcemap.GKNN]()
 	r := &reader{Snapshot: s, group: group}
+	if group.Stored != nil {
+		r.followSource()
+	}
 	// The flags have been checked.
 	timing, _ := rollup.TimingOf(&group.Status).Amended(s.cluster.options.FailAfter, s.cluster.options.MinUptime)
 	seen := observe.Group(group.ResourceGroup, r, observe.Settings{Timing: timing, Inventory: group.Inventory, Thorough: true}, s.Now)
@@ -108,7 +111,7 @@ func (g *Group) asMember() member.State {
 	state := rollup.OfSubgroup(g.ResourceGroup)
 	// With no operator, the time of its Ready would be now at every look.
 	state.Changed = observe.Observation{Members: g.Members}.LastArrival()
-	if g.Inventory != nil {
+	if g.Stored == nil {
 		state.Ignored, state.SkippedBy = g.Inventory.State.Ignored, g.Inventory.State.SkippedBy
 	}
 	return state

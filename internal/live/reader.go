@@ -93,7 +93,7 @@ func (r *reader) Subgroup(name types.NamespacedName) member.State {
 // nested judges a source that another lists by its own inventory. It returns nil
 // for one that must be judged as a plain object: it leads back, or has no inventory to go by.
 func (r *reader) nested(kind kinds.Kind, key resourcemap.GKNN) *Group {
-	if r.group.Inventory == nil || r.group.Inventory.Source.Kind == "" || !inventory.IsSource(kind.GroupKind) {
+	if r.group.Stored != nil || r.group.Inventory.Source.Kind == "" || !inventory.IsSource(kind.GroupKind) {
 		return nil
 	}
 	if known := r.judged[key]; known != nil {

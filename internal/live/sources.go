@@ -3,7 +3,6 @@ package live
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
@@ -54,16 +52,11 @@ func (s *Snapshot) Source(kind kinds.Kind, namespace, name string) (*inventory.I
 	if found.Release.Name == "" {
 		return found.Inventory, nil
 	}
-	inv := *found.Inventory
-	switch release, err := s.Release(inv.Release.Namespace, inv.Release.Name); {
-	case errors.Is(err, ErrNotRead):
+	release, err := s.Release(found.Release.Namespace, found.Release.Name)
+	if errors.Is(err, ErrNotRead) {
 		return nil, err
-	case err != nil || release == nil:
-		inv.Refuse(v1alpha1.ReasonUnreadableInventory, cmp.Or(err, fmt.Errorf("its Helm release %s does not exist", inv.Release)))
-	default:
-		inv.Through(release)
 	}
-	return &inv, nil
+	return found.Through(release, err), nil
 }
 
 // Release returns the inventory of a Helm release, or nil if there is none.
@@ -72,18 +65,9 @@ func (s *Snapshot) Release(namespace, name string) (*inventory.Inventory, error)
 	if len(revisions) == 0 {
 		return nil, err
 	}
-	history := inventory.NewHistory(revisions)
-	newest, err := s.readRevision(storage, history[0])
-	if err != nil {
-		return nil, err
-	}
-	var lastDeployed *inventory.Release
-	if revision, found := history.LastDeployed(); found && newest.NeedsLastDeployed() {
-		if lastDeployed, err = s.readRevision(storage, revision); err != nil {
-			return nil, err
-		}
-	}
-	return newest.Inventory(history, lastDeployed), nil
+	return inventory.NewHistory(revisions).Inventory(func(revision inventory.Revision) (*inventory.Release, error) {
+		return s.readRevision(storage, revision)
+	})
 }
 
 // Releases returns the names of the Helm releases in a namespace.

@@ -41,6 +41,8 @@ type State struct {
 	MutationIgnored bool
 	Inventory       string
 	SourceHash      string
+	// ReleasedFrom has the namespaces of the Helm release and of the HelmRelease that it says it belongs to.
+	ReleasedFrom [2]string
 	// FailAfter and MinUptime are its annotations, as they were written.
 	FailAfter, MinUptime string
 	// WarningReason and WarningMessage are a subgroup's own warning.
@@ -143,10 +145,14 @@ func Seen(obj metav1.Object, verdict health.Verdict) State {
 		Ignored:         annotations[v1alpha1.AnnotationIgnore] == "true",
 		SkippedBy:       skippedBy(annotations),
 		MutationIgnored: annotations[v1alpha1.AnnotationMutation] == v1alpha1.MutationIgnore,
-		FailAfter:       text.Line(annotations[v1alpha1.AnnotationFailAfter], health.MaxReason),
-		MinUptime:       text.Line(annotations[v1alpha1.AnnotationMinUptime], health.MaxReason),
-		Inventory:       text.Line(annotations[v1alpha1.AnnotationOwningInventory], health.MaxMessage),
-		SourceHash:      text.Line(strings.ToValidUTF8(token[:min(len(token), sourceHashLength)], ""), sourceHashLength),
+		ReleasedFrom: [2]string{
+			text.Line(annotations["meta.helm.sh/release-namespace"], health.MaxReason),
+			obj.GetLabels()["helm.toolkit.fluxcd.io/namespace"],
+		},
+		FailAfter:  text.Line(annotations[v1alpha1.AnnotationFailAfter], health.MaxReason),
+		MinUptime:  text.Line(annotations[v1alpha1.AnnotationMinUptime], health.MaxReason),
+		Inventory:  text.Line(annotations[v1alpha1.AnnotationOwningInventory], health.MaxMessage),
+		SourceHash: text.Line(strings.ToValidUTF8(token[:min(len(token), sourceHashLength)], ""), sourceHashLength),
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 )
 
@@ -22,6 +21,9 @@ func (w *walk) markIgnored() {
 	}
 	unused := listed.Clone()
 	for i := range w.Members {
+		if w.Members[i].IsSource {
+			continue // A group that could not read its source would be Ready.
+		}
 		spellings := w.Members[i].Spellings(w.group.Namespace)
 		w.Members[i].Ignored = w.Members[i].Ignored || listed.HasAny(spellings...)
 		unused.Delete(spellings...)
@@ -36,24 +38,5 @@ func (w *walk) markIgnored() {
 func (w *walk) warnOfGroup(err error) {
 	if err != nil && v1alpha1.FindCondition(w.Notes, v1alpha1.ConditionWarning).Type == "" {
 		w.Notes = append(w.Notes, rollup.Warning(v1alpha1.ReasonInvalidAnnotation, err.Error()))
-	}
-}
-
-// applyInventory adds what the group's source knows of a member.
-func (w *walk) applyInventory(ref v1alpha1.ObjectRef, m *member.Member) {
-	inv := w.settings.Inventory
-	if inv == nil {
-		return
-	}
-	if ref == inv.Source {
-		// Its own mark is for the groups that list it.
-		m.State, m.IsSource = inv.State, true
-		m.Ignored = false
-		return
-	}
-	m.Ignored = (m.Ignored || m.SkippedBy&inv.Honours != 0) && !inv.Insists
-	// What was seen to go is no mystery.
-	if verdict, known := inv.IfAbsent[ref]; known && m.Reason == v1alpha1.ReasonNotFound && m.Removed == nil {
-		m.Verdict = verdict
 	}
 }

@@ -78,6 +78,9 @@ func Group(group *v1alpha1.ResourceGroup, reader Reader, settings Settings, now 
 	w.settings.Timing, err = settings.Timing.Amended(group.Annotations[v1alpha1.AnnotationFailAfter], group.Annotations[v1alpha1.AnnotationMinUptime])
 	w.warnOfGroup(err)
 	w.readMembers()
+	if settings.Inventory != nil && settings.Inventory.Unread {
+		return w.Observation
+	}
 	w.markIgnored()
 	w.judgeByClues()
 	w.warn()
@@ -88,15 +91,17 @@ func (w *walk) readMembers() {
 	catalog := w.reader.Catalog()
 	w.Members = resolve(w.group, catalog, w.settings.Tenancy)
 	var cycle sets.Set[types.NamespacedName]
+	inv := w.settings.Inventory
 	// No group can list one that exists only in memory, though it may have the same name.
-	if w.settings.Inventory == nil {
+	if inv == nil || w.group.UID != "" {
 		cycle = cycleThrough(w.group, w.reader, w.settings.Tenancy)
 	}
 	for i, ref := range w.group.Spec.Refs() {
 		m := &w.Members[i]
 		switch name := (types.NamespacedName{Namespace: m.Key.Namespace, Name: m.Key.Name}); {
+		case inv != nil && (ref == inv.Source || inv.Unread):
+			m.State = inv.State
 		case m.Status != "": // Resolving it has said all there is to say.
-		case w.settings.Inventory != nil && ref == w.settings.Inventory.Source:
 		case m.Key.GroupKind != kinds.ResourceGroupKind():
 			kind, _ := catalog.Kind(m.Key.GroupKind)
 			m.State = w.reader.Member(kind, m.Key)
@@ -105,7 +110,9 @@ func (w *walk) readMembers() {
 		default:
 			m.State = w.reader.Subgroup(name)
 		}
-		w.applyInventory(ref, m)
+		if inv != nil && !inv.Unread {
+			w.applyInventory(i, ref)
+		}
 		m.Verdict = m.At(w.now)
 		w.Syncing = w.Syncing || m.Syncing()
 		w.before(m.Deadline)
@@ -123,7 +130,7 @@ func (w *walk) before(at time.Time) bool {
 
 // Find is the reader's, within the group's tenancy.
 func (w *walk) Find(kind schema.GroupKind, namespace string, key cause.Key) ([]*cause.Clue, cause.Sight) {
-	if _, refused := w.settings.Tenancy.refuses(w.group.Namespace, namespace); refused {
+	if _, refused := w.settings.Tenancy.Refuses(w.group.Namespace, namespace); refused {
 		return nil, cause.Hidden
 	}
 	return w.reader.Find(kind, namespace, key)
@@ -144,7 +151,7 @@ func resolve(group *v1alpha1.ResourceGroup, catalog *kinds.Catalog, tenancy Tena
 		members[i] = catalog.Resolve(ref, group.Namespace)
 		// A reference that does not resolve has no known scope, but it may name a namespace.
 		if m := &members[i]; m.Status == "" || m.Key.Namespace != "" {
-			if refusal, refused := tenancy.refuses(group.Namespace, m.Key.Namespace); refused {
+			if refusal, refused := tenancy.Refuses(group.Namespace, m.Key.Namespace); refused {
 				m.State = refusal
 			}
 		}

@@ -20,7 +20,7 @@ func cycleThrough(root *v1alpha1.ResourceGroup, reader Reader, tenancy Tenancy) 
 			children = reader.Links(queue[0])
 		}
 		for _, child := range children {
-			if _, refused := tenancy.refuses(root.Namespace, child.Namespace); refused {
+			if _, refused := tenancy.Refuses(root.Namespace, child.Namespace); refused {
 				continue
 			}
 			if parents[child] = append(parents[child], queue[0]); child != rootKey && len(parents[child]) == 1 {

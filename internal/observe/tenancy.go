@@ -16,10 +16,10 @@ type Tenancy struct {
 	Trusted  []string
 }
 
-// refuses returns the answer for a member that a group in groupNamespace may
+// Refuses returns the answer for a member that a group in groupNamespace may
 // not see. The answer depends on no object, so it tells a tenant nothing. A
 // cluster-scoped member has the namespace "".
-func (t Tenancy) refuses(groupNamespace, namespace string) (member.State, bool) {
+func (t Tenancy) Refuses(groupNamespace, namespace string) (member.State, bool) {
 	switch {
 	case namespace == groupNamespace:
 		return member.State{}, false

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/autogroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
@@ -57,7 +58,9 @@ func (b *Builder) open(group *live.Group, opened sets.Set[v1alpha1.ObjectRef]) R
 		ObjectRef: printable(group.Ref), Status: verdict.Status, Reason: verdict.Reason, Message: verdict.Message,
 		Done: verdict.Status == v1alpha1.Current, Warning: warningIn(group.Status.Conditions),
 	}
-	if group.Inventory != nil {
+	if _, generated := autogroup.SourceOf(group.ResourceGroup); generated && group.Spec.Descriptor != nil {
+		out.Revision = line(group.Spec.Descriptor.Revision)
+	} else if group.Inventory != nil {
 		out.Revision = group.Inventory.Revision
 	}
 	if verdict.Reason == v1alpha1.ReasonStatusDisabled || verdict.Reason == v1alpha1.ReasonNotReported ||

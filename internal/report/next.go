@@ -41,7 +41,7 @@ func (b *Builder) next(m Report, group *live.Group) string {
 	if m.Done {
 		reason = m.Warning.Reason
 	}
-	if group.Inventory != nil && m.ObjectRef == inventory.HelmRef(m.Namespace, m.Name) {
+	if m.ObjectRef == inventory.HelmRef(m.Namespace, m.Name) {
 		return b.command("helm", "--kube-context", namespace, []string{"history", m.Name})
 	}
 	switch reason {

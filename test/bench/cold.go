@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"strconv"
 	"syscall"
@@ -139,7 +137,7 @@ func (b *bench) cold(ctx context.Context, n, runs int) (median coldStart, err er
 		took:     time.Duration(of(func(c coldStart) float64 { return float64(c.took) })),
 		floor:    time.Duration(of(func(c coldStart) float64 { return float64(c.floor) })),
 		usage:    usage{of(func(c coldStart) float64 { return c.peakMiB }), of(func(c coldStart) float64 { return c.cpuSeconds })},
-		requests: requests{of(func(c coldStart) float64 { return c.reads }), of(func(c coldStart) float64 { return c.statusWrites })},
+		requests: requests{reads: of(func(c coldStart) float64 { return c.reads }), statusWrites: of(func(c coldStart) float64 { return c.statusWrites })},
 	}, nil
 }
 
@@ -201,12 +199,11 @@ func (b *bench) coldOperator(into *coldStart) (finish func() error, err error) {
 
 func saveProfile(address, file string) error {
 	return retry.OnError(wait.Backoff{Duration: 5 * time.Millisecond, Steps: 1000}, func(err error) bool { return errors.Is(err, syscall.ECONNREFUSED) }, func() error {
-		response, err := http.Get(address)
+		profile, err := fetch(address)
 		if err != nil {
 			return err
 		}
-		profile, err := io.ReadAll(response.Body)
-		return errors.Join(err, response.Body.Close(), os.WriteFile(file, profile, 0o600))
+		return os.WriteFile(file, profile, 0o600)
 	})
 }
 

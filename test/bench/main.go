@@ -39,6 +39,8 @@ type size struct {
 	steady        time.Duration
 	// release is the number of objects in the Helm release, and input the bytes that create reads.
 	release, input int
+	// releases is the number of Helm releases that get a group.
+	releases int
 }
 
 // bench is one run.
@@ -56,12 +58,12 @@ type bench struct {
 
 func main() {
 	tiny := flag.Bool("tiny", false, "use a size that only shows that the benchmark works")
-	only := flag.String("only", "", "run only the parts whose names match this `regexp`: helm, create, latency, writes, cold, list, large, crowd")
+	only := flag.String("only", "", "run only the parts whose names match this `regexp`: helm, create, auto, latency, writes, cold, list, large, crowd")
 	profile := flag.String("profile", "", "write a processor profile of a cold start to this `file`")
 	flag.Parse()
-	b := &bench{size: size{groups: 100, unrelated: 10_000, runs: 3, quiet: 20, updates: 500, sharing: 1000, huge: 5000, steady: 15 * time.Second, release: 500, input: manifest.MaxInput}, profile: *profile}
+	b := &bench{size: size{groups: 100, unrelated: 10_000, runs: 3, quiet: 20, updates: 500, sharing: 1000, huge: 5000, steady: 15 * time.Second, release: 500, input: manifest.MaxInput, releases: 500}, profile: *profile}
 	if *tiny {
-		b.size = size{groups: 1, unrelated: 20, runs: 1, quiet: 2, updates: 20, sharing: 10, huge: 50, steady: time.Second, release: 10, input: 1 << 20}
+		b.size = size{groups: 1, unrelated: 20, runs: 1, quiet: 2, updates: 20, sharing: 10, huge: 50, steady: time.Second, release: 10, input: 1 << 20, releases: 3}
 	}
 	ctrllog.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
@@ -96,7 +98,7 @@ func (b *bench) run(only string) (err error) {
 		name string
 		run  func(context.Context) error
 	}{
-		{"helm", b.helm}, {"create", b.createAtTheLimit},
+		{"helm", b.helm}, {"create", b.createAtTheLimit}, {"auto", b.autoGroups},
 		{"latency", b.latency}, {"writes", b.writes}, {"cold", b.coldStreaming}, {"list", b.coldListing}, {"large", b.coldLarge}, {"crowd", b.crowd},
 	} {
 		if wanted.MatchString(part.name) {

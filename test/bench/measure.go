@@ -6,9 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -48,7 +51,25 @@ func (b *bench) start(flags ...string) (*process, error) {
 
 func (p *process) stop() { p.Stop(syscall.SIGTERM) }
 
-type requests struct{ reads, statusWrites float64 }
+// awaitReady waits until the operator's metrics show n groups as ready.
+func (p *process) awaitReady(ctx context.Context, n int) error {
+	ready := regexp.MustCompile(`(?m)^resourcegroup_ready\{.*\} 1$`)
+	return wait.PollUntilContextTimeout(ctx, time.Second, patience, true, func(context.Context) (bool, error) {
+		page, err := fetch(p.Metrics + "/metrics")
+		return err == nil && len(ready.FindAll(page, -1)) >= n, nil
+	})
+}
+
+func fetch(address string) ([]byte, error) {
+	response, err := http.Get(address)
+	if err != nil {
+		return nil, err
+	}
+	body, err := io.ReadAll(response.Body)
+	return body, errors.Join(err, response.Body.Close())
+}
+
+type requests struct{ reads, statusWrites, otherWrites float64 }
 
 // requests counts what the server has logged of the operator since the last call.
 func (p *process) requests() (count requests, err error) {
@@ -60,7 +81,7 @@ func (p *process) requests() (count requests, err error) {
 	for line := range bytes.Lines(log[p.auditStart:end]) {
 		var entry struct {
 			Verb      string
-			ObjectRef struct{ Subresource string }
+			ObjectRef struct{ Resource, Subresource string }
 		}
 		if err := json.Unmarshal(line, &entry); err != nil {
 			return count, fmt.Errorf("reading the audit log: %w", err)
@@ -69,6 +90,8 @@ func (p *process) requests() (count requests, err error) {
 			count.reads++
 		} else if entry.ObjectRef.Subresource == "status" {
 			count.statusWrites++
+		} else if entry.ObjectRef.Resource != "selfsubjectaccessreviews" {
+			count.otherWrites++
 		}
 	}
 	p.auditStart = end

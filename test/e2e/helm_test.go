@@ -22,9 +22,7 @@ func withEachHelm(t *testing.T, test func(w *world, helm string, major int)) {
 	for _, major := range []int{3, 4} {
 		t.Run(fmt.Sprint("helm", major), func(t *testing.T) {
 			w := newWorld(t)
-			helm, err := w.cluster.Helm(major)
-			w.must(err)
-			test(w, helm+" -n $NS ", major)
+			test(w, w.helm(major), major)
 		})
 	}
 }

@@ -44,14 +44,8 @@ func TestPluginNeedsNothingInstalled(t *testing.T) {
 func TestFluxAndArgoCDBringTheirInventories(t *testing.T) {
 	t.Parallel()
 	w := ownCluster(t, localcluster.Options{})
-	for kind, group := range map[string]string{"Kustomization": "kustomize.toolkit.fluxcd.io", "HelmRelease": "helm.toolkit.fluxcd.io", "Application": "argoproj.io"} {
-		w.apply(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[1]ss.%[3]s}, spec: {group: %[3]s, scope: Namespaced,
-			names: {kind: %[2]s, plural: %[1]ss, shortNames: [%[5]s]}, versions: [{name: v1, served: true, storage: true, subresources: {status: {}}, %[4]s}]}}`,
-			strings.ToLower(kind), kind, group, anySchema, strings.ToLower(kind[:3]))
-	}
-	helm, err := w.cluster.Helm(4)
-	w.must(err)
-	w.succeed(helm + " -n $NS install" + chart)
+	w.defineSources("Kustomization", "HelmRelease", "Application")
+	w.succeed(w.helm(4) + "install" + chart)
 	const ready = `observedGeneration: 1, conditions: [{type: Ready, status: "True", observedGeneration: 1}]`
 	w.apply(`{apiVersion: helm.toolkit.fluxcd.io/v1, kind: HelmRelease, metadata: {name: shop}, status: {%s, history: [{name: shop, chartName: shop, chartVersion: 1.2.0}]}}`, ready)
 	w.apply(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps}, status: {%s, lastAppliedRevision: "main@sha1:abc", inventory: {entries: [

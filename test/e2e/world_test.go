@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/localcluster"
@@ -109,7 +110,8 @@ func (w *world) patch(obj client.Object, merge string) {
 
 func (w *world) setStatus(obj client.Object, status string) {
 	w.Helper()
-	w.must(w.cluster.SetStatus(w.Context(), obj, status))
+	asJSON, err := yaml.YAMLToJSON([]byte(strings.ReplaceAll(status, "\t", " ")))
+	w.must(errors.Join(err, w.cluster.SetStatus(w.Context(), obj, string(asJSON))))
 }
 
 func (w *world) configMap(name string) *unstructured.Unstructured {

@@ -6,3 +6,7 @@ hook: ""
 extra: ""
 fillers: 0
 job: false
+# invalid has the API server refuse the Deployment, and quote the password.
+invalid: false
+# role names a ClusterRole.
+role: ""

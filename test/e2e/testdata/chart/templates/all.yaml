@@ -12,6 +12,9 @@ spec:
       containers:
         - name: app
           image: {{ .Values.image }}
+          {{- if .Values.invalid }}
+          imagePullPolicy: {{ .Values.password }}
+          {{- end }}
 ---
 apiVersion: v1
 kind: Secret
@@ -55,4 +58,11 @@ spec:
       containers:
         - name: app
           image: {{ .Values.image }}
+{{- end }}
+{{- with .Values.role }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ . }}
 {{- end }}

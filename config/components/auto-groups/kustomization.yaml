@@ -1,0 +1,22 @@
+# Turns on automatic groups in any overlay: in each Deployment, and in the operator's
+# ClusterRole or Roles. docs/auto-groups.md says what the rights allow.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - target:
+      kind: Deployment
+      labelSelector: app.kubernetes.io/name=resourcegroup-operator
+    patch: |
+      - op: add
+        path: /spec/template/spec/containers/0/args/-
+        value: --auto-groups=helm,flux,argocd
+  - target:
+      kind: (Cluster)?Role
+      name: resourcegroup-operator
+    patch: |
+      - op: add
+        path: /rules/-
+        value: {apiGroups: [kpt.dev], resources: [resourcegroups], verbs: [create, update, delete]}
+      - op: add
+        path: /rules/-
+        value: {apiGroups: [""], resources: [secrets, configmaps, namespaces], verbs: [get]}

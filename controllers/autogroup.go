@@ -1,0 +1,125 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/autogroup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/pacing"
+)
+
+// sourceReconciler keeps a group for each source. It owns the group's spec, and
+// leaves its status to the groupReconciler, to which it passes on what the source says.
+type sourceReconciler struct {
+	view     *sourceView
+	settings autogroup.Settings
+	clock    func() time.Time
+	client   *groups.Client
+	lease    *lease.Lease
+
+	mu    sync.Mutex // guards the maps
+	leads map[v1alpha1.ObjectRef]*autogroup.Lead
+	// failingSince has the sources whose last pass met an error.
+	failingSince map[v1alpha1.ObjectRef]time.Time
+}
+
+// sourceWorkers bounds the Helm releases that are inflated at once.
+const sourceWorkers = 2
+
+func newSourceReconciler(view *sourceView, options Options, beside *groupReconciler) *sourceReconciler {
+	return &sourceReconciler{
+		view: view, clock: beside.clock, client: beside.client, lease: beside.lease,
+		settings: autogroup.Settings{Tools: options.AutoGroups, Tenancy: beside.settings.Tenancy, Shard: options.selection().Shard},
+		leads:    map[v1alpha1.ObjectRef]*autogroup.Lead{}, failingSince: map[v1alpha1.ObjectRef]time.Time{},
+	}
+}
+
+// Reconcile plans for one source. A standby plans too, so that it has read each release when it takes over.
+func (r *sourceReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	source, _ := autogroup.Parse(request.Namespace, request.Name)
+	// A request that fails gets as long as a lost watch does, before the group says so.
+	failingFor := r.failingFor(source)
+	patient := failingFor < informer.Grace
+
+	plan, readErr := r.view.plan(ctx, source, r.settings, patient)
+	var writeErr error
+	if r.lease.Held() {
+		writeErr = r.carryOut(ctx, plan)
+	}
+	if writeErr != nil && !patient && plan.Lead != nil {
+		plan.Lead = plan.Lead.Unwritten(writeErr)
+	}
+	err := errors.Join(readErr, writeErr)
+	r.publish(source, plan.Lead, err != nil)
+	if ctx.Err() != nil || readErr == nil && isRace(writeErr) {
+		// A status write may have come first, and that brings no pass.
+		return reconcile.Result{RequeueAfter: min(max(failingFor, pacing.FirstBackoff), pacing.LastBackoff)}, nil
+	}
+	return reconcile.Result{}, err
+}
+
+func isRace(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+}
+
+func (r *sourceReconciler) carryOut(ctx context.Context, plan autogroup.Plan) error {
+	for _, group := range plan.Delete {
+		if err := r.client.Delete(ctx, group); err != nil {
+			return fmt.Errorf("deleting the group %s: %w", group.Name, err)
+		}
+	}
+	if plan.Write == nil {
+		return nil
+	}
+	return r.client.WriteSpec(ctx, plan.Write)
+}
+
+func (r *sourceReconciler) failingFor(source v1alpha1.ObjectRef) time.Duration {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := r.clock()
+	return now.Sub(cmp.Or(r.failingSince[source], now))
+}
+
+// publish wakes a source's group if there is news for it.
+func (r *sourceReconciler) publish(source v1alpha1.ObjectRef, lead *autogroup.Lead, failing bool) {
+	r.mu.Lock()
+	old := r.leads[source]
+	if r.leads[source] = lead; lead == nil {
+		delete(r.leads, source)
+	}
+	if r.failingSince[source] = cmp.Or(r.failingSince[source], r.clock()); !failing {
+		delete(r.failingSince, source)
+	}
+	r.mu.Unlock()
+	if lead != nil && !reflect.DeepEqual(old, lead) {
+		r.view.groups.Wake(types.NamespacedName{Namespace: source.Namespace, Name: lead.Group})
+	}
+}
+
+// follow is autogroup.Follow. A nil reconciler follows no source.
+func (r *sourceReconciler) follow(group *v1alpha1.ResourceGroup) (_ *inventory.Inventory, judge bool) {
+	if r == nil {
+		return autogroup.Follow(group, nil, nil)
+	}
+	return autogroup.Follow(group, r.settings.Tools, func(source v1alpha1.ObjectRef) *autogroup.Lead {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return r.leads[source]
+	})
+}

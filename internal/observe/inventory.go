@@ -1,0 +1,42 @@
+package observe
+
+import (
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
+)
+
+// applyInventory adds what the group's source knows of the i'th member.
+func (w *walk) applyInventory(i int, ref v1alpha1.ObjectRef) {
+	inv, m := w.settings.Inventory, &w.Members[i]
+	if ref == inv.Source {
+		// Its own mark is for the groups that list it.
+		m.IsSource, m.Ignored = true, false
+		w.letStand(i, inv.Standing)
+		return
+	}
+	// That a kind is out of sight says nothing of any object.
+	if unseen := !m.Exists && (m.Status == v1alpha1.Unknown || m.Reason == v1alpha1.ReasonKindNotFound); !unseen && !inv.Confinement.Admits(ref, m.Key.Namespace, m.State) {
+		m.State = member.Unseen(v1alpha1.NotFound, v1alpha1.ReasonNotFound, "does not exist, or does not belong to the release")
+	}
+	m.Ignored = (m.Ignored || m.SkippedBy&inv.Honours != 0 || inv.Ignored.Has(ref)) && !inv.Insists
+	// What was seen to go is no mystery.
+	if verdict, known := inv.IfAbsent[ref]; known && m.Reason == v1alpha1.ReasonNotFound && m.Removed == nil {
+		m.Verdict = verdict
+	}
+}
+
+// letStand keeps the stored verdict of a source that is only looking again, so that its group does not flap.
+func (w *walk) letStand(i int, standing inventory.Standing) {
+	if standing == (inventory.Standing{}) || w.group.Status.ObservedGeneration != w.group.Generation {
+		return
+	}
+	stored := w.storedEntry(i)
+	stands := standing.Current && stored.Status == v1alpha1.Current || standing.Failed && stored.Status == v1alpha1.Failed
+	if stands && (standing.Until.IsZero() || w.before(standing.Until)) {
+		why := rollup.Explanation(*stored)
+		w.Members[i].Verdict = health.New(stored.Status, why.Reason, why.Message)
+	}
+}

@@ -1,0 +1,78 @@
+package observe
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	gocmp "github.com/google/go-cmp/cmp"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+)
+
+func withSource(members ...string) (*v1alpha1.ResourceGroup, *inventory.Inventory) {
+	group := groupOf(members...)
+	inv := &inventory.Inventory{Source: inventory.HelmRef("ns", "shop"), State: member.Unseen(v1alpha1.Current, "", "")}
+	group.Spec.Resources = append(group.Spec.Resources, inv.Source)
+	return group, inv
+}
+
+func TestForgedReleaseCannotTellWhatExistsElsewhere(t *testing.T) {
+	c := newCluster()
+	healthy := member.State{Verdict: health.Verdict{Status: v1alpha1.Current}, Exists: true}
+	c.members["Secret/own"], c.members["Secret/theirs"], c.members["StorageClass/fast"] = healthy, healthy, healthy
+	healthy.ReleasedFrom[0] = "ns"
+	c.members["Secret/released"] = healthy
+	c.links = map[string][]string{"back": {"app"}}
+	group, inv := withSource("Secret/absent@other", "Secret/theirs@other", "StorageClass/fast", "ResourceGroup/back@other", "Secret/own", "Secret/released@other")
+	inv.Confinement = &inventory.Confinement{Namespaces: []string{"ns"}}
+	seen := Group(group, c, Settings{Inventory: inv}, noon)
+	if diff := gocmp.Diff([]string{"NotFound", "NotFound", "NotFound", "NotFound", "Current", "Current", "Current"}, reasons(seen)); diff != "" {
+		t.Error(diff)
+	}
+	for _, m := range seen.Members[1:4] {
+		if m.State != seen.Members[0].State {
+			t.Errorf("%s differs from what is absent: %+v", m.Key, m.State)
+		}
+	}
+}
+
+func TestNothingIsJudgedWhileTheSourceIsUnread(t *testing.T) {
+	c := newCluster()
+	group, inv := withSource("Job/removed")
+	group.Annotations = map[string]string{v1alpha1.AnnotationIgnoreMembers: "Release/shop, Job/removed"}
+	seen := Group(group, c, Settings{Inventory: inventory.Unread(inv.Source, v1alpha1.ReasonSyncing, "")}, noon)
+	if got := reasons(seen); !slices.Equal(got, []string{"Syncing", "Syncing"}) || !seen.Syncing || len(c.asked) > 0 || seen.Members[1].Ignored {
+		t.Errorf("got %v, and asked for %v", got, c.asked)
+	}
+	if Group(group, c, Settings{Inventory: inv}, noon).Members[1].Ignored {
+		t.Error("the source can be ignored")
+	}
+}
+
+func TestStoredVerdictStandsWhileTheSourceLooksAgain(t *testing.T) {
+	for why, c := range map[string]struct {
+		stored, want v1alpha1.Status
+		standing     inventory.Standing
+		newSpec      bool
+	}{
+		"a retry is no recovery":      {v1alpha1.Failed, v1alpha1.Failed, inventory.Standing{Failed: true}, false},
+		"something new is applied":    {v1alpha1.Current, v1alpha1.InProgress, inventory.Standing{Failed: true}, false},
+		"the status is of an old one": {v1alpha1.Failed, v1alpha1.InProgress, inventory.Standing{Failed: true}, true},
+		"a dependency is busy":        {v1alpha1.Current, v1alpha1.Current, inventory.Standing{Current: true, Until: noon.Add(time.Second)}, false},
+		"it has been for too long":    {v1alpha1.Current, v1alpha1.InProgress, inventory.Standing{Current: true, Until: noon}, false},
+	} {
+		group, inv := withSource()
+		inv.State.Status, inv.Standing = v1alpha1.InProgress, c.standing
+		if group.Status.ResourceStatuses = []v1alpha1.ResourceStatus{{ObjectRef: inv.Source, Status: c.stored}}; c.newSpec {
+			group.Generation++
+		}
+		seen := Group(group, newCluster(), Settings{Inventory: inv}, noon)
+		if got := seen.Members[0].Status; got != c.want || c.standing.Until.After(noon) != !seen.Deadline.IsZero() {
+			t.Errorf("%s: %s until %s", why, got, seen.Deadline)
+		}
+	}
+}
