@@ -66,7 +66,7 @@ func (r *sourceReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 	}
 	err := errors.Join(readErr, writeErr)
 	r.publish(source, plan.Lead, err != nil)
-	if ctx.Err() != nil || readErr == nil && isRace(writeErr) {
+	if errors.Is(err, context.Canceled) || readErr == nil && isRace(writeErr) {
 		// A status write may have come first, and that brings no pass.
 		return reconcile.Result{RequeueAfter: min(max(failingFor, pacing.FirstBackoff), pacing.LastBackoff)}, nil
 	}

@@ -74,11 +74,12 @@ func Decide(ref v1alpha1.ObjectRef, reader Reader, settings Settings) (plan Plan
 	}
 	stored := p.groupsOf(ref)
 	source, readErr := p.Source(ref)
+	sure := readErr == nil
 	switch wanted, known := p.wantsGroup(ref, source); {
-	case source == nil && readErr == nil, source != nil && !wanted:
+	case source == nil && sure, source != nil && !wanted:
 		plan.Delete = slices.DeleteFunc(stored, func(group *v1alpha1.ResourceGroup) bool { return !p.keeps(group) })
 		return plan, nil
-	case len(stored) == 0 && (!known || readErr != nil):
+	case len(stored) == 0 && (!known || !sure):
 		return plan, nil
 	case len(stored) > 1 && p.keeps(stored[1]):
 		plan.Delete = stored[1:]
@@ -92,7 +93,7 @@ func Decide(ref v1alpha1.ObjectRef, reader Reader, settings Settings) (plan Plan
 		return plan, nil
 	}
 	var inv *inventory.Inventory
-	if readErr == nil {
+	if sure {
 		inv, readErr = p.inventoryOf(ref, source)
 	}
 	if len(stored) == 0 {

@@ -77,8 +77,8 @@ func (c *cluster) add(source string, members ...string) *inventory.Inventory {
 	return inv
 }
 
-func (c *cluster) group(name string) *v1alpha1.ResourceGroup {
-	return c.groups[types.NamespacedName{Namespace: "ns", Name: name}]
+func (c *cluster) shop() *v1alpha1.ResourceGroup {
+	return c.groups[types.NamespacedName{Namespace: "ns", Name: "helm-shop"}]
 }
 
 // expect carries out a source's plan, and checks what it did.
@@ -110,14 +110,14 @@ func TestGroupFollowsItsSourceAndKeepsWhatUsersAdd(t *testing.T) {
 	c.add("Release/shop", "Secret/b", "Node/a")
 	c.expect("Release/shop", "helm-shop: Release/shop Node/a Secret/b")
 	c.expect("Release/shop", "")
-	if namespace := c.group("helm-shop").Spec.Resources[1].Namespace; namespace != "" {
+	if namespace := c.shop().Spec.Resources[1].Namespace; namespace != "" {
 		t.Errorf("a Node is in %s", namespace)
 	}
 
-	edited := c.group("helm-shop")
+	edited := c.shop()
 	edited.Spec, edited.Annotations = v1alpha1.ResourceGroupSpec{}, map[string]string{"mine": "yes"}
 	c.expect("Release/shop", "helm-shop: Release/shop Node/a Secret/b")
-	if diff := gocmp.Diff(map[string]string{"mine": "yes", v1alpha1.AnnotationSourceObject: "Release/shop"}, c.group("helm-shop").Annotations); diff != "" {
+	if diff := gocmp.Diff(map[string]string{"mine": "yes", v1alpha1.AnnotationSourceObject: "Release/shop"}, c.shop().Annotations); diff != "" {
 		t.Error(diff)
 	}
 
@@ -182,7 +182,7 @@ func TestOnlyTheShardThatMatchesWrites(t *testing.T) {
 	c.expect("Release/shop", "")
 	c.Shard, _ = labels.Parse("shard!=b")
 	c.expect("Release/shop", "helm-shop: Release/shop")
-	c.group("helm-shop").Labels["shard"] = "b"
+	c.shop().Labels["shard"] = "b"
 	c.add("Release/shop", "Secret/new")
 	c.expect("Release/shop", "")
 	clear(c.sources)
@@ -231,7 +231,7 @@ func TestOnlyTheSourcesOwnSpecIsJudged(t *testing.T) {
 	c.add("Release/shop", "Secret/a")
 	lead := c.expect("Release/shop", "helm-shop: Release/shop Secret/a").Lead
 	follow := func(tools []string, members ...string) string {
-		group := c.group("helm-shop").DeepCopy()
+		group := c.shop().DeepCopy()
 		group.Spec.Resources = nil
 		for _, short := range members {
 			group.Spec.Resources = append(group.Spec.Resources, ref(short))

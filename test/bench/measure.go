@@ -86,11 +86,12 @@ func (p *process) requests() (count requests, err error) {
 		if err := json.Unmarshal(line, &entry); err != nil {
 			return count, fmt.Errorf("reading the audit log: %w", err)
 		}
-		if entry.Verb == "get" || entry.Verb == "list" || entry.Verb == "watch" {
+		switch {
+		case entry.Verb == "get" || entry.Verb == "list" || entry.Verb == "watch":
 			count.reads++
-		} else if entry.ObjectRef.Subresource == "status" {
+		case entry.ObjectRef.Subresource == "status":
 			count.statusWrites++
-		} else if entry.ObjectRef.Resource != "selfsubjectaccessreviews" {
+		case entry.ObjectRef.Resource != "selfsubjectaccessreviews":
 			count.otherWrites++
 		}
 	}
