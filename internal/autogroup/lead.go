@@ -40,6 +40,9 @@ func leadFor(ref v1alpha1.ObjectRef, inv *inventory.Inventory, readErr error, st
 	if listsSource(stored, ref) && (inv.Unread || inv.Makeshift && len(stored.Spec.Refs()) > 1) {
 		return &Lead{Spec: stored.Spec, Inventory: inv}
 	}
+	// A source may apply its own group, to annotate it. That is no cycle.
+	itself := v1alpha1.GroupRef{Namespace: stored.Namespace, Name: stored.Name}.ObjectRef()
+	inv.Members = slices.DeleteFunc(inv.Members, func(ref v1alpha1.ObjectRef) bool { return ref == itself })
 	return newLead(inv)
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
 )
 
 // inventoryOf returns a source's inventory, with the members as its group is to list them.
@@ -22,20 +21,28 @@ func (p planner) inventoryOf(ref v1alpha1.ObjectRef, source *Source) (*inventory
 	if err != nil {
 		return nil, err
 	}
-	subgroups, ignored := map[v1alpha1.ObjectRef]v1alpha1.ObjectRef{}, []v1alpha1.ObjectRef(nil)
-	for _, child := range nestedIn(inv) {
-		name, state, err := p.subgroupFor(child, inv)
-		if err != nil {
+	subgroups, plain := map[v1alpha1.ObjectRef]v1alpha1.ObjectRef{}, map[v1alpha1.ObjectRef]inventory.Account{}
+	var ignored []v1alpha1.ObjectRef
+	for _, nested := range nestedIn(inv) {
+		child, err := p.visible(nested, ref.Namespace)
+		var name string
+		if child != nil {
+			name, err = p.subgroupFor(child, inv)
+		}
+		switch {
+		case err != nil:
 			return nil, err
-		}
-		if name == "" {
-			continue
-		}
-		if subgroups[child] = (v1alpha1.GroupRef{Namespace: child.Namespace, Name: name}).ObjectRef(); state.Ignored || state.SkippedBy&inv.Honours != 0 {
-			ignored = append(ignored, subgroups[child])
+		case name != "":
+			subgroups[nested] = v1alpha1.GroupRef{Namespace: nested.Namespace, Name: name}.ObjectRef()
+			if state := child.Inventory.State; state.Ignored || state.SkippedBy&inv.Honours != 0 {
+				ignored = append(ignored, subgroups[nested])
+			}
+		case child != nil && ToolOf(nested.Group) == Flux:
+			plain[nested] = child.Inventory.Own
 		}
 	}
 	inv = respell(inv, p.Catalog(), subgroups)
+	inv.Nested = plain
 	for _, subgroup := range ignored {
 		inv.Ignore(subgroup)
 	}
@@ -84,24 +91,19 @@ func nestedIn(inv *inventory.Inventory) (nested []v1alpha1.ObjectRef) {
 	return nested
 }
 
-// subgroupFor returns the group and the state of a source that another lists,
-// or no name if that is to stay a plain member.
-func (p planner) subgroupFor(ref v1alpha1.ObjectRef, parent *inventory.Inventory) (name string, _ member.State, _ error) {
-	child, err := p.visible(ref, parent.Source.Namespace)
-	if child == nil {
-		return "", member.State{}, err
-	}
-	state := child.Inventory.State
+// subgroupFor returns the group of a source that another lists, or "" if that is to stay a plain member.
+func (p planner) subgroupFor(child *Source, parent *inventory.Inventory) (string, error) {
+	ref, state := child.Inventory.Source, child.Inventory.State
 	if wanted, _ := p.wantsGroup(ref, child); !wanted || state.Reason == v1alpha1.ReasonOtherCluster || !parent.Confinement.Admits(ref, ref.Namespace, state) {
-		return "", state, nil
+		return "", nil
 	}
 	if cyclic, err := p.leadsTo(parent.Source, child, sets.New(ref)); cyclic || err != nil {
-		return "", state, err
+		return "", err
 	}
 	if groups := p.groupsOf(ref); len(groups) > 0 {
-		return groups[0].Name, state, nil
+		return groups[0].Name, nil
 	}
-	return p.freeName(ref, child.Inventory), state, nil
+	return p.freeName(ref, child.Inventory), nil
 }
 
 // visible returns a Flux or Argo CD object, if it is followed and a group in a namespace may know of it.

@@ -78,13 +78,21 @@ func SourceOf(group *v1alpha1.ResourceGroup) (v1alpha1.ObjectRef, bool) {
 	if !generated {
 		return v1alpha1.ObjectRef{}, false
 	}
-	source, ok := Parse(group.Namespace, group.Annotations[v1alpha1.AnnotationSourceObject])
-	// If someone has removed the annotation, the name tells.
-	if at := slices.IndexFunc(sourceKinds(), func(kind schema.GroupKind) bool { return ToolOf(kind.Group) == tool }); !ok && at >= 0 {
-		source, ok = Parse(group.Namespace, sourceKinds()[at].Kind+"/"+strings.TrimPrefix(group.Name, tool+"-"))
+	spellings := []string{group.Annotations[v1alpha1.AnnotationSourceObject]}
+	// If someone has removed the annotation, the first member tells, or else the name.
+	if at := slices.IndexFunc(sourceKinds(), func(kind schema.GroupKind) bool { return ToolOf(kind.Group) == tool }); !strings.Contains(spellings[0], "/") && at >= 0 {
+		if len(group.Spec.Resources) > 0 {
+			spellings = append(spellings, Spell(group.Spec.Resources[0]))
+		}
+		spellings = append(spellings, sourceKinds()[at].Kind+"/"+strings.TrimPrefix(group.Name, tool+"-"))
 	}
-	// A copy under another name is its maker's.
-	return source, ok && slices.Contains(Names(source), group.Name)
+	for _, spelt := range spellings {
+		// A copy under another name is its maker's.
+		if source, ok := Parse(group.Namespace, spelt); ok && slices.Contains(Names(source), group.Name) {
+			return source, true
+		}
+	}
+	return v1alpha1.ObjectRef{}, false
 }
 
 // OptsOut reports whether a source or a namespace has asked for no group. Helm can set only labels.

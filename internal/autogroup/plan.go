@@ -76,7 +76,7 @@ func Decide(ref v1alpha1.ObjectRef, reader Reader, settings Settings) (plan Plan
 	source, readErr := p.Source(ref)
 	sure := readErr == nil
 	switch wanted, known := p.wantsGroup(ref, source); {
-	case source == nil && sure, source != nil && !wanted:
+	case !wanted && sure:
 		plan.Delete = slices.DeleteFunc(stored, func(group *v1alpha1.ResourceGroup) bool { return !p.keeps(group) })
 		return plan, nil
 	case len(stored) == 0 && (!known || !sure):
@@ -115,12 +115,12 @@ func (p planner) keeps(group *v1alpha1.ResourceGroup) bool {
 
 // wantsGroup is true unless something is known to speak against it.
 func (p planner) wantsGroup(ref v1alpha1.ObjectRef, source *Source) (wanted, known bool) {
-	excluded, known := p.Excluded(ref.Namespace)
-	if source == nil || source.OptedOut || excluded {
+	if source == nil || source.OptedOut {
 		return false, true
 	}
-	if ToolOf(ref.Group) != Helm || !slices.Contains(p.Tools, Flux) {
-		return true, known
+	excluded, known := p.Excluded(ref.Namespace)
+	if excluded || ToolOf(ref.Group) != Helm || !slices.Contains(p.Tools, Flux) {
+		return !excluded, known
 	}
 	// A release of Flux's has the group of its HelmRelease, which no tenant may use to hide another's.
 	claimants, listed := p.Claimants(types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name})

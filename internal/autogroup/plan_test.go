@@ -199,7 +199,7 @@ func TestListedSourcesBecomeSubgroupsUnlessTheyLeadBack(t *testing.T) {
 	c.add("Application/out")
 	c.sources[ref("Application/out")].OptedOut = true
 	plan := c.expect("Kustomization/root", "flux-root: Kustomization/root Application/far Application/out Kustomization/absent Kustomization/back ResourceGroup/flux-app")
-	if !plan.Lead.Inventory.Ignored.Has(ref("ResourceGroup/flux-app")) || len(plan.Write.Spec.Subgroups) != 1 {
+	if _, own := plan.Lead.Inventory.Nested[ref("Kustomization/back")]; !own || !plan.Lead.Inventory.Ignored.Has(ref("ResourceGroup/flux-app")) || len(plan.Write.Spec.Subgroups) != 1 {
 		t.Errorf("got %+v", plan.Lead)
 	}
 
@@ -253,4 +253,18 @@ func TestOnlyTheSourcesOwnSpecIsJudged(t *testing.T) {
 	if got := follow(Tools(), "Release/shop", "Secret/a"); got != "Syncing" {
 		t.Errorf("a verdict on the last revision is %s for this one", got)
 	}
+}
+
+func TestGroupOutlastsDoubtAndEdits(t *testing.T) {
+	c := newCluster(t)
+	c.add("HelmRelease/app")
+	c.expect("HelmRelease/app", "flux-app: HelmRelease/app").Write.Annotations = nil
+	c.expect("Kustomization/app", "")
+	c.expect("HelmRelease/app", "flux-app: HelmRelease/app")
+	c.add("HelmRelease/app", "ResourceGroup/flux-app")
+	c.expect("HelmRelease/app", "")
+
+	// In mid-listing, an old revision can pass for the newest.
+	c.sources[ref("HelmRelease/app")].OptedOut, c.errs[ref("HelmRelease/app")] = true, ErrSyncing
+	c.expect("HelmRelease/app", "")
 }

@@ -83,7 +83,8 @@ func comparedWithOtherSources(spec, compared node.Node) bool {
 		return []node.Node{n.Child("source")}
 	}
 	was := sourcesOf(compared)
-	return was[0].Text("repoURL") != "" && !slices.EqualFunc(sourcesOf(spec), was, func(a, b node.Node) bool {
+	// With a hydrator, what is compared is the hydrator's output.
+	return spec["sourceHydrator"] == nil && was[0].Text("repoURL") != "" && !slices.EqualFunc(sourcesOf(spec), was, func(a, b node.Node) bool {
 		// Argo CD leaves out of its copy what is empty.
 		return !slices.ContainsFunc([]string{"repoURL", "path", "chart", "targetRevision"}, func(key string) bool { return a.Text(key) != b.Text(key) }) &&
 			!slices.ContainsFunc([]string{"helm", "kustomize"}, func(key string) bool { return !reflect.DeepEqual(withoutEmpty(a[key]), withoutEmpty(b[key])) })

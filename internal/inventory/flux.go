@@ -28,6 +28,10 @@ func (inv *Inventory) readFlux(fields node.Node) {
 		inv.Revision, progress.nothingNew = chartOf(status)
 	}
 	inv.State.Verdict, inv.Standing = progress.verdict(status, inv.Generation)
+	if inv.Source.Kind == helmReleaseKind {
+		inv.State.Message = redact(inv.State.Message, publicNames(inv, fields), leaves(spec["values"]))
+	}
+	inv.Own = Account{inv.State.Verdict, inv.Standing}
 	if progress.suspended {
 		inv.State.WarningReason, inv.State.WarningMessage = v1alpha1.ReasonSuspended, "Flux applies no change until it is resumed"
 	}
@@ -94,9 +98,9 @@ func (p fluxProgress) verdict(status node.Node, generation int64) (health.Verdic
 	case ready.IsTrue():
 		return health.New(v1alpha1.Current, "", ""), Standing{}
 	case ready.IsFalse() && ready.Text("reason") == "DependencyNotReady":
-		return because(v1alpha1.InProgress, ready), Standing{Current: p.nothingNew, Until: ready.Time("lastTransitionTime").Add(dependencyPatience)}
+		return because(v1alpha1.InProgress, ready), Standing{Current: p.nothingNew, Failed: true, Until: ready.Time("lastTransitionTime").Add(dependencyPatience)}
 	case ready.IsFalse() && onlyWaits(ready):
-		return because(v1alpha1.InProgress, ready), Standing{}
+		return because(v1alpha1.InProgress, ready), Standing{Failed: true}
 	case ready.IsFalse():
 		return because(v1alpha1.Failed, ready), Standing{}
 	// Ready is Unknown during each routine reconciliation, and during each retry of a failure.

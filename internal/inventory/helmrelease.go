@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -54,10 +53,19 @@ func (inv *Inventory) readHelmRelease(fields node.Node) {
 	if latest != nil && (!listed || slices.ContainsFunc(inv.Members, func(ref v1alpha1.ObjectRef) bool { return ref.Kind == "Job" })) {
 		inv.Release = types.NamespacedName{Namespace: cmp.Or(status.Text("storageNamespace"), inv.Source.Namespace), Name: latest.Text("name")}
 	}
-	if strings.HasPrefix(inv.State.Message, "Helm ") {
-		names := namesIn(append(slices.Clip(inv.Members), inv.Source, HelmRef("", latest.Text("name")))...)
-		inv.State.Message = redact(inv.State.Message, append(names, inv.Revision), leaves(fields.Child("spec")["values"]))
+}
+
+// publicNames are what a HelmRelease's message may quote: the names of its objects, and of what it refers to.
+func publicNames(inv *Inventory, fields node.Node) []string {
+	spec, status := fields.Child("spec"), fields.Child("status")
+	names := append(namesIn(inv.Source), inv.Revision, status.Text("helmChart"), latestSnapshot(status).Text("name"))
+	for _, entry := range status.Child("inventory").List("entries") {
+		names = append(names, entry.Text("id"))
 	}
+	for _, ref := range append(slices.Concat(spec.List("valuesFrom"), spec.List("dependsOn")), spec.Child("chartRef")) {
+		names = append(names, cmp.Or(ref.Text("namespace"), inv.Source.Namespace)+"/"+ref.Text("name"), cmp.Or(ref.Text("valuesKey"), "values.yaml"))
+	}
+	return names
 }
 
 // Through returns a HelmRelease's inventory, completed by that of its Release, which is nil if it cannot be had.

@@ -62,8 +62,8 @@ func TestNoValueIsQuoted(t *testing.T) {
 		}
 	}
 	inv := Of(helmRelease(t, `spec: {values: {a: GIVEN}}, status: {observedGeneration: 2,
-		conditions: [{type: Ready, status: "False", message: 'Helm upgrade failed for release ns/it: GIVEN is not "valid"'}]}`))
-	if want := `Helm upgrade failed for release ns/it: … is not "…"`; inv.State.Message != want {
+		conditions: [{type: Ready, status: "False", message: 'Could not determine the state of ns/it: GIVEN is not "valid"'}]}`))
+	if want := `Could not determine the state of ns/it: … is not "…"`; inv.State.Message != want {
 		t.Errorf("got %s, want %s", inv.State.Message, want)
 	}
 }

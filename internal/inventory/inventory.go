@@ -37,6 +37,8 @@ type Inventory struct {
 	Generation int64
 	// Standing is set while the source has no verdict, since it is looking at that again.
 	Standing Standing
+	// Own is what a Flux object says of itself, whatever its inventory is like.
+	Own Account
 
 	Members []v1alpha1.ObjectRef
 	// Ignored has the members whose manifests ask for it.
@@ -47,6 +49,8 @@ type Inventory struct {
 	Honours member.Tool
 	// IfAbsent has the members whose absence means something else than NotFound.
 	IfAbsent map[v1alpha1.ObjectRef]health.Verdict
+	// Nested has the Flux objects that are plain members, and so have no group to speak for them.
+	Nested map[v1alpha1.ObjectRef]Account
 	// Kept has those that outlast the source on purpose.
 	Kept []v1alpha1.ObjectRef
 	// Confinement is set where whoever wrote the list may not be trusted with what it names.
@@ -62,10 +66,16 @@ type Inventory struct {
 	Unusable error
 }
 
+// Account is what a source says of itself.
+type Account struct {
+	Verdict  health.Verdict
+	Standing Standing
+}
+
 // Standing says which of its earlier verdicts a source keeps.
 type Standing struct {
 	Current, Failed bool
-	// Until is zero if there is no limit.
+	// Until, if it is set, is when Current stops standing.
 	Until time.Time
 }
 

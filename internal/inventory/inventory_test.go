@@ -80,6 +80,7 @@ func TestArgoCD(t *testing.T) {
 		app(manual+", source: {repoURL: r, helm: {values: new}}", "Synced, comparedTo: {source: {repoURL: r, helm: {values: old}}}", ""): "InProgress LatestGenerationNotObserved [Service/web]",
 		app(manual+", source: {repoURL: r, helm: {parameters: []}}", "Synced, comparedTo: {source: {repoURL: r}}", ""):                   "Current  [Service/web]",
 		app(strings.Replace(automated, "{}", "{prune: true}", 1), "OutOfSync", operation("Succeeded", "a")):                              "InProgress OutOfSync [Service/web]",
+		app(manual+", sourceHydrator: {}", "Synced, comparedTo: {source: {repoURL: r}}", ""):                                             "Current  [Service/web]",
 		app(automated, "OutOfSync", operation("Running", "b")):                                                                           "InProgress SyncRunning [Service/web]",
 		app(automated, "Synced", operation("Failed", "b")):                                                                               "Failed SyncFailed [Service/web]",
 		app(automated, "Synced", operation("Failed", "a")):                                                                               "Current  [Service/web]",

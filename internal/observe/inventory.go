@@ -22,8 +22,12 @@ func (w *walk) applyInventory(i int, ref v1alpha1.ObjectRef) {
 		m.State = member.Unseen(v1alpha1.NotFound, v1alpha1.ReasonNotFound, "does not exist, or does not belong to the release")
 	}
 	m.Ignored = (m.Ignored || m.SkippedBy&inv.Honours != 0 || inv.Ignored.Has(ref)) && !inv.Insists
-	// What was seen to go is no mystery.
-	if verdict, known := inv.IfAbsent[ref]; known && m.Reason == v1alpha1.ReasonNotFound && m.Removed == nil {
+	if account, known := inv.Nested[ref]; known && m.Exists && m.Basis == health.ByDefault && m.Status != v1alpha1.Terminating {
+		m.Verdict = account.Verdict
+		w.letStand(i, account.Standing)
+	}
+	// What was seen to go, or to end, is no mystery.
+	if verdict, known := inv.IfAbsent[ref]; known && m.Reason == v1alpha1.ReasonNotFound && m.Removed == nil && rollup.Removed(m.State, w.storedEntry(i), w.now).Status == "" {
 		m.Verdict = verdict
 	}
 }
@@ -34,8 +38,10 @@ func (w *walk) letStand(i int, standing inventory.Standing) {
 		return
 	}
 	stored := w.storedEntry(i)
-	stands := standing.Current && stored.Status == v1alpha1.Current || standing.Failed && stored.Status == v1alpha1.Failed
-	if stands && (standing.Until.IsZero() || w.before(standing.Until)) {
+	stillWell := standing.Current && stored.Status == v1alpha1.Current && (standing.Until.IsZero() || w.before(standing.Until))
+	// To try again is not to have recovered.
+	stillUnwell := standing.Failed && (stored.Status == v1alpha1.Failed || stored.Status == v1alpha1.InProgress && w.Members[i].Status == v1alpha1.Current)
+	if stillWell || stillUnwell {
 		why := rollup.Explanation(*stored)
 		w.Members[i].Verdict = health.New(stored.Status, why.Reason, why.Message)
 	}

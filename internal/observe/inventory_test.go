@@ -11,6 +11,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 )
 
 func withSource(members ...string) (*v1alpha1.ResourceGroup, *inventory.Inventory) {
@@ -59,11 +60,12 @@ func TestStoredVerdictStandsWhileTheSourceLooksAgain(t *testing.T) {
 		standing     inventory.Standing
 		newSpec      bool
 	}{
-		"a retry is no recovery":      {v1alpha1.Failed, v1alpha1.Failed, inventory.Standing{Failed: true}, false},
-		"something new is applied":    {v1alpha1.Current, v1alpha1.InProgress, inventory.Standing{Failed: true}, false},
-		"the status is of an old one": {v1alpha1.Failed, v1alpha1.InProgress, inventory.Standing{Failed: true}, true},
-		"a dependency is busy":        {v1alpha1.Current, v1alpha1.Current, inventory.Standing{Current: true, Until: noon.Add(time.Second)}, false},
-		"it has been for too long":    {v1alpha1.Current, v1alpha1.InProgress, inventory.Standing{Current: true, Until: noon}, false},
+		"a retry is no recovery":          {v1alpha1.Failed, v1alpha1.Failed, inventory.Standing{Failed: true}, false},
+		"nor is it one after a long wait": {v1alpha1.Failed, v1alpha1.Failed, inventory.Standing{Failed: true, Until: noon}, false},
+		"something new is applied":        {v1alpha1.Current, v1alpha1.InProgress, inventory.Standing{Failed: true}, false},
+		"the status is of an old one":     {v1alpha1.Failed, v1alpha1.InProgress, inventory.Standing{Failed: true}, true},
+		"a dependency is busy":            {v1alpha1.Current, v1alpha1.Current, inventory.Standing{Current: true, Until: noon.Add(time.Second)}, false},
+		"it has been for too long":        {v1alpha1.Current, v1alpha1.InProgress, inventory.Standing{Current: true, Until: noon}, false},
 	} {
 		group, inv := withSource()
 		inv.State.Status, inv.Standing = v1alpha1.InProgress, c.standing
@@ -73,6 +75,33 @@ func TestStoredVerdictStandsWhileTheSourceLooksAgain(t *testing.T) {
 		seen := Group(group, newCluster(), Settings{Inventory: inv}, noon)
 		if got := seen.Members[0].Status; got != c.want || c.standing.Until.After(noon) != !seen.Deadline.IsZero() {
 			t.Errorf("%s: %s until %s", why, got, seen.Deadline)
+		}
+	}
+}
+
+func TestRemovedJobKeepsItsFailureThoughTheReleaseIsDeployed(t *testing.T) {
+	group, inv := withSource("Job/migrate")
+	inv.WhenAbsent(group.Spec.Resources[0], v1alpha1.Current, "", "")
+	c := newCluster()
+	c.members["Job/migrate"] = member.State{Exists: true, Verdict: health.Verdict{Status: v1alpha1.Failed, Reason: "BackoffLimitExceeded", Expires: noon}}
+	for range 2 {
+		group.Status = rollup.Compute(group, Group(group, c, Settings{Inventory: inv}, noon).Members, noon).Status
+		if !rollup.Stalled(&group.Status).IsTrue() {
+			t.Fatalf("got %+v", group.Status)
+		}
+		clear(c.members)
+	}
+}
+
+func TestPlainFluxMemberGoesByItsOwnAccount(t *testing.T) {
+	group, inv := withSource("Widget/far")
+	c := newCluster()
+	c.members["Widget/far"] = member.State{Exists: true, Verdict: health.New(v1alpha1.InProgress, "Progressing", "")}
+	inv.Nested = map[v1alpha1.ObjectRef]inventory.Account{group.Spec.Resources[0]: {Verdict: health.New(v1alpha1.Current, "", ""), Standing: inventory.Standing{Failed: true}}}
+	for _, stored := range []v1alpha1.Status{v1alpha1.Current, v1alpha1.InProgress, v1alpha1.Failed} {
+		group.Status.ResourceStatuses = []v1alpha1.ResourceStatus{{ObjectRef: group.Spec.Resources[0], Status: stored}}
+		if got := Group(group, c, Settings{Inventory: inv}, noon).Members[0].Status; got != stored {
+			t.Errorf("a routine reconciliation has turned %s into %s", stored, got)
 		}
 	}
 }

@@ -136,8 +136,11 @@ func (w *walk) Find(kind schema.GroupKind, namespace string, key cause.Key) ([]*
 	return w.reader.Find(kind, namespace, key)
 }
 
-// storedEntry is the i'th member's, and empty if it has none. Subgroups, which follow the resources, have no clues.
+// storedEntry is the i'th member's, and empty if it has none. Of subgroups, which follow the resources, nothing is remembered.
 func (w *walk) storedEntry(i int) *v1alpha1.ResourceStatus {
+	if i >= len(w.group.Spec.Resources) {
+		return &v1alpha1.ResourceStatus{}
+	}
 	if w.stored == nil {
 		w.stored = rollup.Entries(&w.group.Status)
 	}

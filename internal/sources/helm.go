@@ -3,6 +3,7 @@ package sources
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -129,6 +130,10 @@ func (w *Watches) history(name types.NamespacedName) (_ *storage, _ []revision, 
 		// In this order, a listing that is under way cannot pass for a whole one.
 		state := driver.informer.State()
 		if revisions := driver.get(name).revisions; len(revisions) > 0 {
+			// The driver before it may yet turn out to have the release.
+			if errors.Is(err, autogroup.ErrSyncing) || revisions[0].Status == "uninstalled" && err != nil {
+				return driver, revisions, err
+			}
 			return driver, revisions, doubt(state, true)
 		}
 		err = cmp.Or(err, doubt(state, false))

@@ -116,6 +116,9 @@ func (w *Watches) All() (all []v1alpha1.ObjectRef) {
 // Source implements autogroup.Reader. It never waits.
 func (w *Watches) Source(ref v1alpha1.ObjectRef) (*autogroup.Source, error) {
 	kind, name := kinds.KeyOf(ref).GroupKind, types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}
+	if !slices.Contains(w.options.Scopes, w.scopeOf(ref.Namespace)) {
+		return nil, nil // A HelmRelease may name any namespace.
+	}
 	if kind == inventory.HelmKind() {
 		_, history, err := w.history(name)
 		if len(history) == 0 || history[0].Status == "uninstalled" {
@@ -125,7 +128,8 @@ func (w *Watches) Source(ref v1alpha1.ObjectRef) (*autogroup.Source, error) {
 	}
 	if !w.served(kind) {
 		// Discovery can lag, and a group that is deleted by mistake loses its annotations.
-		if w.options.Discovery.MayBeDefined(schema.GroupResource{Group: kind.Group, Resource: strings.ToLower(kind.Kind) + "s"}) {
+		if w.options.Discovery.Catalog().Resolve(ref, "").Reason == v1alpha1.ReasonAPIUnavailable ||
+			w.options.Discovery.MayBeDefined(schema.GroupResource{Group: kind.Group, Resource: strings.ToLower(kind.Kind) + "s"}) {
 			return nil, autogroup.ErrSyncing
 		}
 		return nil, nil

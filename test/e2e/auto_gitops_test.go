@@ -69,7 +69,7 @@ func TestGroupsOfFlux(t *testing.T) {
 	quietly(set, again, done)
 	w.setStatus(apps, "{"+broken+"}")
 	w.await("flux-apps", "Stalled=True", "Kustomization/apps Failed Stalled=True HealthCheckFailed")
-	quietly(apps, again, broken)
+	quietly(apps, fluxReady("False", "DependencyNotReady"), again, broken)
 	w.setStatus(apps, "{lastAttemptedRevision: b, "+again+"}")
 	w.await("flux-apps", "Stalled=False", "Kustomization/apps InProgress")
 

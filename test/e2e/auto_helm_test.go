@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -168,6 +170,7 @@ func TestOddReleasesDisturbNoOtherAndTellNothing(t *testing.T) {
 	other := w.in(w.namespace())
 	other.succeed(w.helm(4) + "install" + chart)
 	other.rollOutWeb()
+	other.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: sh.helm.release.v1.shop.v1, labels: {owner: helm, name: shop, version: "1", status: uninstalled}}}`)
 	w.forge("damaged", "MARKER")
 	w.forge("empty", deployedWith(""))
 	w.forge("huge", strings.Repeat(" ", inventory.MaxRelease+1))
@@ -188,7 +191,9 @@ func TestOddReleasesDisturbNoOtherAndTellNothing(t *testing.T) {
 	op.Stop(syscall.SIGTERM)
 	w.succeed("kubectl -n $NS delete secret -l name=empty")
 	link := w.operatorProxy()
-	link.inject(refuse("shop.v1", apierrors.NewServiceUnavailable("down")))
+	link.inject(func(rw http.ResponseWriter, r *http.Request) bool {
+		return delay("/secrets", time.Second)(rw, r) || refuse("shop.v1", apierrors.NewServiceUnavailable("down"))(rw, r)
+	})
 	op = w.operatorBehind(link, op.flags...)
 	w.awaitGroups("helm-damaged", "helm-empty", "helm-huge", "helm-spy")
 	op.settle()
@@ -223,6 +228,8 @@ func TestAutoGroupsWithShardsReplicasAndNamespaces(t *testing.T) {
 		in.configMap("a")
 		in.forge("shop", deployedWith("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"))
 	}
+	w.defineSources("HelmRelease")
+	w.apply(`{apiVersion: helm.toolkit.fluxcd.io/v1, kind: HelmRelease, metadata: {name: shop, annotations: {rgstatus.dev/auto-group: "false"}}, spec: {storageNamespace: %s}}`, elsewhere.ns)
 	leader, b := start("shard!=b"), start("shard=b")
 	group := w.awaitGenerated("helm-shop", "Ready=True")
 	standby := start("shard!=b")
@@ -245,5 +252,7 @@ func TestAutoGroupsWithShardsReplicasAndNamespaces(t *testing.T) {
 	if b.groupWrites() == 0 {
 		t.Error("the shard that the label names has not taken the group")
 	}
-	elsewhere.awaitGroups()
+	if n := leader.count("/namespaces/" + elsewhere.ns); n > 0 {
+		t.Errorf("%d requests about a namespace that is not watched", n)
+	}
 }
