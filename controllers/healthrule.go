@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	rulesv1alpha1 "github.com/resourcegroup-operator/resourcegroup-operator/api/rules/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rules"
 )
@@ -20,9 +21,10 @@ import (
 // ruleReconciler says in each HealthRule's status whether it is in use. Rules
 // bear on one another, so every pass covers them all.
 type ruleReconciler struct {
-	client rest.Interface
-	rules  *rules.Watcher
-	lease  *lease.Lease
+	client  rest.Interface
+	rules   *rules.Watcher
+	catalog func() *kinds.Catalog
+	lease   *lease.Lease
 }
 
 func (r *ruleReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
@@ -30,7 +32,7 @@ func (r *ruleReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (re
 		return reconcile.Result{}, nil
 	}
 	var failures []error
-	for _, rule := range r.rules.Stale() {
+	for _, rule := range r.rules.Stale(r.catalog()) {
 		err := r.client.Put().Resource(rulesv1alpha1.Resource).Name(rule.Name).SubResource("status").Body(rule).Timeout(time.Minute).Do(ctx).Error()
 		// After a conflict, the change that caused it brings another pass.
 		if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) && ctx.Err() == nil {

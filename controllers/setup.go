@@ -113,7 +113,7 @@ func Setup(mgr manager.Manager, options Options) error {
 		err = mgr.Add(r.lease)
 	}
 	if r.view.rules != nil {
-		rules := &ruleReconciler{client: clients.Rules, rules: r.view.rules, lease: r.lease}
+		rules := &ruleReconciler{client: clients.Rules, rules: r.view.rules, catalog: r.view.discovery.Catalog, lease: r.lease}
 		err = errors.Join(err, addController(mgr, "healthrule", rules, 1, source.Channel(rulesChanged, &ctrlhandler.EnqueueRequestForObject{})))
 	}
 	if len(options.AutoGroups) > 0 {

@@ -50,6 +50,7 @@ func newView(clients *informer.Clients, options Options, channel chan<- event.Ge
 	}
 	v.discovery = discovery.New(discovery.Options{Clients: clients, Poll: perNamespace, OnCRD: rediscovered, OnCatalog: func() {
 		rediscovered()
+		rulesChanged()
 		v.groups.WakeAll()
 	}})
 	if !options.PlainKstatus {

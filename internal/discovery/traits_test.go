@@ -30,7 +30,7 @@ func TestTraitsFallBackToDiscoveryOnlyWithoutTheRight(t *testing.T) {
 		}))
 		traits, err := Traits(t.Context(), dynamic.NewForConfigOrDie(&rest.Config{Host: server.URL}), widget)
 		server.Close()
-		if got := fmt.Sprintf("column %t, status %t, error %t", traits.ReadyColumn, traits.HasStatus, err != nil); got != want {
+		if got := fmt.Sprintf("column %t, status %t, error %t", traits.Awaited == "Ready", traits.HasStatus, err != nil); got != want {
 			t.Errorf("%d: %s", code, got)
 		}
 	}

@@ -37,9 +37,10 @@ func object(t *testing.T, short string) *unstructured.Unstructured {
 	return obj
 }
 
-// expand turns "Ready=False/Why" into a condition.
+// expand turns "Ready=False/Why@2" into a condition. The reason and the generation may be left out.
 func expand(fields string) string {
-	return regexp.MustCompile(`(\w+)=(\w+)(?:/(\w+))?`).ReplaceAllString(fields, `{type: $1, status: "$2", reason: "$3"}`)
+	fields = regexp.MustCompile(`(\w+)=(\w+)(?:/(\w+))?(?:@(\d))?`).ReplaceAllString(fields, `{type: $1, status: "$2", reason: "$3", observedGeneration: $4}`)
+	return strings.ReplaceAll(fields, ", observedGeneration: }", "}")
 }
 
 // expect checks that each object's "Status Reason message (rule)" holds the given words.
@@ -47,7 +48,7 @@ func expect(t *testing.T, rules *Rules, traits Traits, cases map[string]string) 
 	t.Helper()
 	for short, want := range cases {
 		obj := object(t, short)
-		verdict, rule := Judge{Rule: rules.For(obj.GroupVersionKind().GroupKind()), Traits: traits}.Verdict(obj)
+		verdict, rule := Judge{Rule: rules.For(obj.GroupVersionKind().GroupKind(), strings.ToLower(obj.GetKind())+"s"), Traits: traits}.Verdict(obj)
 		got := fmt.Sprintf("%s %s %s (%s)", verdict.Status, verdict.Reason, verdict.Message, rule)
 		if status, rest, _ := strings.Cut(want, " "); string(verdict.Status) != status || !strings.Contains(got, rest) {
 			t.Errorf("%s\n got %s\nwant %s", short, got, want)
@@ -80,6 +81,9 @@ func TestKubernetesKinds(t *testing.T) {
 		"apps/v1 Deployment status: {conditions: [ReplicaFailure=True/FailedCreate]}":                                                    "InProgress FailedCreate",
 		"v1 Service spec: {type: LoadBalancer, clusterIP: a}":                                                                            "InProgress NoAddress",
 		"v1 PersistentVolumeClaim status: {phase: Lost}":                                                                                 "Failed ClaimLost",
+		"v1 ReplicationController spec: {replicas: 2}, status: {replicas: 2, fullyLabeledReplicas: 2}":                                   "InProgress Available: 0/2",
+		"policy/v1 PodDisruptionBudget status: {conditions: [DisruptionAllowed=False/SyncFailed]}":                                       "InProgress SyncFailed",
+		"policy/v1 PodDisruptionBudget status: {conditions: [DisruptionAllowed=False/InsufficientPods]}":                                 "Current",
 		"v1 Namespace status: {phase: Active}":                                                                                           "Current",
 		"v1 Node status: {conditions: [MemoryPressure=False, Ready=True]}":                                                               "Current",
 		"v1 ConfigMap metadata: {deletionTimestamp: '2026-01-01T12:00:00Z'}":                                                             "Terminating (deletion)",
@@ -88,63 +92,6 @@ func TestKubernetesKinds(t *testing.T) {
 		"v1 Service spec: {type: LoadBalancer, clusterIP: a}, status: {loadBalancer: {ingress: [{hostname: h}]}}":                        "Current",
 		"apps/v1 Deployment spec: {paused: true, progressDeadlineSeconds: 9}, status: {" + rolledOut + ", conditions: [Available=True]}": "Current",
 	})
-}
-
-func TestConventions(t *testing.T) {
-	cases := map[string]string{}
-	for status, want := range map[string]string{
-		"observedGeneration: '1'":   "InProgress (convention: generation)",
-		"observedGeneration: '2'":   "Current",
-		"observedGeneration: 5f7d9": "Current",
-		"conditions: [{type: Ready, status: 'True', observedGeneration: 1}]":                   "InProgress (convention: generation)",
-		"conditions: [Ready=True, Reconciling=True]":                                           "InProgress (convention: kstatus conditions)",
-		"conditions: [Ready=True, Degraded=True]":                                              "Failed (convention: failure condition)",
-		"conditions: [Ready=True, LastBackupFailed=True]":                                      "Current",
-		"conditions: [InvalidSpec=True]":                                                       "Failed InvalidSpec",
-		"conditions: [NoErrors=True, Degraded=False]":                                          "Current",
-		"phase: CREATE_FAILED, message: no room":                                               "Failed phase is CREATE_FAILED: no room",
-		"health: {status: Degraded}":                                                           "Failed (convention: failed phase)",
-		"conditions: [Ready=True, Synced=False/Waiting]":                                       "InProgress (convention: main condition)",
-		"conditions: [Ready=False/TLSError]":                                                   "Failed TLSError",
-		"conditions: [Ready=False/Creating]":                                                   "InProgress Creating",
-		"conditions: [Succeeded=Unknown/Running]":                                              "InProgress",
-		"conditions: [Accepted=False/NoMatch]":                                                 "Failed",
-		"conditions: [Ready=False, Ready=True]":                                                "Current",
-		"phase: Scaling, conditions: [Ready=True]":                                             "Current (convention: ready)",
-		"conditions: [PodsReady=False]":                                                        "InProgress (convention: other conditions)",
-		"conditions: [Upgrading=True]":                                                         "InProgress Upgrading",
-		"conditions: [Progressing=True/NewReplicaSetAvailable]":                                "Current",
-		"conditions: [UpToDate=False/ApplyError]":                                              "Failed",
-		"error: {message: no volume}":                                                          "Failed no volume",
-		"state: NotReady":                                                                      "InProgress (convention: phase)",
-		"updateStatus: expanding":                                                              "InProgress",
-		"phase: Running, backupState: Failed":                                                  "Current",
-		"lastState: Failed":                                                                    "Current",
-		"state: Paused":                                                                        "Current",
-		"ready: false":                                                                         "InProgress (convention: flag)",
-		"replicas: '3', readyReplicas: '2'":                                                    "InProgress Ready: 2/3",
-		"replicas: 3, unavailableReplicas: 3":                                                  "InProgress Available: 0/3",
-		"parents: [{conditions: [Accepted=True]}, {conditions: [ResolvedRefs=False]}]":         "Failed (convention: nested status)",
-		"ancestors: [{conditions: [{type: Accepted, status: 'True', observedGeneration: 1}]}]": "InProgress LatestGenerationNotObserved",
-		"statuses: {east: {state: Rejected}}":                                                  "Failed",
-		"history: [{conditions: [Failed=True]}]":                                               "Current",
-		"conditions: {Ready: true}":                                                            "Unknown UnreadableStatus",
-	} {
-		cases["x.test/v1 Widget status: {"+status+"}"] = want
-	}
-	expect(t, &Rules{}, Traits{}, cases)
-}
-
-func TestNoStatusDependsOnTheCRD(t *testing.T) {
-	traits := func(version string) Traits {
-		return TraitsOf(object(t, "apiextensions.k8s.io/v1 CustomResourceDefinition spec: {versions: [{name: v1, "+version+"}]}"), "v1")
-	}
-	column := traits(`additionalPrinterColumns: [{jsonPath: ".status.conditions[?(@.type == 'Ready')].status"}]`)
-	expect(t, &Rules{}, column, map[string]string{
-		"x.test/v1 Widget": "InProgress NoStatus", "x.test/v1 Widget status: {conditions: [Synced=True]}": "InProgress NoStatus",
-	})
-	expect(t, &Rules{}, traits("subresources: {status: {}}"), map[string]string{"x.test/v1 Widget": "InProgress", "x.test/v1 Widget status: {a: 1}": "Current"})
-	expect(t, &Rules{}, traits("served: true"), map[string]string{"x.test/v1 Widget": "Current"})
 }
 
 func TestVerdictsThatChangeByTheClock(t *testing.T) {
@@ -201,7 +148,7 @@ func TestNoObjectPanicsOrYieldsUnsafeText(t *testing.T) {
 		}
 	}
 	kinds := []string{"v1 Pod", "v1 Service", "v1 PersistentVolumeClaim", "batch/v1 Job", "apps/v1 Deployment", "apps/v1 StatefulSet", "apps/v1 DaemonSet",
-		"autoscaling/v2 HorizontalPodAutoscaler", "apiextensions.k8s.io/v1 CustomResourceDefinition", "x.test/v1 Widget", "x.test/v1 Widget",
+		"autoscaling/v2 HorizontalPodAutoscaler", "apiextensions.k8s.io/v1 CustomResourceDefinition", "x.test/v1 Widget", "x.test/v1 Backup",
 		"gateway.networking.k8s.io/v1 HTTPRoute", "argoproj.io/v1 Rollout"}
 
 	statuses := sets.New[v1alpha1.Status]()
@@ -212,7 +159,7 @@ func TestNoObjectPanicsOrYieldsUnsafeText(t *testing.T) {
 			status["conditions"] = []any{map[string]any{"type": value(9), "status": value(9), "reason": value(9), "message": value(9)}}
 		}
 		obj := &unstructured.Unstructured{Object: map[string]any{"apiVersion": apiVersion, "kind": kind, "metadata": value(0), "spec": value(0), "status": status}}
-		judge := Judge{Rule: (&Rules{}).For(obj.GroupVersionKind().GroupKind())}
+		judge := Judge{Rule: (&Rules{}).For(obj.GroupVersionKind().GroupKind(), strings.ToLower(obj.GetKind())+"s")}
 		verdict, _ := judge.Verdict(obj)
 		cause.SubjectOf(obj)
 		said := verdict.Reason + verdict.Message

@@ -1,9 +1,8 @@
 package health
 
 import (
+	"cmp"
 	"maps"
-	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -12,30 +11,6 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
 )
-
-// Traits are what a custom resource's CRD promises about its status.
-type Traits struct {
-	// ReadyColumn is whether a printer column shows a Ready condition.
-	ReadyColumn bool
-	// HasStatus is whether there is a status subresource.
-	HasStatus bool
-}
-
-// TraitsOf reads the traits of one version from a CRD.
-func TraitsOf(crd *unstructured.Unstructured, version string) Traits {
-	for _, v := range node.Node(crd.Object).Child("spec").List("versions") {
-		if v.Text("name") == version {
-			return Traits{
-				HasStatus: v.Child("subresources").Child("status") != nil,
-				ReadyColumn: slices.ContainsFunc(v.List("additionalPrinterColumns"), func(column node.Node) bool {
-					path := strings.NewReplacer(" ", "", "'", `"`, `\`, "").Replace(column.Text("jsonPath"))
-					return strings.HasPrefix(path, ".status.conditions") && strings.Contains(path, `type=="Ready"`)
-				}),
-			}
-		}
-	}
-	return Traits{}
-}
 
 // Judge judges the objects of one kind.
 type Judge struct {
@@ -74,7 +49,10 @@ func (j Judge) decide(obj *unstructured.Unstructured, plain Verdict) (Verdict, s
 		return plain, "deletion"
 	}
 	if j.Rule != nil {
-		return j.Rule.evaluate(obj), j.Rule.String()
+		// A built-in rule that meets a shape it does not know leaves the object to the conventions.
+		if verdict := j.Rule.judge(obj); !j.Rule.builtIn || verdict.Reason != v1alpha1.ReasonRuleError {
+			return verdict, j.Rule.String()
+		}
 	}
 	if correct := correctionFor(kind); correct != nil {
 		corrected := correct(obj, plain)
@@ -86,7 +64,14 @@ func (j Judge) decide(obj *unstructured.Unstructured, plain Verdict) (Verdict, s
 	if kstatus.GetLegacyConditionsFn(obj) != nil || Statusless(kind) {
 		return plain, "kstatus"
 	}
-	if verdict, name, applies := byConvention(obj, j.Traits); applies {
+	s := subjectOf(obj, j.Traits)
+	if lag := cmp.Or(s.lagging(), s.conditionBehind()); lag.Status != "" {
+		return s.despite(lag, func(present subject) Verdict {
+			verdict, _ := present.byConvention()
+			return verdict
+		}), "convention: generation"
+	}
+	if verdict, name := s.byConvention(); verdict.Status != "" {
 		return verdict, "convention: " + name
 	}
 	if status := node.Node(obj.Object).Child("status"); status["observedGeneration"] != nil && plain.Status != v1alpha1.Current {

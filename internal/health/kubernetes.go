@@ -3,6 +3,7 @@ package health
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -35,6 +36,10 @@ func correctionFor(kind schema.GroupKind) correction {
 		return correctStatefulSet
 	case "DaemonSet.apps":
 		return correctDaemonSet
+	case "ReplicationController":
+		return correctReplicationController
+	case "PodDisruptionBudget.policy":
+		return correctBudget
 	case "Service":
 		return correctService
 	case "PersistentVolumeClaim":
@@ -161,6 +166,22 @@ func correctDaemonSet(obj *unstructured.Unstructured, plain Verdict) Verdict {
 		return tooFew("Available", available, want)
 	}
 	return New(v1alpha1.Current, "", "")
+}
+
+// correctReplicationController judges it as kstatus does a ReplicaSet.
+func correctReplicationController(obj *unstructured.Unstructured, _ Verdict) Verdict {
+	like := &unstructured.Unstructured{Object: maps.Clone(obj.Object)}
+	like.SetAPIVersion("apps/v1")
+	like.SetKind("ReplicaSet")
+	return correctDeployment(like, Kstatus(like))
+}
+
+func correctBudget(obj *unstructured.Unstructured, plain Verdict) Verdict {
+	// The other reason, InsufficientPods, is a budget doing its job.
+	if _, status := specAndStatus(obj); status.Condition("DisruptionAllowed").Text("reason") == "SyncFailed" {
+		return ofCondition(status.Condition("DisruptionAllowed"), v1alpha1.InProgress)
+	}
+	return plain
 }
 
 // tooFew words a shortfall as kstatus does.

@@ -1,7 +1,6 @@
 package health
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"github.com/google/cel-go/cel"
 	celast "github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/ext"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	rulesv1alpha1 "github.com/resourcegroup-operator/resourcegroup-operator/api/rules/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
@@ -27,6 +25,10 @@ type Rule struct {
 	// checks are tried in order.
 	checks  []check
 	message cel.Program
+	// timed is whether a check reads the time.
+	timed bool
+	// rank is lower for an older rule.
+	rank int
 }
 
 // Source identifies a rule and its text.
@@ -46,6 +48,11 @@ func (r *Rule) String() string {
 		return "built-in: " + r.Source.Name
 	}
 	return "HealthRule/" + r.Source.Name
+}
+
+// Supersedes is what to tell a younger rule for the same objects.
+func (r *Rule) Supersedes() string {
+	return r.String() + " is for the same objects, and is used instead"
 }
 
 func compile(source Source) (*Rule, error) {
@@ -68,106 +75,60 @@ func compile(source Source) (*Rule, error) {
 		if strings.TrimSpace(e.text) == "" {
 			continue
 		}
-		program, err := compileExpression(env, e.text, cel.BoolType)
+		program, timed, err := compileExpression(env, e.text, cel.BoolType)
 		if err != nil {
 			return nil, fmt.Errorf("spec.%s: %w", e.field, err)
 		}
-		rule.checks = append(rule.checks, check{e.field, e.status, program})
+		rule.checks, rule.timed = append(rule.checks, check{e.field, e.status, program}), rule.timed || timed
 	}
 	if strings.TrimSpace(spec.Message) != "" {
-		if rule.message, err = compileExpression(env, spec.Message, cel.StringType); err != nil {
+		var timed bool
+		if rule.message, timed, err = compileExpression(env, spec.Message, cel.StringType); err != nil {
 			return nil, fmt.Errorf("spec.message: %w", err)
+		} else if timed {
+			return nil, errors.New("spec.message: it may not use now, since each change to it would be a write; show the object's own time")
 		}
 	}
 	return rule, nil
 }
 
+// nowVariable is the name of the time in an expression.
+const nowVariable = "now"
+
 // compileExpression takes each unknown name for a top-level field of the object,
 // so that functions and the type of the result can still be checked.
-func compileExpression(env *cel.Env, expression string, want *cel.Type) (cel.Program, error) {
+func compileExpression(env *cel.Env, expression string, want *cel.Type) (_ cel.Program, timed bool, _ error) {
 	parsed, issues := env.Parse(expression)
 	if issues.Err() != nil {
-		return nil, firstIssue(issues)
+		return nil, false, firstIssue(issues)
 	}
 	typeNames := []string{"bool", "bytes", "double", "int", "list", "map", "null_type", "optional_type", "string", "type", "uint"}
 	var fields []cel.EnvOption
 	celast.PreOrderVisit(parsed.NativeRep().Expr(), celast.NewExprVisitor(func(e celast.Expr) {
-		if e.Kind() == celast.IdentKind && !slices.Contains(typeNames, e.AsIdent()) {
+		switch {
+		case e.Kind() != celast.IdentKind || slices.Contains(typeNames, e.AsIdent()):
+		case e.AsIdent() == nowVariable:
+			fields, timed = append(fields, cel.Variable(nowVariable, cel.TimestampType)), true
+		default:
 			fields = append(fields, cel.Variable(e.AsIdent(), cel.DynType))
 		}
 	}))
 	env, err := env.Extend(fields...)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	checked, issues := env.Check(parsed)
 	if issues.Err() != nil {
-		return nil, firstIssue(issues)
+		return nil, false, firstIssue(issues)
 	}
 	if got := checked.OutputType(); !got.IsExactType(want) && !got.IsExactType(cel.DynType) {
-		return nil, fmt.Errorf("1:1: gives %s, not %s", got, want)
+		return nil, false, fmt.Errorf("1:1: gives %s, not %s", got, want)
 	}
-	return env.Program(checked, cel.CostLimit(costLimit))
+	program, err := env.Program(checked, cel.CostLimit(costLimit))
+	return program, timed, err
 }
 
 func firstIssue(issues *cel.Issues) error {
 	issue := issues.Errors()[0]
 	return fmt.Errorf("%d:%d: %s", issue.Location.Line(), issue.Location.Column()+1, issue.Message)
-}
-
-func (r *Rule) evaluate(obj *unstructured.Unstructured) Verdict {
-	s := subjectOf(obj, Traits{})
-	lag := s.behind(s.status)
-	if r.builtIn {
-		lag = s.lagging()
-	}
-	if lag.Status != "" {
-		return lag
-	}
-	for _, c := range r.checks {
-		holds, err := run[bool](c.program, obj)
-		switch {
-		case err != nil && len(s.status) == 0:
-			return noStatus()
-		case err != nil:
-			return New(v1alpha1.Unknown, v1alpha1.ReasonRuleError, fmt.Sprintf("%s: spec.%s: %v", r, c.field, err))
-		case holds:
-			return r.explain(obj, c.status, c.field+" is true")
-		}
-	}
-	return r.explain(obj, v1alpha1.InProgress, "current is false")
-}
-
-// explain words a verdict by the rule's message, else as a convention would,
-// else by naming the expression that decided.
-func (r *Rule) explain(obj *unstructured.Unstructured, status v1alpha1.Status, decided string) Verdict {
-	if status == v1alpha1.Current {
-		return New(status, "", "")
-	}
-	// What Ready says comes first, as it is meant for people.
-	s := subjectOf(obj, Traits{HasStatus: true})
-	words := s.mainCondition()
-	if words.Status == "" {
-		words, _, _ = byConvention(obj, s.traits)
-	}
-	reason, message := cmp.Or(words.Reason, v1alpha1.ReasonRuleMatched), cmp.Or(words.Message, fmt.Sprintf("%s: %s", r, decided))
-	if r.message != nil {
-		// A message that cannot be made must not cost the verdict.
-		if own, err := run[string](r.message, obj); err == nil && own != "" {
-			message = own
-		}
-	}
-	return New(status, reason, message)
-}
-
-func run[T bool | string](program cel.Program, obj *unstructured.Unstructured) (result T, err error) {
-	value, _, err := program.Eval(obj.Object)
-	if err != nil {
-		return result, err
-	}
-	result, ok := value.Value().(T)
-	if !ok {
-		return result, fmt.Errorf("gives %s, not %T", value.Type().TypeName(), result)
-	}
-	return result, nil
 }

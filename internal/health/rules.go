@@ -21,13 +21,13 @@ import (
 //go:embed rules.yaml
 var builtInRules []byte
 
-// target is what a rule is for. The kind is in lower case, and "" for a whole group.
+// target is what a rule is for. The kind is its name or its plural, in lower case, and "" for a whole group.
 type target struct{ group, kind string }
 
 // Rules finds the rule for a kind. Its zero value has the built-in rules only.
 type Rules struct {
 	own map[target]*Rule
-	// Ready says, by name, whether each HealthRule is in use, and if not, why.
+	// Ready says, by name, whether each HealthRule can be used, and if not, why. It knows nothing of what is served.
 	Ready map[string]metav1.Condition
 }
 
@@ -57,9 +57,9 @@ func (r *Rules) add(source Source) (reason string, err error) {
 		return rulesv1alpha1.ReasonCompileError, err
 	}
 	if other := r.own[at]; other != nil {
-		return rulesv1alpha1.ReasonDuplicate, fmt.Errorf("%s is for the same objects, and is used instead", other)
+		return rulesv1alpha1.ReasonDuplicate, errors.New(other.Supersedes())
 	}
-	r.own[at] = rule
+	r.own[at], rule.rank = rule, len(r.own)
 	return rulesv1alpha1.ReasonCompiled, nil
 }
 
@@ -70,7 +70,7 @@ func targetOf(spec rulesv1alpha1.HealthRuleSpec) (target, error) {
 		return at, errors.New("the rule names no objects; set spec.group or spec.apiVersion")
 	case spec.APIVersion != "" && apigroup.Of(spec.APIVersion) != at.group:
 		return at, errors.New("spec.group and spec.apiVersion name different groups; keep one")
-	case at == target{kind: "secret"}:
+	case at == target{kind: "secret"} || at == target{kind: "secrets"}:
 		return at, errors.New("no rule may read Secrets")
 	default:
 		return at, nil
@@ -79,12 +79,16 @@ func targetOf(spec rulesv1alpha1.HealthRuleSpec) (target, error) {
 
 // For returns the rule for a kind, or nil. A user's rule beats a built-in one,
 // and one for the kind beats one for its group. Secrets never have a rule.
-func (r *Rules) For(kind schema.GroupKind) *Rule {
+func (r *Rules) For(kind schema.GroupKind, plural string) *Rule {
 	if kind == (schema.GroupKind{Kind: "Secret"}) {
 		return nil
 	}
 	exact, whole := target{kind.Group, strings.ToLower(kind.Kind)}, target{group: kind.Group}
-	if rule := cmp.Or(r.own[exact], r.own[whole]); rule != nil || kind.Group == "" {
+	byName, byPlural := r.own[exact], r.own[target{kind.Group, plural}]
+	if byName != nil && byPlural != nil && byPlural.rank < byName.rank {
+		byName = byPlural
+	}
+	if rule := cmp.Or(byName, byPlural, r.own[whole]); rule != nil || kind.Group == "" {
 		return rule
 	}
 	for _, at := range []target{exact, whole} {

@@ -13,8 +13,9 @@ items:
       failed: >-
         status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'False') &&
         !status.conditions.exists(c, c.type == 'Issuing' && c.status == 'True') &&
-        status.conditions.exists(c, c.?reason.orValue('') in ['Failed', 'ConfigError'])
+        status.conditions.exists(c, c.type == 'Issuing' && c.status == 'False' || c.?reason.orValue('') == 'ConfigError')
       current: &ready status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True')
+      message: status.conditions.filter(c, c.type == 'Issuing' && c.status == 'False')[0].message
 
   # Gateway API: nothing is ready until a controller has taken it.
   - metadata: {name: gateway}
@@ -35,7 +36,8 @@ items:
       failed: >-
         status.?parents.orValue([]).exists(p, p.?conditions.orValue([]).exists(c,
           c.?observedGeneration.orValue(metadata.?generation.orValue(0)) >= metadata.?generation.orValue(0) &&
-          c.type in ['Accepted', 'ResolvedRefs'] && c.status == 'False' && c.?reason.orValue('') != 'Pending'))
+          (c.type in ['Accepted', 'ResolvedRefs'] && c.status == 'False' && c.?reason.orValue('') != 'Pending' ||
+            c.type == 'PartiallyInvalid' && c.status == 'True')))
       current: >-
         [status.?parents.orValue([]).map(p, p.?conditions.orValue([]).filter(c,
           c.?observedGeneration.orValue(metadata.?generation.orValue(0)) >= metadata.?generation.orValue(0))).filter(fresh, size(fresh) > 0)
@@ -46,12 +48,15 @@ items:
   - {metadata: {name: gateway-tcp-route}, spec: {<<: *route, kind: TCPRoute}}
   - {metadata: {name: gateway-udp-route}, spec: {<<: *route, kind: UDPRoute}}
 
-  # A Crossplane package has no Ready, and needs both of these.
+  # A Crossplane package has no Ready, and needs both of these. Every install
+  # passes through Unhealthy, until its revision has reported and its Pod is up.
   - metadata: {name: crossplane-provider}
     spec: &package
       group: pkg.crossplane.io
       kind: Provider
-      failed: status.?conditions.orValue([]).exists(c, c.type == 'Healthy' && c.?reason.orValue('') == 'UnhealthyPackageRevision')
+      failed: >-
+        status.?conditions.orValue([]).exists(c, c.type == 'Healthy' && c.?reason.orValue('') == 'UnhealthyPackageRevision' &&
+          !c.?message.orValue('').matches('"Unknown"|deployment (is unavailable|has no condition)'))
       current: "['Installed', 'Healthy'].all(t, status.?conditions.orValue([]).exists(c, c.type == t && c.status == 'True'))"
   - {metadata: {name: crossplane-configuration}, spec: {<<: *package, kind: Configuration}}
   - {metadata: {name: crossplane-function}, spec: {<<: *package, kind: Function}}
@@ -86,7 +91,9 @@ items:
       group: kustomize.toolkit.fluxcd.io
       failed: >-
         status.?conditions.orValue([]).exists(c, c.type == 'Stalled' && c.status == 'True' ||
-          c.type == 'Ready' && c.status == 'False' && !(c.?reason.orValue('') in ['Progressing', 'DependencyNotReady']))
+          c.type == 'Ready' && c.status == 'False' &&
+          !(c.?reason.orValue('') in ['Progressing', 'DependencyNotReady', 'SourceNotReady', 'HealthCheckCanceled']) &&
+          !(c.?reason.orValue('') == 'ArtifactFailed' && c.?message.orValue('').matches('not found|not ready')))
       current: *ready
   - {metadata: {name: flux-helm-release}, spec: {<<: *flux, group: helm.toolkit.fluxcd.io}}
   - {metadata: {name: flux-image}, spec: {<<: *flux, group: image.toolkit.fluxcd.io}}
@@ -126,14 +133,17 @@ items:
       failed: status.?conditions.orValue([]).last().optMap(c, (c.type == 'Ready') != (c.status == 'True')).orValue(false)
       current: status.?conditions.orValue([]).last().optMap(c, c.type == 'Ready').orValue(false)
 
-  # KEDA stays Ready while it runs on its fallback, with its triggers failing.
+  # KEDA stays Ready while it runs on its fallback, with its triggers failing,
+  # and while its autoscaler cannot read metrics.
   - metadata: {name: keda-scaled-object}
     spec: &keda
       group: keda.sh
       kind: ScaledObject
       failed: status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'False' || c.type == 'Fallback' && c.status == 'True')
-      current: *ready
-      message: status.conditions.filter(c, c.type == 'Fallback' && c.status == 'True')[0].message
+      current: >-
+        status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True') &&
+        !status.conditions.exists(c, c.type == 'HPAActive' && c.status == 'False')
+      message: status.conditions.filter(c, c.type == 'Fallback' && c.status == 'True' || c.type == 'HPAActive' && c.status == 'False')[0].message
   - {metadata: {name: keda-scaled-job}, spec: {<<: *keda, kind: ScaledJob}}
 
   # Strimzi reports a failure as NotReady, with the name of a Java exception.
@@ -167,7 +177,9 @@ items:
       group: monitoring.coreos.com
       kind: Prometheus
       failed: status.?conditions.orValue([]).exists(c, c.type == 'Reconciled' && c.status == 'False')
-      current: status.?conditions.orValue([]).exists(c, c.type == 'Available' && c.status == 'True')
+      current: >-
+        status.?conditions.orValue([]).exists(c, c.type == 'Available' && c.status == 'True') &&
+        status.?updatedReplicas.orValue(status.?replicas.orValue(0)) >= status.?replicas.orValue(0)
   - {metadata: {name: prometheus-agent}, spec: {<<: *prometheus, kind: PrometheusAgent}}
   - {metadata: {name: prometheus-alertmanager}, spec: {<<: *prometheus, kind: Alertmanager}}
   - {metadata: {name: prometheus-thanos-ruler}, spec: {<<: *prometheus, kind: ThanosRuler}}
@@ -178,3 +190,37 @@ items:
       group: serving.knative.dev
       failed: status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'False')
       current: *ready
+
+  # Older releases of Gloo give the state as a number: 1 is accepted, 2 rejected and 3 a warning.
+  - metadata: {name: gloo}
+    spec: &gloo
+      group: gloo.solo.io
+      failed: >-
+        (has(status.statuses) ? status.statuses.map(n, status.statuses[n]) : [status]).exists(s,
+          s.?state.orValue(0) in [2, 3, 'Rejected', 'Warning'])
+      current: >-
+        [has(status.statuses) ? status.statuses.map(n, status.statuses[n]) : [status]].all(all,
+          size(all) > 0 && all.all(s, s.?state.orValue(0) in [1, 'Accepted']))
+      message: >-
+        (has(status.statuses) ? status.statuses.map(n, status.statuses[n]) : [status]).filter(s, has(s.reason))[0].reason
+  - {metadata: {name: gloo-gateway}, spec: {<<: *gloo, group: gateway.solo.io}}
+
+  # A Subscription is well once its operator is installed, though an upgrade may wait for approval.
+  - metadata: {name: olm-subscription}
+    spec:
+      group: operators.coreos.com
+      kind: Subscription
+      failed: >-
+        status.?conditions.orValue([]).exists(c, c.status == 'True' &&
+          c.type in ['CatalogSourcesUnhealthy', 'ResolutionFailed', 'InstallPlanFailed', 'BundleUnpackFailed'])
+      current: >-
+        has(status.installedCSV) && (status.?state.orValue('') == 'AtLatestKnown' ||
+          status.?conditions.orValue([]).exists(c, c.type == 'InstallPlanPending' && c.?reason.orValue('') == 'RequiresApproval'))
+
+  # The phase of GitOps Promoter's CommitStatus is the commit's, which the object only passes on.
+  - metadata: {name: promoter-commit-status}
+    spec:
+      group: promoter.argoproj.io
+      kind: CommitStatus
+      failed: status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status in ['False', false])
+      current: status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status in ['True', true])

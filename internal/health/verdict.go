@@ -36,6 +36,8 @@ type Verdict struct {
 	// Expires is when the TTL of a finished Job removes it, or zero.
 	Expires time.Time
 	Basis   Basis
+	// timed is set where a rule reads the time. The verdict then means nothing until At has been called.
+	timed *timedObject
 }
 
 // Basis is the body of rules that an object was judged by.
@@ -62,6 +64,11 @@ func New(status v1alpha1.Status, reason, message string) Verdict {
 
 // At returns the verdict as it stands at a time.
 func (v Verdict) At(now time.Time) Verdict {
+	if v.timed != nil {
+		present := v.timed.at(now)
+		present.Waiting, present.Basis = v.Waiting, v.Basis
+		return present
+	}
 	if v.Deadline.IsZero() || now.Before(v.Deadline) {
 		return v
 	}

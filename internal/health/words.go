@@ -22,7 +22,7 @@ const (
 // maxWords keeps prose from being read as a state.
 const maxWords = 6
 
-// words splits CamelCase, snake_case and prose into lower-case words.
+// words splits CamelCase, snake_case and prose into lower-case words. A phrase such as "up to date" is one.
 func words(s string) []string {
 	runes := []rune(s[:min(len(s), 4*MaxReason)])
 	var spaced strings.Builder
@@ -33,65 +33,69 @@ func words(s string) []string {
 		}
 		spaced.WriteRune(unicode.ToLower(r))
 	}
-	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+	all := strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+	for i := 0; i+1 < len(all); i++ {
+		for length := 2; length <= 3 && i+length <= len(all); length++ {
+			if phrase := strings.Join(all[i:i+length], ""); isPhrase(phrase) {
+				all = slices.Replace(all, i, i+length, phrase)
+			}
+		}
+	}
+	return all
 }
 
-func toneOfWord(word string) tone {
-	switch word {
-	case "failed", "failure", "failures", "failing", "fail", "error", "errors", "errored", "err", "invalid", "degraded",
-		"unhealthy", "rejected", "denied", "forbidden", "unauthorized", "aborted", "broken", "crash", "crashed", "stalled",
-		"exceeded", "timeout", "timedout", "unreachable", "misconfigured", "faulted", "fatal", "critical", "red":
-		return bad
-	case "ready", "available", "healthy", "synced", "synchronized", "reconciled", "applied", "deployed", "succeeded", "success",
-		"successful", "complete", "completed", "configured", "installed", "provisioned", "established", "accepted", "admitted",
-		"programmed", "valid", "bound", "compliant", "running", "serving", "operational", "online", "green", "ok":
-		return good
-	case "progress", "inprogress", "queued", "scheduled", "submitted", "new", "init", "unknown", "unavailable", "unready",
-		"notready", "partial", "partially", "offline", "disconnected", "warn", "yellow":
-		return busy
-	case "working", "listening", "watching", "monitoring", "streaming", "replicating", "existing", "passing", "leading", "following":
-		return neutral // These go on for as long as all is well.
+func last(words []string) string {
+	if len(words) == 0 {
+		return ""
 	}
-	if len(word) > len("ring") && strings.HasSuffix(word, "ing") {
-		return busy
-	}
-	return neutral
+	return words[len(words)-1]
 }
 
-// toneOf reads a state or a reason. The worst word decides, and a negation
-// turns the word after it: "NotReady" is busy, and "NoErrors" is good.
+// toneOf reads a state or a reason. The worst word decides, and a negation turns
+// the next word that has a tone: "NoReplicasAvailable" is busy, and "NoErrors" is good.
 func toneOf(s string) tone {
 	all := words(s)
 	all = all[:min(len(all), maxWords)]
-	worst := neutral
+	if len(all) > 0 && isWaiting(all[0]) {
+		return busy // Whatever it waits for.
+	}
+	worst, negated := neutral, false
 	for i, word := range all {
 		t := toneOfWord(word)
-		switch negated := i > 0 && slices.Contains([]string{"no", "not", "non", "without"}, all[i-1]); {
+		switch {
+		case isNegation(word):
+			negated = true
+			continue
+		case negated && (t == good || word == "found" || word == "exist" || word == "exists"):
+			t = busy
+		case t == neutral || i+1 < len(all) && namesAThing(word, all[i+1]):
+			continue
 		case negated && t == bad:
 			t = good
-		case negated && (t == good || word == "found"):
-			t = busy
-		case negated, t == busy && i > 0 && i < len(all)-1 && word != "progress":
+		case negated, t == busy && i > 0 && i < len(all)-1 && !isChange(word):
 			t = neutral // In the middle, a word such as "routing" names a thing.
 		}
-		worst = max(worst, t)
+		worst, negated = max(worst, t), false
 	}
 	return worst
 }
 
-// toneOfType reads what it means for a condition of this type to be true. Its
-// last word decides, as in "DatabaseReady", or a bad first, as in "InvalidSpec".
-func toneOfType(conditionType string) tone {
-	all := words(conditionType)
+// toneOfName reads what it means for a condition or a flag to be true. Its last word
+// decides, as in "DatabaseReady", or a telling first one, as in "InvalidSpec" and "PendingProposal".
+func toneOfName(name []string) tone {
 	switch {
-	case len(all) == 0:
+	case len(name) == 0:
 		return neutral
-	case all[0] == "invalid" || all[0] == "failed" || all[0] == "error":
+	case slices.Contains([]string{"invalid", "failed", "error"}, name[0]) && (len(name) == 1 || !namesAThing(name[0], name[1])):
 		return bad
-	case len(all) > 1 && slices.Contains([]string{"no", "not", "non"}, all[len(all)-2]):
-		return toneOf(strings.Join(all[len(all)-2:], " "))
+	case isWaiting(name[0]):
+		return busy
+	case len(name) > 1 && isNegation(name[len(name)-2]):
+		return toneOf(strings.Join(name[len(name)-2:], " "))
+	case last(name) == "scheduled":
+		return good // As a state it is on the way, and as a condition it is a step that is done.
 	default:
-		return toneOfWord(all[len(all)-1])
+		return toneOfWord(last(name))
 	}
 }
 
@@ -101,4 +105,12 @@ func statusFor(reason string) v1alpha1.Status {
 		return v1alpha1.Failed
 	}
 	return v1alpha1.InProgress
+}
+
+// says reports whether the first words of a text have one of some sort.
+func says(s string, is func(word string) bool) bool {
+	all := words(s)
+	all = all[:min(len(all), maxWords)]
+	at := slices.IndexFunc(all, is)
+	return at >= 0 && !slices.ContainsFunc(all[:at], isNegation)
 }

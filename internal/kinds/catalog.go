@@ -115,6 +115,17 @@ func (c *Catalog) Kind(kind schema.GroupKind) (Kind, bool) {
 	return found, ok
 }
 
+// HasGroup reports whether an API group has any kind, or may have since it did not answer.
+func (c *Catalog) HasGroup(group string) bool {
+	for kind := range c.kinds {
+		if kind.Group == group {
+			return true
+		}
+	}
+	_, broken := c.broken[group]
+	return broken
+}
+
 // OfType returns the kinds that someone may mean by what they would type for kubectl,
 // such as deploy, deployments.apps or service.v1. Built-in kinds hide the others.
 func (c *Catalog) OfType(typed string) []Kind {

@@ -200,7 +200,7 @@ func (c *Cluster) learnKinds(ctx context.Context) error {
 
 func (c *Cluster) memberTable(at memberScope) *table[watches.Record] {
 	return c.members.of(at, at.namespace, c.changed, func() informer.Config[watches.Record] {
-		plan := watches.Plan{Kind: at.kind, Judge: health.Judge{Plain: at.plain, Rule: c.rules.For(at.kind.GroupKind)}}
+		plan := watches.Plan{Kind: at.kind, Judge: health.Judge{Plain: at.plain, Rule: c.rules.For(at.kind.GroupKind, at.kind.Resource.Resource)}}
 		config, events := plan.Config(c.clients, at.namespace), c.memberEvents
 		events.Kind = at.kind.GroupKind
 		config.Handler = c.removals.Handler(events)

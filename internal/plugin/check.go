@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	rulesv1alpha1 "github.com/resourcegroup-operator/resourcegroup-operator/api/rules/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
@@ -38,6 +41,7 @@ func (a *app) checkCommand() *cobra.Command {
 		input     manifest.Input
 		ruleFiles []string
 		output    render.Format
+		exitCode  bool
 	)
 	cmd := &cobra.Command{
 		Use:   "check -f FILE|DIR|-",
@@ -57,11 +61,23 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.printChecked(results, output)
+			idle := idleRules(rules, results)
+			if len(idle) > 0 {
+				fmt.Fprintf(a.ErrOut, "warning: no object was judged by %s; check the group and the kind\n", text.Line(text.List(idle, 5), health.MaxMessage))
+			}
+			if err := a.printChecked(results, output); err != nil || !exitCode {
+				return err
+			}
+			// With nothing to judge there is nothing to pass.
+			if len(results) == 0 || slices.ContainsFunc(results, func(r checked) bool { return r.Status != v1alpha1.Current }) {
+				return exitError(exitFailed)
+			}
+			return nil
 		},
 	}
 	a.addInputFlags(cmd, &input)
 	cmd.Flags().StringArrayVar(&ruleFiles, "rules", nil, "file or directory of HealthRules to judge by; may be repeated")
+	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit 1 unless there are objects and each is Current")
 	addOutputFlag(cmd, &output, render.JSON, render.YAML)
 	return cmd
 }
@@ -99,13 +115,25 @@ func readRules(input manifest.Input) (*health.Rules, error) {
 	return rules, nil
 }
 
+func idleRules(rules *health.Rules, results []checked) []string {
+	idle := sets.New[string]()
+	for name := range rules.Ready {
+		idle.Insert(rulesv1alpha1.Kind + "/" + name)
+	}
+	for _, r := range results {
+		idle.Delete(r.Rule)
+	}
+	return sets.List(idle)
+}
+
 // checker judges objects as they are read, and keeps none.
 type checker struct {
 	rules   *health.Rules
 	now     time.Time
 	results []checked
-	// traits has what the CRDs in the input tell, as a cluster would.
-	traits map[schema.GroupVersionKind]health.Traits
+	// traits and plurals have what the CRDs in the input tell, as a cluster would.
+	traits  map[schema.GroupVersionKind]health.Traits
+	plurals map[schema.GroupVersionKind]string
 	// early has, by their place in the results, the custom resources whose CRD may still come.
 	early map[int]earlyObject
 }
@@ -116,7 +144,7 @@ type earlyObject struct {
 }
 
 func check(input manifest.Input, rules *health.Rules, now time.Time) ([]checked, error) {
-	c := &checker{rules: rules, now: now, traits: map[schema.GroupVersionKind]health.Traits{}, early: map[int]earlyObject{}}
+	c := &checker{rules: rules, now: now, traits: map[schema.GroupVersionKind]health.Traits{}, plurals: map[schema.GroupVersionKind]string{}, early: map[int]earlyObject{}}
 	if err := input.Objects(c.add); err != nil {
 		return nil, err
 	}
@@ -142,7 +170,7 @@ func (c *checker) add(o *document.Object) (err error) {
 	if spec := node.Node(o.Object).Child("spec"); kind.Kind == "CustomResourceDefinition" {
 		for _, version := range spec.List("versions") {
 			defined := schema.GroupVersionKind{Group: spec.Text("group"), Version: version.Text("name"), Kind: spec.Child("names").Text("kind")}
-			c.traits[defined] = health.TraitsOf(&o.Unstructured, defined.Version)
+			c.traits[defined], c.plurals[defined] = health.TraitsOf(&o.Unstructured, defined.Version), spec.Child("names").Text("plural")
 		}
 	}
 	if _, defined := c.traits[kind]; !defined && apigroup.MayBeCustom(kind.Group) {
@@ -156,7 +184,8 @@ func (c *checker) add(o *document.Object) (err error) {
 
 func (c *checker) judge(o *document.Object) checked {
 	kind := o.GroupVersionKind()
-	verdict, rule := health.Judge{Rule: c.rules.For(kind.GroupKind()), Traits: c.traits[kind]}.Verdict(&o.Unstructured)
+	guessed, _ := meta.UnsafeGuessKindToResource(kind)
+	verdict, rule := health.Judge{Rule: c.rules.For(kind.GroupKind(), cmp.Or(c.plurals[kind], guessed.Resource)), Traits: c.traits[kind]}.Verdict(&o.Unstructured)
 	verdict = verdict.At(c.now)
 	return checked{ObjectRef: o.Ref(), Status: verdict.Status, Reason: verdict.Reason, Message: verdict.Message, Rule: rule}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -253,6 +254,22 @@ func TestCheckTriesARule(t *testing.T) {
 	for file, want := range map[string]string{"bad": "bad, document 1: HealthRule/mine: spec.current: 1:2", "typo": `unknown field "spec.healthy"`} {
 		if _, errOut, code := run(widget, "check", "-f", "-", "--rules", dir+"/"+file); code != 1 || !strings.Contains(errOut, want) {
 			t.Errorf("%s: exit %d, %s", file, code, errOut)
+		}
+	}
+}
+
+func TestCheckCanGate(t *testing.T) {
+	const rule = "{apiVersion: rgstatus.dev/v1alpha1, kind: HealthRule, metadata: {name: mine}, spec: {group: x.test, kind: Policies, current: status.ok, message: status.why}}"
+	dir := writeFiles(t, map[string]string{"rule": rule})
+	for object, want := range map[string]string{
+		"kind: Policy, status: {ok: true}":  "0 .*Current",
+		"kind: Policy, status: {ok: false}": "1 .*InProgress.*spec.message: no such key: why",
+		"kind: Widget":                      "0 .*warning: no object was judged by HealthRule/mine",
+		"kind: List, items: []":             "1 .*holds no objects",
+	} {
+		out, errOut, code := run("{apiVersion: x.test/v1, metadata: {name: a}, "+object+"}", "check", "-f", "-", "--rules", dir+"/rule", "--exit-code")
+		if got := fmt.Sprint(code, " ", out, errOut); !regexp.MustCompile("(?s)^" + want).MatchString(got) {
+			t.Errorf("%s: %s", object, got)
 		}
 	}
 }

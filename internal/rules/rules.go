@@ -6,18 +6,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
 	rulesv1alpha1 "github.com/resourcegroup-operator/resourcegroup-operator/api/rules/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 )
 
 var errNotListed = errors.New("their first listing has not finished")
@@ -81,15 +86,18 @@ func (w *Watcher) Start(ctx context.Context) error {
 }
 
 // Stale returns the HealthRules whose status is wrong, with the right one.
-func (w *Watcher) Stale() []*rulesv1alpha1.HealthRule {
+func (w *Watcher) Stale(catalog *kinds.Catalog) []*rulesv1alpha1.HealthRule {
 	compiled := w.compiled.Load()
-	if compiled == nil {
+	if compiled == nil || catalog == nil {
 		return nil
 	}
 	var stale []*rulesv1alpha1.HealthRule
 	for _, rule := range w.informer.List() {
 		// If the rule has changed since it was compiled, another round is coming.
 		if ready, known := compiled.Ready[rule.Name]; known && ready.ObservedGeneration == rule.Generation {
+			if reason, message := unused(rule, compiled, catalog); reason != "" && ready.Status == metav1.ConditionTrue {
+				ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, reason, message
+			}
 			rule = rule.DeepCopy()
 			rule.Status.ObservedGeneration = rule.Generation
 			if meta.SetStatusCondition(&rule.Status.Conditions, ready) {
@@ -98,4 +106,25 @@ func (w *Watcher) Stale() []*rulesv1alpha1.HealthRule {
 		}
 	}
 	return stale
+}
+
+// unused says why a sound rule judges no object of this cluster, if that is so.
+func unused(rule *rulesv1alpha1.HealthRule, compiled *health.Rules, catalog *kinds.Catalog) (reason, message string) {
+	group := apigroup.Of(cmp.Or(rule.Spec.Group, rule.Spec.APIVersion))
+	if strings.TrimSpace(rule.Spec.Kind) == "" {
+		if catalog.HasGroup(group) {
+			return "", ""
+		}
+		return rulesv1alpha1.ReasonKindNotFound, fmt.Sprintf("no kind is in API group %q; install its CRDs, or correct the group", group)
+	}
+	resolved := catalog.Resolve(v1alpha1.ObjectRef{Group: group, Kind: rule.Spec.Kind, Name: rule.Name}, "")
+	if resolved.Reason == v1alpha1.ReasonKindNotFound {
+		return rulesv1alpha1.ReasonKindNotFound, resolved.Message
+	}
+	if kind, served := catalog.Kind(resolved.Key.GroupKind); served {
+		if used := compiled.For(kind.GroupKind, kind.Resource.Resource); used != nil && used.Source.Name != rule.Name {
+			return rulesv1alpha1.ReasonDuplicate, used.Supersedes()
+		}
+	}
+	return "", ""
 }

@@ -12,7 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	rulesv1alpha1 "github.com/resourcegroup-operator/resourcegroup-operator/api/rules/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer/informertest"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 )
 
 func widgetRule() *rulesv1alpha1.HealthRule {
@@ -34,7 +36,7 @@ func describe(w *Watcher) string {
 	if err != nil {
 		return err.Error()
 	}
-	return fmt.Sprint("rule: ", rules.For(schema.GroupKind{Group: "x.test", Kind: "Widget"}) != nil)
+	return fmt.Sprint("rule: ", rules.For(schema.GroupKind{Group: "x.test", Kind: "Widget"}, "widgets") != nil)
 }
 
 func TestMayNotReadDiffersFromCouldNotReadYet(t *testing.T) {
@@ -67,14 +69,35 @@ func TestRuleIsStaleUntilItsStatusIsWritten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := informertest.NewServer(widgetRule())
 		w := start(t, server)
-		stale := w.Stale()
+		stale := w.Stale(widgetCatalog())
 		if len(stale) != 1 || stale[0].Status.Conditions[0].Reason != rulesv1alpha1.ReasonCompiled || stale[0].Annotations["theirs"] != "kept" {
 			t.Fatalf("got %+v", stale)
 		}
 		server.Put(stale[0])
 		informertest.After(0)
-		if stale := w.Stale(); len(stale) > 0 {
+		if stale := w.Stale(widgetCatalog()); len(stale) > 0 {
 			t.Errorf("after the write: %+v", stale)
 		}
 	})
+}
+
+func widgetCatalog() *kinds.Catalog {
+	version := metav1.GroupVersionForDiscovery{GroupVersion: "x.test/v1", Version: "v1"}
+	return kinds.NewCatalog([]*metav1.APIGroup{{Name: "x.test", PreferredVersion: version}},
+		[]*metav1.APIResourceList{{GroupVersion: "x.test/v1", APIResources: []metav1.APIResource{{Name: "widgets", Kind: "Widget"}}}}, nil, nil)
+}
+
+func TestRuleThatJudgesNothingSaysWhy(t *testing.T) {
+	older := &rulesv1alpha1.HealthRule{ObjectMeta: metav1.ObjectMeta{Name: "a"}, Spec: rulesv1alpha1.HealthRuleSpec{Group: "x.test", Kind: "Widgets", Current: "true"}}
+	for target, want := range map[schema.GroupKind]string{
+		{Group: "x.test"}:                 " ",
+		{Group: "y.test"}:                 `KindNotFound no kind is in API group "y.test"; install its CRDs, or correct the group`,
+		{Group: "y.test", Kind: "Widget"}: `KindNotFound no kind "Widget" in API group "y.test"; set group to "x.test"`,
+		{Group: "x.test", Kind: "Widget"}: "Duplicate HealthRule/a is for the same objects, and is used instead",
+	} {
+		rule := &rulesv1alpha1.HealthRule{ObjectMeta: metav1.ObjectMeta{Name: "b"}, Spec: rulesv1alpha1.HealthRuleSpec{Group: target.Group, Kind: target.Kind, Current: "true"}}
+		if reason, message := unused(rule, health.NewRules([]*rulesv1alpha1.HealthRule{older, rule}), widgetCatalog()); reason+" "+message != want {
+			t.Errorf("%v: %s %s", target, reason, message)
+		}
+	}
 }

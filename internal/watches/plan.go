@@ -82,5 +82,5 @@ func (p Planner) Plan(groupKind schema.GroupKind) (Plan, error) {
 	if !known {
 		return Plan{}, errors.New("the listing of CRDs has not finished")
 	}
-	return Plan{Kind: kind, Judge: health.Judge{Rule: compiled.For(groupKind)}, Definition: definition}, nil
+	return Plan{Kind: kind, Judge: health.Judge{Rule: compiled.For(groupKind, kind.Resource.Resource)}, Definition: definition}, nil
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"syscall"
 	"testing"
 	"time"
@@ -103,4 +104,21 @@ func TestHealthRulesTakeEffectWithoutARestart(t *testing.T) {
 
 	w.delete(twin)
 	w.await("app", "Ready=True")
+}
+
+func TestRuleForAPluralWaitsForItsKindAndFollowsTheClock(t *testing.T) {
+	w := newWorld(t)
+	op := w.operator()
+	w.rule("a", `group: $NS.test, kind: Widgets, failed: "now > timestamp(status.good)", current: "true", message: "'good until ' + status.good"`)
+	w.awaitRule("a", "False", "KindNotFound")
+	w.crd("Widget", "v1", "Namespaced", "")
+	w.awaitRule("a", "True", "Compiled")
+	widget := w.widget("v1", "a", `{good: "2999-01-01T00:00:00Z"}`)
+	w.group("app", "Widget/a")
+	w.await("app", "Ready=True", "CustomHealth=True")
+
+	w.patch(widget, fmt.Sprintf(`{"status":{"good":%q}}`, time.Now().Add(3*time.Second).UTC().Format(time.RFC3339)))
+	w.await("app", "Widget/a Failed Stalled=True RuleMatched good until")
+	w.expectExit(1, "kubectl rg wait -n $NS app", "good until")
+	op.expectNoErrors()
 }

@@ -26,6 +26,7 @@ const (
 	ReasonCompiled      = "Compiled"
 	ReasonCompileError  = "CompileError"
 	ReasonInvalidTarget = "InvalidTarget"
+	ReasonKindNotFound  = "KindNotFound"
 	ReasonDuplicate     = "Duplicate"
 )
 

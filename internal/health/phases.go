@@ -1,0 +1,84 @@
+package health
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
+)
+
+// phase is a word that tells an object's state.
+type phase struct {
+	path, value, detail string
+	// main is whether it speaks for the whole object, as "phase" does and "backupState" may not.
+	main bool
+}
+
+func isStateWord(word string) bool {
+	return slices.Contains([]string{"phase", "state", "status", "health", "result", "outcome", "verdict", "compliant"}, word)
+}
+
+// readPhases finds fields such as state, updateStatus and health.status, and those that the CRD shows as the state.
+func (s subject) readPhases() (found []phase) {
+	add := func(path string, in node.Node, key string, main bool) {
+		// Bad news that repeats the spec is only data.
+		if value := in.Text(key); value != "" && (value != s.spec.Text(path) || toneOf(value) < busy || says(value, isStop)) {
+			found = append(found, phase{path, value, detailOf(in), main || path == s.traits.StateField})
+		}
+	}
+	kind := words(s.kind)
+	for _, f := range s.fields {
+		named := isStateWord(last(f.name)) || f.key == "lastOperation"
+		main := named && (len(f.name) == 1 || len(f.name) == 2 && slices.Contains([]string{"current", "overall", "printable", "health", last(kind)}, f.name[0]))
+		if named || f.key == s.traits.StateField {
+			add(f.key, s.status, f.key, main)
+		}
+		inner := s.status.Child(f.key)
+		for _, key := range inner.Keys() {
+			if path := f.key + "." + key; named && isStateWord(key) || key == "health" || path == s.traits.StateField {
+				add(path, inner, key, main)
+			}
+		}
+	}
+	return found
+}
+
+// detailOf is the text that commonly goes with a phase.
+func detailOf(n node.Node) string {
+	return cmp.Or(n.Text("message"), n.Text("errorMessage"), n.Text("error"), n.Text("failureMessage"), n.Text("failureReason"), n.Text("reason"), n.Text("description"))
+}
+
+// explainPhase takes the detail that a phase lacks from the object's errors or conditions.
+func (s subject) explainPhase(p phase, status v1alpha1.Status) Verdict {
+	if p.detail == "" && slices.ContainsFunc(s.conditions, condition.troubled) {
+		p.detail = s.explain(condition{}, status).Message
+	}
+	return New(status, v1alpha1.ReasonPhase, text.Join(": ", p.path+" is "+p.value, cmp.Or(p.detail, s.firstError())))
+}
+
+func (s subject) failedPhase() Verdict {
+	for _, p := range s.phases {
+		if p.main && toneOf(p.value) == bad {
+			return s.explainPhase(p, v1alpha1.Failed)
+		}
+	}
+	return Verdict{}
+}
+
+// phase finds a main phase that is busy, or, unless a main one is good, any that is busy or bad.
+func (s subject) phase() Verdict {
+	reassured := s.reassures()
+	for _, p := range s.phases {
+		if toneOf(p.value) >= busy && (p.main || !reassured || strings.HasSuffix(p.path, ".health")) {
+			return s.explainPhase(p, statusFor(p.value))
+		}
+		// Where the schema has a word for being well, a word that we do not know is something else.
+		if p.path == s.traits.StateField && s.traits.HasGoodState && toneOf(p.value) == neutral && !s.affirms() && !says(p.value, isStop) && !says(p.value, isSteady) {
+			return s.explainPhase(p, v1alpha1.InProgress)
+		}
+	}
+	return Verdict{}
+}

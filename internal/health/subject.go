@@ -1,0 +1,105 @@
+package health
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
+)
+
+// subject is an object, or a part of its status, as the conventions read it.
+type subject struct {
+	kind         string
+	spec, status node.Node
+	generation   int64
+	created      time.Time
+	traits       Traits
+
+	// These are read from the status, and leave out what is history.
+	fields     []field
+	phases     []phase
+	conditions []condition
+}
+
+// field is a key of the status.
+type field struct {
+	key  string
+	name []string
+}
+
+// condition is the latest of its type.
+type condition struct {
+	node.Node
+	name []string
+	// tone is what it means for the condition to be true.
+	tone tone
+}
+
+func (c condition) reason() string { return c.Text("reason") }
+
+func subjectOf(obj *unstructured.Unstructured, traits Traits) subject {
+	spec, status := specAndStatus(obj)
+	return subject{kind: obj.GetKind(), spec: spec, generation: obj.GetGeneration(), created: obj.GetCreationTimestamp().Time, traits: traits}.with(status)
+}
+
+// with returns the subject with another status.
+func (s subject) with(status node.Node) subject {
+	s.status, s.fields = status, nil
+	for _, key := range status.Keys() {
+		// The last operation is what brought about the present state.
+		if name := words(key); len(name) > 0 && (!slices.ContainsFunc(name, isHistory) || key == "lastOperation") {
+			s.fields = append(s.fields, field{key, name})
+		}
+	}
+	s.phases = s.readPhases()
+	s.conditions = s.readConditions()
+	return s
+}
+
+func (s subject) readConditions() (conditions []condition) {
+	all, seen := s.status.List("conditions"), sets.New[string]()
+	// Some controllers append a condition for each phase that they enter, and take none back.
+	if n := len(all); n > 1 && !slices.ContainsFunc(all, func(c node.Node) bool { return !c.IsTrue() }) &&
+		slices.ContainsFunc(s.phases, func(p phase) bool { return p.main && strings.EqualFold(p.value, all[n-1].Text("type")) }) &&
+		slices.ContainsFunc(all[:n-1], func(c node.Node) bool {
+			return c.Time("lastTransitionTime").Before(all[n-1].Time("lastTransitionTime"))
+		}) {
+		all = all[n-1:]
+	}
+	for _, c := range slices.Backward(all) {
+		if conditionType := c.Text("type"); !seen.Has(conditionType) {
+			seen.Insert(conditionType)
+			name := words(conditionType[strings.LastIndex(conditionType, "/")+1:])
+			conditions = append(conditions, condition{c, name, toneOfName(name)})
+		}
+	}
+	slices.Reverse(conditions)
+	return conditions
+}
+
+// condition finds one by its one-word type, in lower case. Its Node is nil if there is none.
+func (s subject) condition(name string) condition {
+	for _, c := range s.conditions {
+		if len(c.name) == 1 && c.name[0] == name {
+			return c
+		}
+	}
+	return condition{}
+}
+
+func (s subject) isReady() bool { return s.condition("ready").IsTrue() }
+
+// reassures reports whether the main phase says that all is well.
+func (s subject) reassures() bool {
+	return slices.ContainsFunc(s.phases, func(p phase) bool { return p.main && toneOf(p.value) == good })
+}
+
+// affirms reports whether anything that speaks for the whole object says that it is well.
+func (s subject) affirms() bool {
+	return s.reassures() || s.status.Text("ready") == "true" ||
+		slices.ContainsFunc([]string{"ready", "available", "healthy", "succeeded"}, func(name string) bool { return s.condition(name).IsTrue() })
+}

@@ -1,0 +1,91 @@
+package health
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
+)
+
+// newObjectPatience is how long a controller has to write a first status, when
+// nothing but a status subresource suggests that one will.
+const newObjectPatience = 10 * time.Second
+
+// Traits are what a custom resource's CRD promises about its status.
+type Traits struct {
+	// HasStatus is whether there is a status subresource, and Statusless whether the schema has no room for a status.
+	HasStatus, Statusless bool
+	// Awaited is the type of the condition that a printer column shows as the object's health.
+	Awaited string
+	// StateField is the path, within the status, of the field that a column shows as its state.
+	StateField string
+	// HasGoodState is whether the schema lists that field's values, and one of them reads as good.
+	HasGoodState bool
+	// CountsReady is whether the status has a count of ready replicas, which may be left out when it is zero.
+	CountsReady bool
+	// Ends is whether the status has a time of completion.
+	Ends bool
+}
+
+var conditionPath = regexp.MustCompile(`^\.status\.conditions\[\?\(@\.type=="([^"]+)"\)\]`)
+
+// TraitsOf reads the traits of one version from a CRD.
+func TraitsOf(crd *unstructured.Unstructured, version string) (traits Traits) {
+	for _, v := range node.Node(crd.Object).Child("spec").List("versions") {
+		if v.Text("name") != version {
+			continue
+		}
+		schema := v.Child("schema").Child("openAPIV3Schema")
+		status := schema.Child("properties").Child("status")
+		traits.HasStatus = v.Child("subresources").Child("status") != nil
+		traits.Statusless = schema != nil && status == nil && !traits.HasStatus && schema.Text("x-kubernetes-preserve-unknown-fields") != "true"
+		traits.CountsReady = status.Child("properties")["readyReplicas"] != nil || status.Child("properties")["availableReplicas"] != nil
+		traits.Ends = slices.ContainsFunc(status.Child("properties").Keys(), isEndTime)
+		for _, column := range v.List("additionalPrinterColumns") {
+			traits.readColumn(column)
+		}
+		for key := range strings.SplitSeq(traits.StateField, ".") {
+			status = status.Child("properties").Child(key)
+		}
+		states, _, _ := unstructured.NestedStringSlice(status, "enum")
+		traits.HasGoodState = slices.ContainsFunc(states, func(state string) bool { return toneOf(state) == good })
+	}
+	return traits
+}
+
+func (t *Traits) readColumn(column node.Node) {
+	path, title := strings.NewReplacer(" ", "", "'", `"`, `\`, "").Replace(column.Text("jsonPath")), words(column.Text("name"))
+	if match := conditionPath.FindStringSubmatch(path); match != nil {
+		if match[1] == "Ready" || t.Awaited == "" && (condition{name: words(match[1])}).isMain() {
+			t.Awaited = match[1]
+		}
+	} else if field, inStatus := strings.CutPrefix(path, ".status."); inStatus && t.StateField == "" && column.Text("type") == "string" &&
+		len(title) == 1 && isStateWord(title[0]) && strings.Count(field, ".") <= 1 && !strings.Contains(field, "[") && !says(field, isHistory) && !says(field, isProse) {
+		t.StateField = field
+	}
+}
+
+func isProse(word string) bool { return word == "message" || word == "reason" || word == "description" }
+
+// unreported finds that something is absent which the controller would have written.
+func (s subject) unreported() Verdict {
+	awaited := s.traits.Awaited
+	if s.status["atProvider"] != nil {
+		awaited = "Ready" // Each of Crossplane's providers says Synced first.
+	}
+	state, _, _ := unstructured.NestedFieldNoCopy(s.status, strings.Split(s.traits.StateField, ".")...)
+	stateless := s.traits.StateField != "" && state == nil
+	switch {
+	case awaited != "" && s.status.Condition(awaited) == nil && !s.reassures(), stateless && !s.affirms() && len(s.conditions) == 0:
+		return noStatus()
+	case s.traits.HasStatus && len(s.status) == 0:
+		return noStatus().until(s.created.Add(newObjectPatience), v1alpha1.Current)
+	default:
+		return Verdict{}
+	}
+}
