@@ -102,7 +102,10 @@ func (s subject) otherConditions() Verdict {
 	for _, c := range s.conditions {
 		aboutHealth := slices.Contains([]string{"ready", "healthy", "available", "succeeded", "progressing"}, last(c.name))
 		switch {
-		case !c.troubled() || slices.ContainsFunc(c.name, isHistory) && s.affirms():
+		case len(s.conditions) == 1 && c.tone == neutral && c.IsFalse() && toneOf(c.reason()) == busy && !s.affirms():
+			// It is all that the controller has to say.
+			return ofCondition(c.Node, v1alpha1.InProgress)
+		case !c.troubled() || slices.ContainsFunc(c.name, isHistory) && s.affirms(), last(c.name) == "running" && c.IsFalse() && s.hasEnded():
 		case !c.IsTrue() && s.reassures() && !aboutHealth, !c.IsTrue() && !c.IsFalse() && s.affirms() && last(c.name) != "progressing":
 		case toneOf(c.reason()) == bad && (c.IsTrue() || c.IsFalse()):
 			return s.explain(c, v1alpha1.Failed)

@@ -116,6 +116,7 @@ func TestRolloutIsNotDone(t *testing.T) {
 		"replicas: 3, readyReplicas: 2, conditions: [Ready=True]":                        "Current",
 		"replicas: 3, readyReplicas: 3, updatedReplicas: 1, expectedUpdatedReplicas: 1":  "Current",
 		"replicas: 3, updatedReplicas: 3":                                                "InProgress Ready: 0/3",
+		"replicas: 5, readyReplicas: 2, allocatedReplicas: 3":                            "Current",
 		"instances: 3, readyInstances: 2":                                                "InProgress Ready: 2/3",
 		"ready: 1/2":                                                                     "InProgress Ready: 1/2",
 		"racks: {a: {members: 3, readyMembers: 1}}":                                      "InProgress Ready: 1/3",
@@ -128,20 +129,23 @@ func TestRolloutIsNotDone(t *testing.T) {
 
 func TestRunIsDoneOnlyOnceItHasSucceeded(t *testing.T) {
 	expect(t, &Rules{}, Traits{}, map[string]string{
-		"x.test/v1 Backup":                                                            "InProgress JobRunning",
-		"x.test/v1 Backup status: {phase: running}":                                   "InProgress phase is running",
-		"x.test/v1 Backup status: {phase: ReadyToStart}":                              "InProgress",
-		"x.test/v1 Backup status: {phase: Completed}":                                 "Current",
-		"x.test/v1 Backup status: {phase: Cancelled}":                                 "Failed",
-		"x.test/v1 Backup status: {conditions: [Ready=True]}":                         "Current",
-		"x.test/v1 ScheduledBackup status: {phase: running}":                          "Current",
-		"x.test/v1 Workflow":                                                          "Current",
-		"x.test/v1 Analysis status: {state: Completed, pass: false}":                  "Failed pass is false",
-		"x.test/v1 TrainingJob status: {conditions: [Created=True, Running=True]}":    "InProgress JobRunning",
-		"x.test/v1 TrainingJob status: {conditions: [Running=False, Succeeded=True]}": "Current",
-		"x.test/v1 Restore status: {conditions: [Ready=True, Completed=True/Failed]}": "Failed",
-		"x.test/v1 Widget status: {conditions: [Succeeded=False/TaskMissing]}":        "Failed",
-		"x.test/v1 Widget status: {conditions: [Succeeded=False/Running]}":            "InProgress",
+		"x.test/v1 Backup":                                                              "InProgress JobRunning",
+		"x.test/v1 Backup status: {phase: running}":                                     "InProgress phase is running",
+		"x.test/v1 Backup status: {phase: ReadyToStart}":                                "InProgress",
+		"x.test/v1 Backup status: {phase: Completed}":                                   "Current",
+		"x.test/v1 Backup status: {phase: Cancelled}":                                   "Failed",
+		"x.test/v1 Backup status: {conditions: [Ready=True]}":                           "Current",
+		"x.test/v1 ScheduledBackup status: {phase: running}":                            "Current",
+		"x.test/v1 RestoreSession status: {phase: Running}":                             "InProgress",
+		"x.test/v1 Backup status: {conditions: [Ready=True, Progressing=True/Started]}": "InProgress",
+		"x.test/v1 Widget status: {conditions: [Running=False, Completed=True]}":        "Current",
+		"x.test/v1 Workflow":                                                            "Current",
+		"x.test/v1 Analysis status: {state: Completed, pass: false}":                    "Failed pass is false",
+		"x.test/v1 TrainingJob status: {conditions: [Created=True, Running=True]}":      "InProgress JobRunning",
+		"x.test/v1 TrainingJob status: {conditions: [Running=False, Succeeded=True]}":   "Current",
+		"x.test/v1 Restore status: {conditions: [Ready=True, Completed=True/Failed]}":   "Failed",
+		"x.test/v1 Widget status: {conditions: [Succeeded=False/TaskMissing]}":          "Failed",
+		"x.test/v1 Widget status: {conditions: [Succeeded=False/Running]}":              "InProgress",
 	})
 }
 
@@ -158,6 +162,10 @@ func TestTroubleInOtherPlaces(t *testing.T) {
 		"conditions: [{type: x.Terminal, status: 'True'}]":                  "Failed",
 		"conditions: [Ready=True, ReconcileError=True]":                     "Failed",
 		"phase: Running, conditions: [PodsHealthy=False/NoPods]":            "InProgress NoPods",
+		"conditions: [Active=False/FlavorNotFound]":                         "InProgress FlavorNotFound",
+		"store: {health: HEALTH_ERR}, conditions: [Ready=True]":             "Failed",
+		"provisioning: {state: inspecting}":                                 "InProgress",
+		"backupReady: false":                                                "Current",
 		"compliant: NonCompliant":                                           "Failed",
 		"atProvider: {}, conditions: [Synced=True]":                         "InProgress NoStatus",
 	})
@@ -186,13 +194,15 @@ func TestWaitingAndWhatWasAskedForAreNoFailures(t *testing.T) {
 	})
 	const stopped = "status: {printableStatus: Stopped, conditions: [Ready=False/NoInstance]}"
 	expect(t, &Rules{}, Traits{}, map[string]string{
-		"x.test/v1 Widget spec: {runStrategy: Halted}, " + stopped:                          "Current (convention: stopped)",
-		"x.test/v1 Widget spec: {runStrategy: Always}, " + stopped:                          "InProgress NoInstance",
-		"x.test/v1 Widget spec: {running: true}, status: {phase: Stopped}":                  "InProgress",
-		"x.test/v1 Widget spec: {replicas: 0}, status: {conditions: [Available=False]}":     "Current",
-		"x.test/v1 Widget spec: {replicas: 0}, status: {conditions: [Ready=False/Failed]}":  "Failed",
-		"x.test/v1 Widget spec: {paused: true}, status: {conditions: [Ready=False/Paused]}": "InProgress",
-		"x.test/v1 Widget spec: {phase: failure}, status: {phase: failure}":                 "Current",
-		"x.test/v1 Backup spec: {suspend: true}, status: {phase: Suspended}":                "InProgress",
+		"x.test/v1 Widget spec: {runStrategy: Halted}, " + stopped:                                  "Current (convention: stopped)",
+		"x.test/v1 Widget spec: {runStrategy: Always}, " + stopped:                                  "InProgress NoInstance",
+		"x.test/v1 Widget spec: {stopped: true}, status: {conditions: [Ready=False, Stopped=True]}": "Current (convention: stopped)",
+		"x.test/v1 Widget status: {lifecycleState: SUSPENDED, managerStatus: MISSING}":              "Current",
+		"x.test/v1 Widget spec: {running: true}, status: {phase: Stopped}":                          "InProgress",
+		"x.test/v1 Widget spec: {replicas: 0}, status: {conditions: [Available=False]}":             "Current",
+		"x.test/v1 Widget spec: {replicas: 0}, status: {conditions: [Ready=False/Failed]}":          "Failed",
+		"x.test/v1 Widget spec: {paused: true}, status: {conditions: [Ready=False/Paused]}":         "InProgress",
+		"x.test/v1 Widget spec: {phase: failure}, status: {phase: failure}":                         "Current",
+		"x.test/v1 Backup spec: {suspend: true}, status: {phase: Suspended}":                        "InProgress",
 	})
 }

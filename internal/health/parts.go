@@ -2,6 +2,8 @@ package health
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
 )
@@ -67,6 +69,9 @@ func (s subject) hints(ofTheWhole bool) Verdict {
 		return cmp.Or(s.errorField(), s.phase())
 	}
 	verdict := cmp.Or(s.failedPhase(), s.errorField(), s.rollout(), s.replicas())
+	if verdict.Status == "" && slices.ContainsFunc(s.phases, func(p phase) bool { return p.main && toneOf(p.value) == busy && !strings.EqualFold(p.value, "unknown") }) {
+		return s.phase()
+	}
 	if flag := s.flag(); verdict.Status == "" && flag.Status != "" {
 		return cmp.Or(s.otherConditions(), flag)
 	}

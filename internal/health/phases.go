@@ -18,7 +18,7 @@ type phase struct {
 }
 
 func isStateWord(word string) bool {
-	return slices.Contains([]string{"phase", "state", "status", "health", "result", "outcome", "verdict", "compliant"}, word)
+	return slices.Contains([]string{"phase", "stage", "state", "status", "health", "result", "outcome", "verdict", "compliant"}, word)
 }
 
 // readPhases finds fields such as state, updateStatus and health.status, and those that the CRD shows as the state.
@@ -32,7 +32,7 @@ func (s subject) readPhases() (found []phase) {
 	kind := words(s.kind)
 	for _, f := range s.fields {
 		named := isStateWord(last(f.name)) || f.key == "lastOperation"
-		main := named && (len(f.name) == 1 || len(f.name) == 2 && slices.Contains([]string{"current", "overall", "printable", "health", last(kind)}, f.name[0]))
+		main := named && (len(f.name) == 1 || len(f.name) == 2 && slices.Contains([]string{"current", "overall", "printable", "lifecycle", "health", last(kind)}, f.name[0]))
 		if named || f.key == s.traits.StateField {
 			add(f.key, s.status, f.key, main)
 		}
@@ -61,16 +61,16 @@ func (s subject) explainPhase(p phase, status v1alpha1.Status) Verdict {
 
 func (s subject) failedPhase() Verdict {
 	for _, p := range s.phases {
-		if p.main && toneOf(p.value) == bad {
+		if (p.main || strings.HasSuffix(p.path, ".health")) && toneOf(p.value) == bad {
 			return s.explainPhase(p, v1alpha1.Failed)
 		}
 	}
 	return Verdict{}
 }
 
-// phase finds a main phase that is busy, or, unless a main one is good, any that is busy or bad.
+// phase finds a main phase that is busy, or, unless a main one is good or at rest, any that is busy or bad.
 func (s subject) phase() Verdict {
-	reassured := s.reassures()
+	reassured := s.reassures() || slices.ContainsFunc(s.phases, func(p phase) bool { return p.main && says(p.value, isStop) })
 	for _, p := range s.phases {
 		if toneOf(p.value) >= busy && (p.main || !reassured || strings.HasSuffix(p.path, ".health")) {
 			return s.explainPhase(p, statusFor(p.value))

@@ -73,7 +73,7 @@ func (s subject) wanted(things string) int64 {
 	if want, set := s.spec.Number(things); set && things == "replicas" {
 		return want
 	}
-	return cmp.Or(s.status.Count("desired"+title), s.status.Count("expected"+title), s.spec.Count(things), s.status.Count(things),
+	return cmp.Or(s.status.Count("desired"+title), s.status.Count("expected"+title), s.status.Count("matched"+title), s.spec.Count(things), s.status.Count(things),
 		s.status.Count("desiredNumberScheduled"), s.status.Count("size"), s.spec.Count("size"))
 }
 
@@ -85,6 +85,9 @@ func (s subject) replicas() Verdict {
 		have, want, counted := s.count(f.key, things)
 		if quality == "Updated" {
 			want = s.wantedUpdated(want)
+		} else {
+			// In a pool, those that are in use are no longer called ready.
+			have += s.status.Count("allocatedReplicas") + s.status.Count("reservedReplicas")
 		}
 		serving = serving || counted && quality != "" && quality != "Updated"
 		if counted && quality != "" && have < want {

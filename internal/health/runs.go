@@ -20,7 +20,7 @@ const (
 )
 
 func (s subject) sortOfKind() sortOfKind {
-	name := words(s.kind)
+	name := words(strings.TrimSuffix(s.kind, "Session"))
 	recurs := slices.ContainsFunc(name, func(word string) bool {
 		return slices.Contains([]string{"cron", "scheduled", "schedule", "recurring", "periodic", "scaled", "session", "streaming", "continuous"}, word)
 	})
@@ -30,7 +30,7 @@ func (s subject) sortOfKind() sortOfKind {
 	case slices.Contains([]string{"job", "run", "backup", "restore"}, end) || strings.HasSuffix(s.kind, "JobSet"):
 		return ends
 	case s.traits.Ends || strings.HasSuffix(s.kind, "OpsRequest") ||
-		slices.Contains([]string{"workflow", "build", "migration", "rebalance", "import", "export", "upload", "download", "scan", "analysis", "experiment", "promotion", "operation"}, end):
+		slices.Contains([]string{"workflow", "build", "migration", "rebalance", "import", "export", "upload", "download", "scan", "analysis", "experiment", "promotion", "operation", "ops"}, end):
 		return mayEnd
 	default:
 		return lasts
@@ -59,7 +59,7 @@ func (s subject) run() Verdict {
 			}
 		}
 	}
-	switch started := s.status["startTime"] != nil || s.status.Count("active") > 0 || s.condition("running").IsTrue(); {
+	switch started := s.status["startTime"] != nil || s.status.Count("active") > 0 || s.condition("running").IsTrue() || s.condition("progressing").IsTrue(); {
 	case s.hasEnded():
 		return s.outcome()
 	case s.affirms() && !started || slices.ContainsFunc(s.phases, func(p phase) bool { return p.main }):

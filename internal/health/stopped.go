@@ -42,9 +42,11 @@ func (s subject) wish() (said wish) {
 // stopped compares a status that says so with what the spec asks for.
 func (s subject) stopped() Verdict {
 	at := slices.IndexFunc(s.phases, func(p phase) bool { return p.main && says(p.value, isStop) })
-	ready := cmp.Or(s.condition("ready").reason(), s.condition("available").reason())
 	// A controller that is told to pause its own work says nothing of the object's health.
-	byCondition := says(ready, isStop) && !says(ready, func(word string) bool { return word == "paused" })
+	isOff := func(word string) bool { return isStop(word) && word != "paused" }
+	byCondition := slices.ContainsFunc(s.conditions, func(c condition) bool {
+		return c.IsTrue() && len(c.name) == 1 && isOff(c.name[0]) || c.isMain() && c.IsFalse() && says(c.reason(), isOff)
+	})
 	replicas, scaled := s.spec.Number("replicas")
 	empty := scaled && replicas == 0 && s.status.Count("replicas") == 0 && len(s.conditions) > 0 && !slices.ContainsFunc(s.conditions, func(c condition) bool {
 		return c.troubled() && (toneOf(c.reason()) == bad || !slices.Contains([]string{"ready", "available"}, last(c.name)))
@@ -53,7 +55,7 @@ func (s subject) stopped() Verdict {
 		return Verdict{}
 	}
 	switch wish := s.wish(); {
-	case wish == toStop && !slices.ContainsFunc(s.conditions, func(c condition) bool { return c.isMain() && c.isFinal() }):
+	case wish == toStop && (at >= 0 || !slices.ContainsFunc(s.conditions, func(c condition) bool { return c.isMain() && c.isFinal() })):
 		return New(v1alpha1.Current, "", "")
 	case wish == toRun && at >= 0:
 		return cmp.Or(s.mainCondition(), s.explainPhase(s.phases[at], v1alpha1.InProgress))
