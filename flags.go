@@ -21,6 +21,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/controllers"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/autogroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/version"
 )
 
@@ -69,6 +70,12 @@ func (s *settings) flags() *flag.FlagSet {
 		c.Shard, err = labels.Parse(value)
 		return err
 	})
+	f.Func("shard", "`ordinal`, or a StatefulSet's Pod's name: divide the namespaces with the other shards that run; implies --leader-elect", func(value string) error {
+		ordinal, err := lease.ParseOrdinal(value)
+		c.Ordinal = &ordinal
+		return err
+	})
+	c.MaxScopedNamespaces = f.Int("max-scoped-namespaces", controllers.DefaultMaxScopedNamespaces, "the highest `number` of namespaces in which a kind is watched one by one; 0 watches the whole cluster")
 	f.Func("log-level", "`level`: debug, info (the default), warn or error", func(value string) error {
 		if s.logLevel.UnmarshalText([]byte(value)) != nil {
 			return errors.New("use debug, info, warn or error")
@@ -98,6 +105,8 @@ func parseFlags(args []string, help io.Writer) (*settings, error) {
 		return nil, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	case s.controllers.Concurrency < 1:
 		return nil, errors.New("--concurrency must be at least 1")
+	case *s.controllers.MaxScopedNamespaces < 0:
+		return nil, errors.New("--max-scoped-namespaces must be at least 0")
 	case len(s.controllers.TrustedNamespaces) > 0 && !s.controllers.NoCrossNamespaceRefs:
 		return nil, errors.New("--trusted-namespaces needs --no-cross-namespace-refs")
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -24,6 +25,9 @@ import (
 )
 
 const name = "resourcegroup-operator"
+
+// gcPercent trades some processor time for memory, since nearly all of the heap is stores that last.
+const gcPercent = 50
 
 func main() {
 	settings, err := parseFlags(os.Args[1:], os.Stdout)
@@ -48,6 +52,9 @@ func exit(code int, err error) {
 func run(s *settings) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	log := s.logger(os.Stderr)
 	ctrllog.SetLogger(log)
 	klog.SetLogger(log)
@@ -68,7 +75,7 @@ func run(s *settings) error {
 	if err != nil {
 		return fmt.Errorf("starting: %w", err)
 	}
-	if s.leaderElect {
+	if s.leaderElect || s.controllers.Ordinal != nil {
 		s.controllers.Lease = types.NamespacedName{Namespace: s.leaseNamespace, Name: s.leaseName()}
 	}
 	// Liveness depends on nothing outside: a restart would mend no outage.

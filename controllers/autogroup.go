@@ -41,10 +41,10 @@ type sourceReconciler struct {
 // sourceWorkers bounds the Helm releases that are inflated at once.
 const sourceWorkers = 2
 
-func newSourceReconciler(view *sourceView, options Options, beside *groupReconciler) *sourceReconciler {
+func newSourceReconciler(view *sourceView, tools []string, selection groups.Selection, beside *groupReconciler) *sourceReconciler {
 	return &sourceReconciler{
 		view: view, clock: beside.clock, client: beside.client, lease: beside.lease,
-		settings: autogroup.Settings{Tools: options.AutoGroups, Tenancy: beside.settings.Tenancy, Shard: options.selection().Shard},
+		settings: autogroup.Settings{Tools: tools, Tenancy: beside.settings.Tenancy, Keeps: selection.Keeps},
 		leads:    map[v1alpha1.ObjectRef]*autogroup.Lead{}, failingSince: map[v1alpha1.ObjectRef]time.Time{},
 	}
 }
@@ -52,6 +52,11 @@ func newSourceReconciler(view *sourceView, options Options, beside *groupReconci
 // Reconcile plans for one source. A standby plans too, so that it has read each release when it takes over.
 func (r *sourceReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	source, _ := autogroup.Parse(request.Namespace, request.Name)
+	if share, _ := r.lease.Share(); !share.Has(source.Namespace) {
+		r.view.interests.Set(request.NamespacedName, nil)
+		r.publish(source, nil, false)
+		return reconcile.Result{}, nil
+	}
 	// A request that fails gets as long as a lost watch does, before the group says so.
 	failingFor := r.failingFor(source)
 	patient := failingFor < informer.Grace

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -36,6 +37,8 @@ type groupReconciler struct {
 	recorder *groups.Recorder
 	// sources is nil unless groups are generated.
 	sources *sourceReconciler
+	// queue is set once there is one to fill.
+	queue atomic.Pointer[queue]
 }
 
 // Reconcile observes a group's members, rolls them up, and writes the result if
@@ -43,8 +46,8 @@ type groupReconciler struct {
 // every pass returns the next time that it needs.
 func (r *groupReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key, now := request.NamespacedName, r.clock()
-	group, _ := r.view.groups.Get(key)
-	if group == nil || !group.Ours || !r.lease.Held() {
+	group := r.view.groups.Ours(key)
+	if group == nil {
 		r.release(key)
 		return reconcile.Result{}, nil
 	}
@@ -57,6 +60,11 @@ func (r *groupReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 
 	seen := r.view.observe(group, settings, now)
 	decision := r.decide(group, state, seen, now)
+	// A standby does all but write, so that it knows what is left to do when it takes over.
+	if r.tracker.setBehind(key, decision.Write != nil); !r.lease.Held() {
+		r.metrics.Forget(key)
+		return requeue(now, priorityTimer, decision.Until, seen.Deadline), nil
+	}
 	r.measure(group, state, seen.Syncing && decision.Write == nil)
 	var err error
 	if decision.Write != nil {
@@ -77,7 +85,7 @@ func (r *groupReconciler) decide(group *groups.Record, state *groupState, seen o
 	switch {
 	case decision.Why == pacing.Unchanged:
 		state.wokenAt, state.heldForApplier = time.Time{}, false
-	case decision.Why == pacing.Applier && !state.heldForApplier:
+	case decision.Why == pacing.Applier && !state.heldForApplier && r.lease.Held():
 		state.heldForApplier = true
 		r.metrics.Held.Inc()
 	}
@@ -121,6 +129,21 @@ func (r *groupReconciler) measure(group *groups.Record, state *groupState, synci
 	} else if !syncing {
 		r.metrics.Set(key, state.measures)
 	}
+}
+
+// leaseChanged has each group reconciled, or released if it is now another shard's. Those that need a write go first.
+func (r *groupReconciler) leaseChanged() {
+	r.view.groups.Replan()
+	behind, all := r.tracker.groups()
+	for _, key := range behind {
+		if q := r.queue.Load(); q != nil {
+			enqueue(*q, key, priorityMember)
+		}
+	}
+	for _, key := range all {
+		r.view.groups.Wake(key)
+	}
+	r.view.groups.WakeAll()
 }
 
 // release forgets a group that is gone, or that this replica does not keep.

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,6 +57,17 @@ type Options struct {
 	AutoGroups []string
 	// Lease, if it has a name, must be held in order to write.
 	Lease types.NamespacedName
+	// Ordinal, if set, makes this one of the shards that divide the namespaces among themselves. It needs a Lease.
+	Ordinal *int
+	// MaxScopedNamespaces is the most namespaces in which a kind is watched one by one. Nil means DefaultMaxScopedNamespaces.
+	MaxScopedNamespaces *int
+}
+
+// DefaultMaxScopedNamespaces is explained in docs/performance.md.
+const DefaultMaxScopedNamespaces = 100
+
+func (o Options) maxScoped() int {
+	return *cmp.Or(o.MaxScopedNamespaces, new(DefaultMaxScopedNamespaces))
 }
 
 func (o Options) selection() groups.Selection {
@@ -97,17 +109,19 @@ func Setup(mgr manager.Manager, options Options) error {
 		tracker:  newTracker(),
 		recorder: recorder,
 	}
-	r.view = newView(clients, options, channel, rulesChanged.pull)
+	selection := options.selection()
+	selection.Share = func() (lease.Share, error) { return r.lease.Share() }
+	r.view = newView(clients, options, selection, channel, rulesChanged.pull)
 	r.metrics = metrics.New(r.view.members.Phases)
 	if options.Lease.Name != "" {
-		wake := func() {
-			r.view.groups.WakeAll()
+		changed := func() {
+			r.leaseChanged()
 			rulesChanged.pull()
 			if r.sources != nil {
 				r.sources.view.wakeAll()
 			}
 		}
-		if r.lease, err = lease.New(mgr.GetConfig(), options.Lease, wake); err != nil {
+		if r.lease, err = lease.New(mgr.GetConfig(), clients, options.Lease, options.Ordinal, changed); err != nil {
 			return err
 		}
 		err = mgr.Add(r.lease)
@@ -117,8 +131,8 @@ func Setup(mgr manager.Manager, options Options) error {
 		err = errors.Join(err, addController(mgr, "healthrule", rules, 1, source.Channel(rulesChanged, &ctrlhandler.EnqueueRequestForObject{})))
 	}
 	if len(options.AutoGroups) > 0 {
-		r.sources = newSourceReconciler(newSourceView(clients, options, r.view), options, r)
-		events := sourceEvents{groupEvents{r.view}, r.sources.view}
+		r.sources = newSourceReconciler(newSourceView(clients, options, r.view), options.AutoGroups, selection, r)
+		events := sourceEvents{groupEvents{r}, r.sources.view}
 		err = errors.Join(err, mgr.Add(r.sources.view), addController(mgr, "autogroup", r.sources, sourceWorkers, events))
 	}
 	return errors.Join(err,
@@ -126,7 +140,7 @@ func Setup(mgr manager.Manager, options Options) error {
 		r.view.addTo(mgr),
 		mgr.Add(r.recorder),
 		mgr.AddReadyzCheck("groups", r.view.groups.Check),
-		addController(mgr, "resourcegroup", r, options.Concurrency, source.Channel(channel, r.memberEvents()), groupEvents{r.view}),
+		addController(mgr, "resourcegroup", r, options.Concurrency, source.Channel(channel, r.memberEvents()), groupEvents{r}),
 	)
 }
 
@@ -158,11 +172,12 @@ func (r *groupReconciler) memberEvents() ctrlhandler.EventHandler {
 }
 
 // groupEvents is the source of changes to the groups themselves.
-type groupEvents struct{ view *view }
+type groupEvents struct{ *groupReconciler }
 
 func (groupEvents) String() string { return "group cache" }
 
 func (s groupEvents) Start(_ context.Context, q queue) error {
+	s.queue.Store(&q)
 	s.view.groups.Subscribe(func(group types.NamespacedName) { enqueue(q, group, priorityGroup) })
 	return nil
 }
@@ -171,7 +186,7 @@ func (s groupEvents) Start(_ context.Context, q queue) error {
 func (s groupEvents) WaitForSync(ctx context.Context) error {
 	// The only error is that ctx has ended, which is no fault.
 	_ = wait.PollUntilContextCancel(ctx, 5*time.Millisecond, true, func(context.Context) (bool, error) {
-		return s.view.groups.Synced() && s.view.discovery.Catalog() != nil, nil
+		return s.view.groups.Synced() && s.view.discovery.Catalog() != nil && (s.view.namespaces == nil || s.view.namespaces.Listed()), nil
 	})
 	return nil
 }

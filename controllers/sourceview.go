@@ -39,7 +39,7 @@ func newSourceView(clients *informer.Clients, options Options, v *view) *sourceV
 		Clients: clients, Discovery: v.discovery, Tools: options.AutoGroups, Scopes: options.selection().Scopes(),
 		OnChange: s.sourceChanged, OnState: s.wakeAll,
 	})
-	v.groups.OnEdit, v.onDiscovery = s.groupEdited, s.wakeAll
+	v.groups.OnEdit, v.groups.OnState, v.onDiscovery = s.groupEdited, s.wakeAll, s.wakeAll
 	return s
 }
 
@@ -94,7 +94,7 @@ func (e sourceEvents) Start(_ context.Context, q queue) error {
 // If it is patient, a release that cannot be read counts as not read yet.
 func (s *sourceView) plan(ctx context.Context, source v1alpha1.ObjectRef, settings autogroup.Settings, patient bool) (autogroup.Plan, error) {
 	var failure error
-	reader := &sourcePass{sourceView: s, request: requestFor(source), release: func(name types.NamespacedName) (*inventory.Inventory, error) {
+	reader := &sourcePass{sourceView: s, request: requestFor(source), keeps: settings.Keeps, release: func(name types.NamespacedName) (*inventory.Inventory, error) {
 		inv, err := s.Release(ctx, name)
 		if err != nil && !errors.Is(err, autogroup.ErrSyncing) {
 			if failure = err; patient && !apierrors.IsForbidden(err) {
@@ -104,6 +104,9 @@ func (s *sourceView) plan(ctx context.Context, source v1alpha1.ObjectRef, settin
 		return inv, err
 	}}
 	plan, err := autogroup.Decide(source, reader, settings)
+	if reader.unsure {
+		plan.Write, plan.Delete = nil, nil
+	}
 	if found, _ := s.Source(source); found == nil {
 		reader.read = nil // Its own events, and its group's, need no interest.
 	}
@@ -117,6 +120,9 @@ type sourcePass struct {
 	request types.NamespacedName
 	read    []resourcemap.GKNN
 	release func(types.NamespacedName) (*inventory.Inventory, error)
+	keeps   func(*v1alpha1.ResourceGroup) bool
+	// unsure is whether some group has yet to be read.
+	unsure bool
 }
 
 func (p *sourcePass) register(key resourcemap.GKNN) {
@@ -138,7 +144,9 @@ func (p *sourcePass) Release(name types.NamespacedName) (*inventory.Inventory, e
 
 func (p *sourcePass) Group(name types.NamespacedName) *v1alpha1.ResourceGroup {
 	p.register(kinds.GroupKey(name))
-	if record, _ := p.groups.Get(name); record != nil {
+	record, watch := p.groups.Find(name)
+	// A group that has only just become ours is still a summary.
+	if p.unsure = p.unsure || watch.Phase == informer.Syncing || record != nil && !record.Ours && p.keeps(record.ResourceGroup); record != nil {
 		return record.ResourceGroup
 	}
 	return nil

@@ -2,10 +2,13 @@ package controllers
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
@@ -17,10 +20,12 @@ type tracker struct {
 	states map[types.NamespacedName]*groupState
 	// woken has the first member event of each group since its last pass.
 	woken map[types.NamespacedName]time.Time
+	// behind has the groups whose last pass wanted to write.
+	behind sets.Set[types.NamespacedName]
 }
 
 func newTracker() *tracker {
-	return &tracker{states: map[types.NamespacedName]*groupState{}, woken: map[types.NamespacedName]time.Time{}}
+	return &tracker{states: map[types.NamespacedName]*groupState{}, woken: map[types.NamespacedName]time.Time{}, behind: sets.New[types.NamespacedName]()}
 }
 
 func (t *tracker) wake(key types.NamespacedName, now time.Time) {
@@ -44,9 +49,24 @@ func (t *tracker) of(group *groups.Record) *groupState {
 	return state
 }
 
+func (t *tracker) setBehind(key types.NamespacedName, behind bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.behind.Delete(key); behind {
+		t.behind.Insert(key)
+	}
+}
+
+func (t *tracker) groups() (behind, all []types.NamespacedName) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.behind.UnsortedList(), slices.Collect(maps.Keys(t.states))
+}
+
 func (t *tracker) forget(key types.NamespacedName) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	delete(t.states, key)
+	t.behind.Delete(key)
 	delete(t.woken, key)
 }

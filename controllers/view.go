@@ -2,14 +2,17 @@ package controllers
 
 import (
 	"errors"
+	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/clues"
@@ -28,34 +31,47 @@ import (
 type view struct {
 	groups    *groups.Cache
 	discovery *discovery.Watcher
-	// rules is nil with --health=kstatus.
-	rules   *rules.Watcher
-	members *watches.Watches
-	clues   *clues.Watches
+	// namespaces is nil with --watch-namespaces, and rules with --health=kstatus.
+	namespaces *discovery.Namespaces
+	rules      *rules.Watcher
+	members    *watches.Watches
+	clues      *clues.Watches
 	// These say which groups an event about a member, or about a clue, wakes.
 	memberMap, clueMap resourcemap.Map
 	// onDiscovery is called after each change to the catalog or to a CRD.
 	onDiscovery func()
 }
 
-func newView(clients *informer.Clients, options Options, channel chan<- event.GenericEvent, rulesChanged func()) *view {
+// anyKind stands, in the resource map, for the references that a new kind may give a meaning.
+func anyKind() resourcemap.GKNN {
+	return resourcemap.GKNN{GroupKind: schema.GroupKind{Kind: "any kind"}}
+}
+
+func newView(clients *informer.Clients, options Options, selection groups.Selection, channel chan<- event.GenericEvent, rulesChanged func()) *view {
 	v, perNamespace := &view{onDiscovery: func() {}}, len(options.Namespaces) > 0
 	memberEvents := handler.EnqueueEventToChannel{Map: &v.memberMap, Channel: channel}
-	replan := func() { v.members.Replan() }
-
-	v.groups = groups.NewCache(groups.NewClient(clients), options.selection(), memberEvents)
+	var wide func(int, bool) bool
+	if !perNamespace {
+		v.namespaces = discovery.NewNamespaces(clients, options.maxScoped(), func() { v.groups.Replan() })
+		wide = v.namespaces.Wide
+	}
+	v.groups = groups.NewCache(groups.NewClient(clients), selection, v.namespaces, memberEvents)
 	rediscovered := func() {
-		replan()
+		v.members.Replan()
 		v.onDiscovery()
 	}
-	v.discovery = discovery.New(discovery.Options{Clients: clients, Poll: perNamespace, OnCRD: rediscovered, OnCatalog: func() {
+	v.discovery = discovery.New(discovery.Options{Clients: clients, Poll: perNamespace, OnCRD: rediscovered, OnCatalog: func(changed []schema.GroupKind) {
 		rediscovered()
 		rulesChanged()
-		v.groups.WakeAll()
+		for _, kind := range append(changed, anyKind().GroupKind) {
+			for _, group := range v.memberMap.GroupsOfKind(kind, metav1.NamespaceAll) {
+				v.groups.Wake(group)
+			}
+		}
 	}})
 	if !options.PlainKstatus {
 		v.rules = rules.New(rules.Source(clients.Rules), func() {
-			replan()
+			v.members.Replan()
 			rulesChanged()
 		})
 	}
@@ -64,9 +80,9 @@ func newView(clients *informer.Clients, options Options, channel chan<- event.Ge
 		Config: func(plan watches.Plan, namespace string) informer.Config[watches.Record] {
 			return plan.Config(clients, namespace)
 		},
-		Events:       memberEvents,
-		PerNamespace: perNamespace,
-		OnNotFound:   v.discovery.Hint,
+		Events:     memberEvents,
+		Wide:       wide,
+		OnNotFound: v.discovery.Hint,
 	})
 	v.clues = clues.New(clues.From(clients, v.discovery.Catalog), handler.EnqueueEventToChannel{Map: &v.clueMap, Channel: channel})
 	return v
@@ -76,6 +92,9 @@ func (v *view) addTo(mgr manager.Manager) error {
 	err := errors.Join(mgr.Add(v.groups), mgr.Add(v.discovery), mgr.Add(v.members), mgr.Add(v.clues))
 	if v.rules != nil {
 		err = errors.Join(err, mgr.Add(v.rules))
+	}
+	if v.namespaces != nil {
+		err = errors.Join(err, mgr.Add(v.namespaces))
 	}
 	return err
 }
@@ -87,7 +106,13 @@ func (v *view) observe(group *groups.Record, settings observe.Settings, now time
 		reader.membersRead = make([]resourcemap.GKNN, 0, len(group.Spec.Resources))
 		seen = observe.Group(group.ResourceGroup, reader, settings, now)
 	}
+	if slices.ContainsFunc(seen.Members, func(m member.Member) bool { return !m.Exists && m.Reason != v1alpha1.ReasonNotFound && !m.Syncing() }) {
+		reader.register(anyKind())
+	}
 	v.memberMap.Set(reader.group, reader.membersRead)
+	if v.discovery.Catalog() != reader.catalog {
+		v.groups.Wake(reader.group) // The news came before the interest.
+	}
 	v.clueMap.Set(reader.group, reader.cluesRead)
 	return seen
 }
@@ -121,7 +146,7 @@ func (p *pass) Member(kind kinds.Kind, key resourcemap.GKNN) member.State {
 func (p *pass) Subgroup(name types.NamespacedName) member.State {
 	key := kinds.GroupKey(name)
 	p.register(key)
-	switch record, watch := p.view.groups.Get(name); {
+	switch record, watch := p.view.groups.Find(name); {
 	case watch.Phase == informer.Syncing:
 		return member.Listing(kinds.ResourceGroupResource().GroupResource())
 	case watch.Phase == informer.Failing:
@@ -135,7 +160,7 @@ func (p *pass) Subgroup(name types.NamespacedName) member.State {
 
 func (p *pass) Links(name types.NamespacedName) []types.NamespacedName {
 	p.register(resourcemap.GKNN{GroupKind: groups.LinksKind(), Namespace: name.Namespace, Name: name.Name})
-	if record, _ := p.view.groups.Get(name); record != nil {
+	if record, _ := p.view.groups.Find(name); record != nil {
 		return record.Subgroups
 	}
 	return nil

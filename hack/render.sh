@@ -11,7 +11,7 @@ cp -R config "$scratch/config"
 cat >"$scratch/kustomization.yaml" <<EOF
 resources: [config/$overlay]
 patches:
-  - target: {kind: Deployment}
+  - target: {kind: Deployment|StatefulSet}
     patch: '[{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "$image"}]'
 EOF
 if [ "${3:-}" = --no-crds ]; then

@@ -3,8 +3,10 @@
 package resourcemap
 
 import (
+	"maps"
 	"slices"
 	"sync"
+	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,53 +26,73 @@ func (k GKNN) String() string {
 	return k.GroupKind.String() + "/" + k.Namespace + "/" + k.Name
 }
 
-// owners maps a member's name to the groups that list it.
-type owners map[string][]types.NamespacedName
+// A map may have a million links, so each is kept small: a group's name and a member's kind and namespace are stored once.
+type groupName = unique.Handle[types.NamespacedName]
+
+// bucket has the members of one kind in one namespace.
+type bucket struct {
+	kind      schema.GroupKind
+	namespace string
+	// first has a group of each member, and others any further ones. Most members have only one.
+	first  map[string]groupName
+	others map[string][]groupName
+}
+
+// link is a member, as its group has it.
+type link struct {
+	*bucket
+	name string
+}
 
 // Map is safe for concurrent use. Its zero value is empty and ready.
 type Map struct {
 	mu      sync.RWMutex // guards both directions, which always agree
-	members map[types.NamespacedName][]GKNN
-	groups  map[schema.GroupKind]map[string]owners // by kind, then namespace
+	members map[groupName][]link
+	buckets map[schema.GroupKind]map[string]*bucket // by kind, then namespace
 }
 
 // Set replaces a group's members. Setting none forgets the group.
 func (m *Map) Set(group types.NamespacedName, members []GKNN) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if old := m.members[group]; slices.Equal(old, members) {
-		if cap(old) > len(old)+len(old)/8 {
-			m.members[group] = slices.Clone(old) // Add has left room to spare.
+	owner := unique.Make(group)
+	if old := m.members[owner]; !slices.EqualFunc(old, members, func(l link, member GKNN) bool { return GKNN{l.kind, l.namespace, l.name} == member }) {
+		for _, l := range old {
+			m.unlink(l, owner)
 		}
-		return
+		delete(m.members, owner)
+		for _, member := range members {
+			m.link(member, owner)
+		}
 	}
-	for _, member := range m.members[group] {
-		m.unlink(member, group)
+	if links := m.members[owner]; cap(links) > len(links)+len(links)/8 {
+		m.members[owner] = slices.Clone(links) // Appending has left room to spare.
 	}
-	delete(m.members, group)
-	if len(members) == 0 {
-		return
-	}
-	for _, member := range members {
-		m.link(member, group)
-	}
-	m.members[group] = slices.Clone(members)
 }
 
 // Add gives a group one more member, unless it has it.
 func (m *Map) Add(group types.NamespacedName, member GKNN) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.link(member, group) {
-		m.members[group] = append(m.members[group], member)
-	}
+	m.link(member, unique.Make(group))
 }
 
 // Groups returns the groups that list a member.
 func (m *Map) Groups(member GKNN) []types.NamespacedName {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return slices.Clone(m.groups[member.GroupKind][member.Namespace][member.Name])
+	return m.buckets[member.GroupKind][member.Namespace].groups(member.Name)
+}
+
+func (b *bucket) groups(name string) (groups []types.NamespacedName) {
+	if b == nil || b.first[name] == (groupName{}) {
+		return nil
+	}
+	groups = append(groups, b.first[name].Value())
+	for _, other := range b.others[name] {
+		groups = append(groups, other.Value())
+	}
+	return groups
 }
 
 // GroupsOfKind returns the groups that list any member of a kind in a
@@ -79,10 +101,10 @@ func (m *Map) GroupsOfKind(kind schema.GroupKind, namespace string) []types.Name
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	found := sets.New[types.NamespacedName]()
-	for ns, byName := range m.groups[kind] {
-		if namespace == metav1.NamespaceAll || namespace == ns {
-			for _, groups := range byName {
-				found.Insert(groups...)
+	for _, b := range m.buckets[kind] {
+		if namespace == metav1.NamespaceAll || namespace == b.namespace {
+			for name := range b.first {
+				found.Insert(b.groups(name)...)
 			}
 		}
 	}
@@ -94,48 +116,61 @@ func (m *Map) HasKind(kind schema.GroupKind, namespace string) bool {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	if namespace == metav1.NamespaceAll {
-		return len(m.groups[kind]) > 0
+		return len(m.buckets[kind]) > 0
 	}
-	return len(m.groups[kind][namespace]) > 0
+	return m.buckets[kind][namespace] != nil
 }
 
-// link reports whether the link is new.
-func (m *Map) link(member GKNN, group types.NamespacedName) bool {
+// Namespaces returns those in which any group has a member of a kind, in no order.
+func (m *Map) Namespaces(kind schema.GroupKind) []string {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return slices.Collect(maps.Keys(m.buckets[kind]))
+}
+
+func (m *Map) bucketOf(member GKNN) *bucket {
+	if b := m.buckets[member.GroupKind][member.Namespace]; b != nil {
+		return b
+	}
 	if m.members == nil {
-		m.members = map[types.NamespacedName][]GKNN{}
-		m.groups = map[schema.GroupKind]map[string]owners{}
+		m.members, m.buckets = map[groupName][]link{}, map[schema.GroupKind]map[string]*bucket{}
 	}
-	byNamespace := m.groups[member.GroupKind]
-	if byNamespace == nil {
-		byNamespace = map[string]owners{}
-		m.groups[member.GroupKind] = byNamespace
+	if m.buckets[member.GroupKind] == nil {
+		m.buckets[member.GroupKind] = map[string]*bucket{}
 	}
-	byName := byNamespace[member.Namespace]
-	if byName == nil {
-		byName = owners{}
-		byNamespace[member.Namespace] = byName
-	}
-	if slices.Contains(byName[member.Name], group) {
-		return false
-	}
-	byName[member.Name] = append(byName[member.Name], group)
-	return true
+	b := &bucket{kind: member.GroupKind, namespace: member.Namespace, first: map[string]groupName{}, others: map[string][]groupName{}}
+	m.buckets[member.GroupKind][member.Namespace] = b
+	return b
 }
 
-// unlink leaves no empty map behind: HasKind relies on that.
-func (m *Map) unlink(member GKNN, group types.NamespacedName) {
-	byNamespace := m.groups[member.GroupKind]
-	byName := byNamespace[member.Namespace]
-	others := slices.DeleteFunc(byName[member.Name], func(g types.NamespacedName) bool { return g == group })
-	if len(others) > 0 {
-		byName[member.Name] = others
+func (m *Map) link(member GKNN, group groupName) {
+	b := m.bucketOf(member)
+	switch first, listed := b.first[member.Name]; {
+	case !listed:
+		b.first[member.Name] = group
+	case first == group || slices.Contains(b.others[member.Name], group):
 		return
+	default:
+		b.others[member.Name] = append(b.others[member.Name], group)
 	}
-	delete(byName, member.Name)
-	if len(byName) == 0 {
-		delete(byNamespace, member.Namespace)
+	m.members[group] = append(m.members[group], link{b, member.Name})
+}
+
+// unlink leaves no empty bucket behind: HasKind relies on that.
+func (m *Map) unlink(l link, group groupName) {
+	others := slices.DeleteFunc(l.others[l.name], func(other groupName) bool { return other == group })
+	if l.first[l.name] == group {
+		if delete(l.first, l.name); len(others) > 0 {
+			l.first[l.name], others = others[0], others[1:]
+		}
 	}
-	if len(byNamespace) == 0 {
-		delete(m.groups, member.GroupKind)
+	if l.others[l.name] = others; len(others) == 0 {
+		delete(l.others, l.name)
+	}
+	if len(l.first) == 0 {
+		delete(m.buckets[l.kind], l.namespace)
+	}
+	if len(m.buckets[l.kind]) == 0 {
+		delete(m.buckets, l.kind)
 	}
 }

@@ -54,7 +54,7 @@ func TestMapAgreesWithAPlainModel(t *testing.T) {
 	for group := range model {
 		m.Set(group, nil)
 	}
-	if len(m.members)+len(m.groups) > 0 {
-		t.Errorf("left behind: %v %v", m.members, m.groups)
+	if len(m.members)+len(m.buckets) > 0 {
+		t.Errorf("left behind: %v %v", m.members, m.buckets)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
@@ -26,7 +25,7 @@ type Reader interface {
 	Claimants(types.NamespacedName) (_ []v1alpha1.ObjectRef, known bool)
 	// Excluded reports whether a namespace has opted out.
 	Excluded(namespace string) (excluded, known bool)
-	// Group returns nil if there is none. Only one of the Shard has its spec.
+	// Group returns nil if there is none. Only one that this operator keeps has its spec.
 	Group(types.NamespacedName) *v1alpha1.ResourceGroup
 }
 
@@ -44,8 +43,8 @@ type Source struct {
 type Settings struct {
 	Tools   []string
 	Tenancy observe.Tenancy
-	// Shard picks this operator's groups.
-	Shard labels.Selector
+	// Keeps reports whether a group with such labels is this operator's.
+	Keeps func(*v1alpha1.ResourceGroup) bool
 }
 
 // Plan is what to do about one source.
@@ -77,11 +76,11 @@ func Decide(ref v1alpha1.ObjectRef, reader Reader, settings Settings) (plan Plan
 	sure := readErr == nil
 	switch wanted, known := p.wantsGroup(ref, source); {
 	case !wanted && sure:
-		plan.Delete = slices.DeleteFunc(stored, func(group *v1alpha1.ResourceGroup) bool { return !p.keeps(group) })
+		plan.Delete = slices.DeleteFunc(stored, func(group *v1alpha1.ResourceGroup) bool { return !p.Keeps(group) })
 		return plan, nil
 	case len(stored) == 0 && (!known || !sure):
 		return plan, nil
-	case len(stored) > 1 && p.keeps(stored[1]):
+	case len(stored) > 1 && p.Keeps(stored[1]):
 		plan.Delete = stored[1:]
 	}
 
@@ -89,7 +88,7 @@ func Decide(ref v1alpha1.ObjectRef, reader Reader, settings Settings) (plan Plan
 	if len(stored) > 0 {
 		group = stored[0]
 	}
-	if !p.keeps(group) {
+	if !p.Keeps(group) {
 		return plan, nil
 	}
 	var inv *inventory.Inventory
@@ -107,10 +106,6 @@ func Decide(ref v1alpha1.ObjectRef, reader Reader, settings Settings) (plan Plan
 	plan.Lead = leadFor(ref, inv, readErr, group)
 	plan.Lead.Group, plan.Write = group.Name, plan.Lead.amend(group)
 	return plan, nil
-}
-
-func (p planner) keeps(group *v1alpha1.ResourceGroup) bool {
-	return p.Shard.Matches(labels.Set(group.Labels))
 }
 
 // wantsGroup is true unless something is known to speak against it.

@@ -10,7 +10,6 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -34,7 +33,7 @@ type cluster struct {
 
 func newCluster(t *testing.T) *cluster {
 	return &cluster{
-		T: t, Settings: Settings{Tools: Tools(), Shard: labels.Everything()},
+		T: t, Settings: Settings{Tools: Tools(), Keeps: func(*v1alpha1.ResourceGroup) bool { return true }},
 		sources: map[v1alpha1.ObjectRef]*Source{}, errs: map[v1alpha1.ObjectRef]error{},
 		releases: map[string]*inventory.Inventory{}, groups: map[types.NamespacedName]*v1alpha1.ResourceGroup{},
 	}
@@ -178,9 +177,9 @@ func TestWhatGetsNoGroup(t *testing.T) {
 func TestOnlyTheShardThatMatchesWrites(t *testing.T) {
 	c := newCluster(t)
 	c.add("Release/shop")
-	c.Shard = labels.SelectorFromSet(labels.Set{"shard": "b"})
+	c.Keeps = func(group *v1alpha1.ResourceGroup) bool { return group.Labels["shard"] == "b" }
 	c.expect("Release/shop", "")
-	c.Shard, _ = labels.Parse("shard!=b")
+	c.Keeps = func(group *v1alpha1.ResourceGroup) bool { return group.Labels["shard"] != "b" }
 	c.expect("Release/shop", "helm-shop: Release/shop")
 	c.shop().Labels["shard"] = "b"
 	c.add("Release/shop", "Secret/new")

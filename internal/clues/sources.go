@@ -31,6 +31,9 @@ func From(clients *informer.Clients, catalog func() *kinds.Catalog) Sources {
 			if !known || !served.Watchable || served.Namespaced != (namespace != "") {
 				return informer.Source{}, apierrors.NewNotFound(schema.GroupResource{Group: kind.Group, Resource: kind.Kind}, "")
 			}
+			if lean, known := clients.Lean(served.Resource, namespace); known {
+				return lean, nil
+			}
 			return clients.Source(served.Resource, namespace, cause.NeedsWhole(kind)), nil
 		})
 	}

@@ -51,14 +51,16 @@ type Options struct {
 	Clients *informer.Clients
 	// Poll is for an operator that may not watch CRDs and APIServices.
 	Poll bool
-	// OnCatalog is called after each new catalog.
-	OnCatalog func()
+	// OnCatalog is called after each new catalog, with the kinds that are no longer as they were.
+	OnCatalog func(changed []schema.GroupKind)
 	// OnCRD is called after each change to a CRD.
 	OnCRD func()
 }
 
 // Watcher keeps the catalog of served kinds up to date.
 type Watcher struct {
+	Traits TraitsCache
+
 	options     Options
 	catalog     atomic.Pointer[kinds.Catalog]
 	hint        informer.Signal
@@ -141,7 +143,7 @@ func (d *Watcher) refresh(ctx context.Context) bool {
 	}
 	if !catalog.Equal(previous) {
 		d.catalog.Store(catalog)
-		d.options.OnCatalog()
+		d.options.OnCatalog(catalog.Changed(previous))
 	}
 	return !catalog.Partial()
 }

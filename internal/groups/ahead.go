@@ -67,12 +67,12 @@ func (c *Cache) assume(group *assumed) {
 	key := keyOf(group.Record)
 	c.ahead.set(key, group)
 	// The event may have come first.
-	if newest, _ := c.Get(key); newest != group.Record {
+	if newest, _ := c.get(key); newest != group.Record {
 		c.ahead.set(key, nil)
 	}
 }
 
-// Wrote has Get return a group as a status write has left it, and returns that.
+// Wrote has the cache return a group as a status write has left it, and returns that.
 func (c *Cache) Wrote(before *Record, version string, status v1alpha1.ResourceGroupStatus) *Record {
 	after, group := *before, *before.ResourceGroup
 	group.ResourceVersion, group.Status = version, status
@@ -84,9 +84,9 @@ func (c *Cache) Wrote(before *Record, version string, status v1alpha1.ResourceGr
 // Conflicted follows a write that someone else's came before. An event will tell of
 // theirs, unless the watch is down, and then the group is read by itself.
 func (c *Cache) Conflicted(ctx context.Context, key types.NamespacedName) {
-	if _, watch := c.Get(key); watch.Fresh() {
+	if _, watch := c.get(key); watch.Fresh() {
 		c.ahead.set(key, nil)
 	} else if group, err := c.client.read(ctx, key); err == nil {
-		c.assume(&assumed{Record: c.shrink(group)})
+		c.assume(&assumed{Record: Shrink(group, c.selection.Keeps(group))})
 	}
 }

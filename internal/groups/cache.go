@@ -2,7 +2,6 @@
 package groups
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,8 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,86 +19,111 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/discovery"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
 )
 
-// Selection says which groups are ours.
-type Selection struct {
-	// Namespaces limits what is watched at all. Empty means every namespace.
-	Namespaces []string
-	// Shard picks our groups by label.
-	Shard labels.Selector
-	// AdoptConfigSync takes the groups of Config Sync's own controller too.
-	AdoptConfigSync bool
-}
-
-// Scopes returns the namespaces to watch, where "" stands for all.
-func (s Selection) Scopes() []string {
-	if len(s.Namespaces) == 0 {
-		return []string{metav1.NamespaceAll}
-	}
-	return s.Namespaces
-}
-
-func (s Selection) ours(group *v1alpha1.ResourceGroup) bool {
-	return s.Shard.Matches(labels.Set(group.Labels)) &&
-		(s.AdoptConfigSync || group.Labels[v1alpha1.LabelManagedBy] != v1alpha1.ManagedByConfigSync)
-}
-
-// Cache holds every group in the watched namespaces: ours whole, and the rest
-// as summaries, since any of them may be a subgroup of ours.
+// Cache holds our groups whole, as the server picks them out. It holds the groups of
+// other shards as summaries, and only in the namespaces where one has been looked for.
 type Cache struct {
 	client    *Client
 	selection Selection
 	// parents wakes the groups that list a group.
-	parents   handler.EnqueueEventToChannel
-	informers map[string]*informer.Informer[*Record]
+	parents     handler.EnqueueEventToChannel
+	own, others *informer.Cover[lease.Share, *Record]
+	// lookedIn has, as its keys, the namespaces in which a group was not among our own.
+	lookedIn sync.Map
 	// subscriber is set once there is a queue to fill.
 	subscriber atomic.Pointer[func(types.NamespacedName)]
 	ahead      ahead
 
 	// OnEdit, if set before Start, hears of each group that comes, goes, or changes in more than its status.
-	OnEdit func(*v1alpha1.ResourceGroup)
+	// OnState hears of each listing.
+	OnEdit  func(*v1alpha1.ResourceGroup)
+	OnState func()
 }
 
 // NewCache returns a cache that announces changes of subgroups through events.
-func NewCache(client *Client, selection Selection, events handler.EnqueueEventToChannel) *Cache {
-	c := &Cache{client: client, selection: selection, parents: events, informers: map[string]*informer.Informer[*Record]{}}
+// namespaces is nil where nothing may be watched in the whole cluster.
+func NewCache(client *Client, selection Selection, namespaces *discovery.Namespaces, events handler.EnqueueEventToChannel) *Cache {
+	c := &Cache{client: client, selection: selection, parents: events, OnState: func() {}}
 	c.parents.Kind = kinds.ResourceGroupKind()
-	for _, namespace := range selection.Scopes() {
-		c.informers[namespace] = &informer.Informer[*Record]{}
+	own := informer.Coverage[lease.Share, *Record]{
+		Kind: v1alpha1.Kind,
+		Plan: func() (lease.Share, error) {
+			share, err := selection.Share()
+			if !share.Whole() && namespaces != nil && !namespaces.Listed() {
+				return share, errors.New("the namespaces have not been listed yet")
+			}
+			return share, err
+		},
+		Needed: func(share lease.Share) []string { return selection.needed(share, namespaces) },
+		Config: func(ctx context.Context, share lease.Share, namespace string) informer.Config[*Record] {
+			return c.config(ctx, namespace, selection.Shard.String(), func(group *v1alpha1.ResourceGroup) bool { return selection.keeps(share, group) })
+		},
 	}
+	if namespaces != nil {
+		own.Wide = namespaces.Wide
+	}
+	others := own
+	others.Plan = func() (lease.Share, error) { return lease.Share{}, nil }
+	others.Needed = c.neededOfOthers
+	others.Config = func(ctx context.Context, _ lease.Share, namespace string) informer.Config[*Record] {
+		return c.config(ctx, namespace, "", func(*v1alpha1.ResourceGroup) bool { return false })
+	}
+	c.own, c.others = informer.NewCover(own), informer.NewCover(others)
 	return c
+}
+
+func (c *Cache) config(ctx context.Context, namespace, selector string, ours func(*v1alpha1.ResourceGroup) bool) informer.Config[*Record] {
+	parents := c.parents
+	parents.Done = ctx.Done()
+	return informer.Config[*Record]{
+		Source: c.client.Source(namespace).Labelled(selector),
+		Shrink: func(obj runtime.Object) *Record {
+			// A copy, since an item would keep its whole page of a list alive.
+			group := *obj.(*v1alpha1.ResourceGroup)
+			return Shrink(&group, ours(&group))
+		},
+		Handler: c.handler(parents),
+		OnState: func() {
+			for _, record := range c.own.List() {
+				if namespace == metav1.NamespaceAll || namespace == record.Namespace {
+					c.wake(record)
+				}
+			}
+			ancestors := parents
+			ancestors.Kind = LinksKind()
+			parents.WakeKind(namespace)
+			ancestors.WakeKind(namespace)
+			c.OnState()
+		},
+	}
+}
+
+// neededOfOthers leaves out the namespaces in which no group is listed any more, unless someone follows edits.
+func (c *Cache) neededOfOthers(lease.Share) (needed []string) {
+	for key := range c.lookedIn.Range {
+		if namespace := key.(string); c.OnEdit != nil || c.parents.Map.HasKind(kinds.ResourceGroupKind(), namespace) || c.parents.Map.HasKind(LinksKind(), namespace) {
+			needed = append(needed, namespace)
+		}
+	}
+	return needed
 }
 
 // Start watches until ctx ends.
 func (c *Cache) Start(ctx context.Context) error {
-	parents := c.parents
-	parents.Done = ctx.Done()
-	var running sync.WaitGroup
-	for namespace, groups := range c.informers {
-		running.Go(func() {
-			groups.Run(informer.Logging(ctx, v1alpha1.Kind, namespace), informer.Config[*Record]{
-				Source:  c.client.Source(namespace),
-				Shrink:  c.shrink,
-				Handler: c.handler(parents),
-				OnState: func() {
-					c.edited(c.All()...)
-					c.WakeAll()
-				},
-			})
-		})
-	}
-	running.Wait()
+	var others sync.WaitGroup
+	defer others.Wait()
+	others.Go(func() { c.others.Run(ctx) })
+	c.own.Run(ctx)
 	return nil
 }
 
-func (c *Cache) shrink(obj runtime.Object) *Record {
-	// A copy, since an item would keep its whole page of a list alive.
-	group := *obj.(*v1alpha1.ResourceGroup)
-	return Shrink(&group, c.selection.ours(&group))
-}
+// Replan must be called when the share, or the list of namespaces, may be another.
+func (c *Cache) Replan() { c.own.Replan() }
 
 // LinksKind stands, in the resource map, for the subgroups that a group lists. A link
 // added far down can close a cycle, while a verdict there matters only to the group above it.
@@ -118,7 +142,9 @@ func (c *Cache) handler(parents handler.EnqueueEventToChannel) cache.ResourceEve
 			ancestors.OnAdd(obj, false)
 		},
 		UpdateFunc: func(old, obj any) {
-			c.ahead.catchUp(obj.(*Record))
+			if obj.(*Record).Ours {
+				c.ahead.catchUp(obj.(*Record))
+			}
 			if !old.(*Record).sameButForStatus(obj.(*Record)) {
 				c.edited(old.(*Record), obj.(*Record))
 			}
@@ -174,45 +200,49 @@ func (c *Cache) WakeAll() {
 	}
 }
 
-// All returns every group, in no order.
-func (c *Cache) All() (all []*Record) {
-	for _, groups := range c.informers {
-		all = append(all, groups.List()...)
+// All returns our groups, and perhaps others, in no order.
+func (c *Cache) All() []*Record { return c.own.List() }
+
+// Ours returns a group that this operator keeps, or nil.
+func (c *Cache) Ours(key types.NamespacedName) *Record {
+	if record, _ := c.get(key); record != nil && record.Ours && c.selection.Keeps(record.ResourceGroup) {
+		return record.unpacked()
 	}
-	return all
+	return nil
 }
 
-// Get returns a group, or nil, and the state that says whether to believe that.
-func (c *Cache) Get(key types.NamespacedName) (*Record, informer.State) {
-	groups := cmp.Or(c.informers[metav1.NamespaceAll], c.informers[key.Namespace])
-	if groups == nil {
-		return nil, informer.State{Phase: informer.Failing, Err: fmt.Errorf("namespace %s is not watched", key.Namespace)}
-	}
+func (c *Cache) get(key types.NamespacedName) (*Record, informer.State) {
 	// In this order, an event between the two cannot take the group back in time.
 	assumed := c.ahead.get(key)
-	record, _, state := groups.Get(key)
+	record, _, _, state := c.own.Get(key)
 	if record != nil && assumed.outranks(record) {
 		return assumed.Record, state
 	}
 	return record, state
 }
 
-// Synced reports whether every first listing has ended, well or badly.
-func (c *Cache) Synced() bool {
-	for _, groups := range c.informers {
-		if groups.State().Phase == informer.Syncing {
-			return false
+// Find returns a group of any shard, or nil, and the state that says whether to believe that.
+func (c *Cache) Find(key types.NamespacedName) (*Record, informer.State) {
+	if len(c.selection.Namespaces) > 0 && !slices.Contains(c.selection.Namespaces, key.Namespace) || len(content.IsDNS1123Label(key.Namespace)) > 0 {
+		return nil, informer.State{Phase: informer.Ready}
+	}
+	if share, _ := c.selection.Share(); share.Has(key.Namespace) {
+		if record, state := c.get(key); record != nil || c.selection.Shard.Empty() {
+			return record, state
 		}
 	}
-	return true
+	c.lookedIn.Store(key.Namespace, true)
+	record, _, _, state := c.others.Get(key)
+	return record, state
 }
+
+// Synced reports whether the first listing of our groups has ended, well or badly.
+func (c *Cache) Synced() bool { return c.own.State().Phase != informer.Syncing }
 
 // Check is the readiness check: it fails unless the cache can be trusted.
 func (c *Cache) Check(*http.Request) error {
-	for _, groups := range c.informers {
-		if state := groups.State(); state.Phase != informer.Ready {
-			return errors.Join(fmt.Errorf("the group cache is %s", state.Phase), state.Err)
-		}
+	if state := c.own.State(); state.Phase != informer.Ready {
+		return errors.Join(fmt.Errorf("the group cache is %s", state.Phase), state.Err)
 	}
 	return nil
 }

@@ -2,19 +2,23 @@ package groups
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 	"testing"
 
+	gocmp "github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/randfill"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
 	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
 
@@ -42,7 +46,7 @@ func TestOnlyOurGroupsAreKeptWhole(t *testing.T) {
 		"Config Sync's":   {shard, configSyncs, false},
 		"adopted from it": {adopting, configSyncs, true},
 	} {
-		record := (&Cache{selection: c.selection}).shrink(stored(c.labels))
+		record := Shrink(stored(c.labels), c.selection.keeps(lease.Share{}, stored(c.labels)))
 		if record.Ours != c.ours || (len(record.Spec.Resources) > 0) != c.ours || (len(record.Annotations) > 0) != c.ours {
 			t.Errorf("%s: kept %+v", name, record.ResourceGroup)
 		}
@@ -56,7 +60,7 @@ func TestVerdictWakesParentsAndOnlyALinkWakesAncestors(t *testing.T) {
 	woken, members := make(chan event.GenericEvent, 10), &resourcemap.Map{}
 	members.Add(types.NamespacedName{Name: "parent"}, resourcemap.GKNN{GroupKind: kinds.ResourceGroupKind(), Namespace: "ns", Name: "app"})
 	members.Add(types.NamespacedName{Name: "ancestor"}, resourcemap.GKNN{GroupKind: LinksKind(), Namespace: "ns", Name: "app"})
-	c := NewCache(nil, Selection{}, handler.EnqueueEventToChannel{Map: members, Channel: woken})
+	c := NewCache(nil, Selection{}, nil, handler.EnqueueEventToChannel{Map: members, Channel: woken})
 	for want, change := range map[string]func(*v1alpha1.ResourceGroup){
 		"":         func(g *v1alpha1.ResourceGroup) { g.Spec.Resources[0].Name = "b" },
 		"parent":   func(g *v1alpha1.ResourceGroup) { g.DeletionTimestamp = &metav1.Time{} },
@@ -107,6 +111,24 @@ func TestOwnWriteStandsInUntilTheInformerHasCaughtUp(t *testing.T) {
 		known.set(types.NamespacedName{}, &c.written)
 		if known.catchUp(at(c.cached)); (len(known.groups) > 0) != c.standsIn {
 			t.Errorf("%s: want %t", name, c.standsIn)
+		}
+	}
+}
+
+func TestPackingLosesNothing(t *testing.T) {
+	filler := randfill.NewWithSeed(1).NilChance(0.3).NumElements(1, 2)
+	for range 200 {
+		// Each differs from the one before in one field, so that a field which is not compared will show.
+		group, entry := stored(nil), v1alpha1.ResourceStatus{}
+		group.Spec.Resources = nil
+		for i := range 3 * lookBack {
+			fields := reflect.ValueOf(&entry).Elem()
+			filler.Fill(fields.Field(i % fields.NumField()).Addr().Interface())
+			group.Spec.Resources, group.Status.ResourceStatuses = append(group.Spec.Resources, entry.ObjectRef), append(group.Status.ResourceStatuses, entry)
+		}
+		record := Shrink(group.DeepCopy(), true)
+		if diff := gocmp.Diff(group.Status, record.unpacked().Status); diff != "" || len(record.packed.shapes) == len(group.Spec.Resources) {
+			t.Fatalf("%d shapes: %s", len(record.packed.shapes), diff)
 		}
 	}
 }

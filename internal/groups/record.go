@@ -27,6 +27,18 @@ type Record struct {
 	State member.State
 	// Subgroups are the groups that it lists, under either heading.
 	Subgroups []types.NamespacedName
+	// packed, if set, stands in for the entries of the status. Cache.Ours puts them back.
+	packed *packedEntries
+}
+
+func (r *Record) unpacked() *Record {
+	if r.packed == nil {
+		return r
+	}
+	whole, group := *r, *r.ResourceGroup
+	group.Status.ResourceStatuses = r.packed.unpack(group.Spec.Resources)
+	whole.ResourceGroup, whole.packed = &group, nil
+	return &whole
 }
 
 // Shrink takes over a group and reduces it to a record.
@@ -34,6 +46,9 @@ func Shrink(group *v1alpha1.ResourceGroup, ours bool) *Record {
 	record := &Record{ResourceGroup: group, Ours: ours, State: rollup.OfSubgroup(group), Subgroups: kinds.Subgroups(group)}
 	if ours {
 		shareStrings(group)
+		if record.packed = pack(group.Spec.Resources, group.Status.ResourceStatuses); record.packed != nil {
+			group.Status.ResourceStatuses = nil
+		}
 		record.BaseSize = rollup.Size(v1alpha1.ResourceGroup{TypeMeta: group.TypeMeta, ObjectMeta: group.ObjectMeta, Spec: group.Spec})
 	} else {
 		group.Spec, group.Status = v1alpha1.ResourceGroupSpec{}, v1alpha1.ResourceGroupStatus{}
@@ -70,12 +85,9 @@ func shareStrings(group *v1alpha1.ResourceGroup) {
 		share(&ref.Group, &ref.Kind, &ref.Namespace)
 	}
 	// JSON's decoder leaves room for more.
-	group.Spec.Resources, group.Status.ResourceStatuses = slices.Clone(group.Spec.Resources), slices.Clone(group.Status.ResourceStatuses)
+	group.Spec.Resources = slices.Clone(group.Spec.Resources)
 	for i := range group.Status.ResourceStatuses {
 		entry := &group.Status.ResourceStatuses[i]
-		if i < len(group.Spec.Resources) && entry.ObjectRef == group.Spec.Resources[i] {
-			entry.ObjectRef = group.Spec.Resources[i]
-		}
 		share((*string)(&entry.Status))
 		for j := range entry.Conditions {
 			c := &entry.Conditions[j]

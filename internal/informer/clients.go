@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -25,6 +27,7 @@ type Clients struct {
 	metadata  metadata.Interface
 	// These are typed, each for one API version.
 	Groups, Rules, Core rest.Interface
+	apps, batch         rest.Interface
 }
 
 // NewClients makes no request.
@@ -38,7 +41,7 @@ func NewClients(config *rest.Config) (*Clients, error) {
 	}
 	scheme := runtime.NewScheme()
 	failures := []error{
-		v1alpha1.AddToScheme(scheme), rulesv1alpha1.AddToScheme(scheme), corev1.AddToScheme(scheme),
+		v1alpha1.AddToScheme(scheme), rulesv1alpha1.AddToScheme(scheme), corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), batchv1.AddToScheme(scheme),
 	}
 	typed := func(version schema.GroupVersion, path, contentType string) rest.Interface {
 		config := rest.CopyConfig(config)
@@ -52,6 +55,8 @@ func NewClients(config *rest.Config) (*Clients, error) {
 		Groups: typed(v1alpha1.GroupVersion, "/apis", runtime.ContentTypeJSON),
 		Rules:  typed(rulesv1alpha1.GroupVersion, "/apis", runtime.ContentTypeJSON),
 		Core:   typed(corev1.SchemeGroupVersion, "/api", runtime.ContentTypeProtobuf),
+		apps:   typed(appsv1.SchemeGroupVersion, "/apis", runtime.ContentTypeProtobuf),
+		batch:  typed(batchv1.SchemeGroupVersion, "/apis", runtime.ContentTypeProtobuf),
 	}
 	var dynamicErr, metadataErr, discoveryErr error
 	c.Dynamic, dynamicErr = dynamic.NewForConfigAndClient(config, connection)

@@ -107,6 +107,13 @@ func (i *Informer[T]) List() []T {
 	return slices.Collect(maps.Values(i.store))
 }
 
+// Len counts the objects.
+func (i *Informer[T]) Len() int {
+	i.mu.RLock()
+	defer i.mu.RUnlock()
+	return len(i.store)
+}
+
 // State says whether the store can be trusted.
 func (i *Informer[T]) State() State {
 	i.mu.RLock()

@@ -148,6 +148,16 @@ func (c *Catalog) OfType(typed string) []Kind {
 // Partial reports whether some API did not answer.
 func (c *Catalog) Partial() bool { return len(c.broken) > 0 }
 
+// Changed returns the kinds of an earlier catalog, which may be nil, that are now different or gone.
+func (c *Catalog) Changed(earlier *Catalog) (changed []schema.GroupKind) {
+	for name, kind := range cmp.Or(earlier, c).kinds {
+		if c.kinds[name] != kind {
+			changed = append(changed, name)
+		}
+	}
+	return changed
+}
+
 // Equal reports whether both catalogs resolve every reference alike.
 func (c *Catalog) Equal(other *Catalog) bool {
 	return other != nil && maps.Equal(c.kinds, other.kinds) && maps.Equal(c.broken, other.broken)

@@ -48,7 +48,7 @@ func TestLeaderStandsByThroughAnOutageAndThenLeadsAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := &lock{LeaseLock: resourcelock.LeaseLock{LockConfig: resourcelock.ResourceLockConfig{Identity: "me"}}}
 		var changes atomic.Int32
-		lease := &Lease{lock: server, changed: func() { changes.Add(1) }}
+		lease := newLease(server, informertest.NewServer().Source(), "own", -1, func() { changes.Add(1) })
 		if lease.Held() {
 			t.Fatal("held before the election")
 		}

@@ -3,7 +3,6 @@ package sources
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -40,7 +39,7 @@ func (o *objects) Run(ctx context.Context) {
 		Source: informer.Lazy(func() (informer.Source, error) {
 			kind, served := o.options.Discovery.Catalog().Kind(o.at.kind)
 			if !served {
-				return informer.Source{}, errors.New("the kind is no longer served")
+				return informer.Source{}, informer.ErrNotServed
 			}
 			return o.options.Clients.Source(kind.Resource, o.at.namespace, true), nil
 		}),

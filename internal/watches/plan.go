@@ -24,9 +24,12 @@ type Plan struct {
 	// Judge lacks the traits, which only the whole CRD shows. Definition stands for them.
 	Judge      health.Judge
 	Definition discovery.Definition
+	// Traits, if set, saves reading the CRD for each namespace.
+	Traits *discovery.TraitsCache
 }
 
-func (p Plan) equal(other Plan) bool {
+// Equal implements informer.Plan.
+func (p Plan) Equal(other Plan) bool {
 	source := func(rule *health.Rule) health.Source {
 		if rule == nil {
 			return health.Source{}
@@ -39,12 +42,17 @@ func (p Plan) equal(other Plan) bool {
 // Config has an informer list and judge the plan's kind. Whom it tells is left to the caller.
 func (p Plan) Config(clients *informer.Clients, namespace string) informer.Config[Record] {
 	var prepared atomic.Pointer[health.Judge]
+	source := clients.Source(p.Kind.Resource, namespace, p.Judge.NeedsWhole(p.Kind.GroupKind))
+	// A rule may read any field.
+	if lean, known := clients.Lean(p.Kind.Resource, namespace); known && p.Judge.Rule == nil {
+		source = lean
+	}
 	return informer.Config[Record]{
-		Source: clients.Source(p.Kind.Resource, namespace, p.Judge.NeedsWhole(p.Kind.GroupKind)),
+		Source: source,
 		Prepare: func(ctx context.Context) (err error) {
 			judge := p.Judge
 			if !judge.Plain {
-				judge.Traits, err = discovery.Traits(ctx, clients.Dynamic, p.Kind)
+				judge.Traits, err = p.Traits.Get(ctx, clients.Dynamic, p.Kind, p.Definition)
 			}
 			prepared.Store(&judge)
 			return err
@@ -55,8 +63,6 @@ func (p Plan) Config(clients *informer.Clients, namespace string) informer.Confi
 		},
 	}
 }
-
-var errNotServed = errors.New("the kind is no longer served")
 
 // Planner says how each kind is to be watched.
 type Planner struct {
@@ -69,7 +75,7 @@ type Planner struct {
 func (p Planner) Plan(groupKind schema.GroupKind) (Plan, error) {
 	kind, served := p.Discovery.Catalog().Kind(groupKind)
 	if !served {
-		return Plan{}, errNotServed
+		return Plan{}, informer.ErrNotServed
 	}
 	if p.Rules == nil {
 		return Plan{Kind: kind, Judge: health.Judge{Plain: true}}, nil
@@ -82,5 +88,5 @@ func (p Planner) Plan(groupKind schema.GroupKind) (Plan, error) {
 	if !known {
 		return Plan{}, errors.New("the listing of CRDs has not finished")
 	}
-	return Plan{Kind: kind, Judge: health.Judge{Rule: compiled.For(groupKind, kind.Resource.Resource)}, Definition: definition}, nil
+	return Plan{Kind: kind, Judge: health.Judge{Rule: compiled.For(groupKind, kind.Resource.Resource)}, Definition: definition, Traits: &p.Discovery.Traits}, nil
 }

@@ -1,12 +1,18 @@
-// Package watches decides which members' informers run: one for each kind that
-// some group refers to, at the version that discovery names, for as long as needed.
+// Package watches decides which members' informers run: for each kind that some group
+// refers to, at the version that discovery names, where and for as long as it is needed.
 package watches
 
 import (
 	"context"
+	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
@@ -22,37 +28,62 @@ type Options struct {
 	Config func(plan Plan, namespace string) informer.Config[Record]
 	// Events is the handler for member events, less its Kind and Done.
 	Events handler.EnqueueEventToChannel
-	// PerNamespace runs an informer per kind and namespace, and none cluster-wide.
-	PerNamespace bool
+	// Wide is an informer.Coverage's.
+	Wide func(needed int, wideAlready bool) bool
 	// OnNotFound is called when the server denies serving a kind.
 	OnNotFound func()
 }
 
-// scope is what one informer covers. The namespace "" stands for all.
-type scope struct {
-	kind      schema.GroupKind
-	namespace string
-}
-
 // Watches is the only source of member state.
 type Watches struct {
-	options Options
-	pool    *informer.Pool[scope, *kindWatch]
+	options  Options
+	pool     *informer.Pool[schema.GroupKind, *kindWatch]
+	removals Removals
+}
+
+type kindWatch struct {
+	kind schema.GroupKind
+	*informer.Cover[Plan, Record]
 }
 
 // New returns Watches that do nothing until they are started.
 func New(options Options) *Watches {
 	w := &Watches{options: options}
-	w.pool = informer.NewPool(
-		func(at scope) *kindWatch {
-			return &kindWatch{options: &w.options, at: at, replan: informer.NewSignal()}
-		},
-		func(at scope, watched *kindWatch) bool {
-			watched.removals.forgetUnlisted(options.Events.Map)
-			return options.Events.Map.HasKind(at.kind, at.namespace)
-		})
+	w.pool = informer.NewPool(w.watch, func(kind schema.GroupKind, _ *kindWatch) bool {
+		w.removals.forgetUnlisted(options.Events.Map)
+		return options.Events.Map.HasKind(kind, metav1.NamespaceAll)
+	})
 	return w
 }
+
+func (w *Watches) watch(kind schema.GroupKind) *kindWatch {
+	return &kindWatch{kind, informer.NewCover(informer.Coverage[Plan, Record]{
+		Kind: kind.String(),
+		Plan: func() (Plan, error) { return w.options.Plan(kind) },
+		Needed: func(plan Plan) []string {
+			if !plan.Kind.Namespaced {
+				return []string{metav1.NamespaceAll}
+			}
+			return slices.DeleteFunc(w.options.Events.Map.Namespaces(kind), func(name string) bool { return !isNamespace(name) })
+		},
+		Wide: w.options.Wide,
+		Config: func(ctx context.Context, plan Plan, namespace string) informer.Config[Record] {
+			events := w.options.Events
+			events.Kind, events.Done = kind, ctx.Done()
+			config := w.options.Config(plan, namespace)
+			config.Handler = w.removals.Handler(events)
+			config.OnState = func() { events.WakeKind(namespace) }
+			config.OnError = func(err error) {
+				if apierrors.IsNotFound(err) {
+					w.options.OnNotFound()
+				}
+			}
+			return config
+		},
+	})}
+}
+
+func isNamespace(name string) bool { return len(content.IsDNS1123Label(name)) == 0 }
 
 // Start runs the informers until ctx ends.
 func (w *Watches) Start(ctx context.Context) error { return w.pool.Start(ctx) }
@@ -60,17 +91,28 @@ func (w *Watches) Start(ctx context.Context) error { return w.pool.Start(ctx) }
 // Look returns a member's state without waiting, and has its kind watched if it
 // was not. The member must be in the resource map, or the watch will not last.
 func (w *Watches) Look(kind kinds.Kind, key resourcemap.GKNN) member.State {
-	at := scope{kind: key.GroupKind}
-	if w.options.PerNamespace {
-		at.namespace = key.Namespace
+	resource := kind.Resource.GroupResource()
+	switch record, found, plan, watch := w.pool.Get(key.GroupKind).Get(types.NamespacedName{Namespace: key.Namespace, Name: key.Name}); {
+	case !found && kind.Namespaced && !isNamespace(key.Namespace):
+		return member.Absent(key)
+	case watch.Phase == informer.Syncing && watch.Err != nil:
+		return member.Unseen(v1alpha1.Unknown, v1alpha1.ReasonSyncing, watch.Err.Error())
+	// A kind that has come back at another scope is keyed in another way.
+	case watch.Phase == informer.Syncing || plan.Kind.Namespaced != kind.Namespaced:
+		return member.Listing(resource)
+	case watch.Phase == informer.Failing:
+		return member.Unwatched(resource, watch.Err)
+	case found:
+		return record.State()
+	default:
+		return w.removals.Absent(key)
 	}
-	return w.pool.Get(at).look(kind, key)
 }
 
 // Replan must be called whenever Options.Plan may answer differently.
 func (w *Watches) Replan() {
 	for _, watched := range w.pool.All() {
-		watched.replan.Raise()
+		watched.Replan()
 	}
 }
 
@@ -78,10 +120,7 @@ func (w *Watches) Replan() {
 func (w *Watches) Phases() map[schema.GroupKind]informer.Phase {
 	phases := map[schema.GroupKind]informer.Phase{}
 	for _, watched := range w.pool.All() {
-		kind := watched.at.kind
-		if phase := watched.phase(); phases[kind] == "" || phases[kind] == informer.Ready || phase == informer.Failing {
-			phases[kind] = phase
-		}
+		phases[watched.kind] = watched.State().Phase
 	}
 	return phases
 }

@@ -88,7 +88,7 @@ func TestNothingIsJudgedWithoutAPlan(t *testing.T) {
 			t.Errorf("message: %q", got)
 		}
 		r.replan("v1")
-		r.expect(0, "v1", true)
+		r.expect(time.Second, "v1", true)
 		r.replan("v1")
 		r.expect(time.Minute, "v1", false)
 	})
@@ -98,7 +98,7 @@ func TestOldPlanServesUntilTheNewOneHasListed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
 		r.replan("v1")
-		r.expect(0, "v1", true)
+		r.expect(time.Second, "v1", true)
 		r.server.Slow(50 * time.Second)
 		r.replan("v2")
 		r.expect(49*time.Second, "v1", false)
@@ -110,10 +110,10 @@ func TestNewPlanThatCannotBeListedShows(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
 		r.replan("v1")
-		r.expect(0, "v1", true)
+		r.expect(time.Second, "v1", true)
 		r.server.Refuse(apierrors.NewServiceUnavailable("down"), "list")
 		r.replan("v2")
-		r.expect(0, v1alpha1.ReasonAPIUnavailable, true)
+		r.expect(time.Second, v1alpha1.ReasonAPIUnavailable, true)
 	})
 }
 
@@ -121,9 +121,9 @@ func TestRemovalOfAJobOutlastsThePlan(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
 		r.replan("v1")
-		r.expect(0, "v1", true)
+		r.expect(time.Second, "v1", true)
 		r.server.Delete("a")
-		r.expect(0, v1alpha1.ReasonNotFound, true)
+		r.expect(time.Second, v1alpha1.ReasonNotFound, true)
 		r.replan("v2")
 		r.expect(time.Minute, v1alpha1.ReasonNotFound, true)
 		if got := r.look(); got.Removed == nil || got.Removed.Last.Reason != "v1" {

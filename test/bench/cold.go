@@ -30,7 +30,7 @@ const (
 
 // coldStart is the median figures of some cold starts.
 type coldStart struct {
-	took, floor time.Duration
+	took, floor, handover time.Duration
 	usage
 	requests
 }
@@ -60,9 +60,12 @@ func (b *bench) populate(ctx context.Context, n int) ([]client.Object, error) {
 	return groups, b.create(ctx, objs...)
 }
 
-func (b *bench) coldStreaming(ctx context.Context) (err error) {
-	if b.base, err = b.cold(ctx, b.groups, b.runs); err == nil {
-		b.reportCold(fmt.Sprintf("Cold start, %d groups of %d, streaming", b.groups, coldMembers), b.base, 100)
+func (b *bench) coldStreaming(ctx context.Context) error {
+	c, err := b.cold(ctx, b.groups, b.runs)
+	if err == nil {
+		b.reportCold(fmt.Sprintf("Cold start, %d groups of %d, streaming", b.groups, coldMembers), c, 100)
+		b.reportHandover(c)
+		b.tenth[b.binary] = c
 	}
 	return err
 }
@@ -88,7 +91,7 @@ func (b *bench) restart(ctx context.Context, mode localcluster.ListMode) error {
 
 func (b *bench) reportCold(workload string, c coldStart, maxReads float64) {
 	b.reportRatio(workload, c.took, c.floor, 2)
-	b.report("… peak resident memory", "%.0f MiB", c.peakMiB, 80)
+	b.report("… peak resident memory", "%.0f MiB", c.peakMiB, 55)
 	b.report("… processor time", "%.1f s", c.cpuSeconds, 3)
 	b.report("… read requests", "%.0f", c.reads, maxReads)
 	b.report("… status writes", "%.0f", c.statusWrites, float64(b.groups))
@@ -101,11 +104,12 @@ func (b *bench) coldLarge(ctx context.Context) error {
 		return err
 	}
 	b.reportRatio(fmt.Sprintf("Cold start, %d groups of %d, streaming", times*b.groups, coldMembers), c.took, c.floor, noTarget)
-	if b.base.took > 0 {
-		b.report("… time, against a tenth of the size", "%.1f×", float64(c.took)/float64(b.base.took), times)
-		b.report("… processor time, against a tenth of the size", "%.1f×", c.cpuSeconds/b.base.cpuSeconds, times)
+	if tenth, measured := b.tenth[b.binary]; measured {
+		b.report("… time, against a tenth of the size", "%.1f×", float64(c.took)/float64(tenth.took), times)
+		b.report("… processor time, against a tenth of the size", "%.1f×", c.cpuSeconds/tenth.cpuSeconds, times)
 	}
-	b.report("… peak resident memory", "%.0f MiB", c.peakMiB, 305)
+	b.report("… peak resident memory", "%.0f MiB", c.peakMiB, 160)
+	b.reportHandover(c)
 	return nil
 }
 
@@ -115,13 +119,21 @@ func (b *bench) cold(ctx context.Context, n, runs int) (median coldStart, err er
 		return median, err
 	}
 	var all []coldStart
-	for range runs {
+	var handover time.Duration
+	for run := range runs {
 		var c coldStart
 		var written []v1alpha1.ResourceGroup
 		if c.took, written, err = b.timeGroups(ctx, groups, func() (func() error, error) { return b.coldOperator(&c) }); err != nil {
 			return median, err
 		}
-		if c.floor, _, err = b.timeGroups(ctx, groups, func() (func() error, error) { return func() error { return nil }, b.coldFloor(ctx, written) }); err != nil {
+		// The floor leaves each group with the right status, as a leader would have.
+		thenHandOver := func() (err error) {
+			if run == 0 {
+				handover, err = b.handOver(ctx, n-1)
+			}
+			return err
+		}
+		if c.floor, _, err = b.timeGroups(ctx, groups, func() (func() error, error) { return thenHandOver, b.coldFloor(ctx, written) }); err != nil {
 			return median, err
 		}
 		all = append(all, c)
@@ -134,9 +146,10 @@ func (b *bench) cold(ctx context.Context, n, runs int) (median coldStart, err er
 		return quantile(values, 0.5)
 	}
 	return coldStart{
+		handover: handover,
 		took:     time.Duration(of(func(c coldStart) float64 { return float64(c.took) })),
 		floor:    time.Duration(of(func(c coldStart) float64 { return float64(c.floor) })),
-		usage:    usage{of(func(c coldStart) float64 { return c.peakMiB }), of(func(c coldStart) float64 { return c.cpuSeconds })},
+		usage:    usage{peakMiB: of(func(c coldStart) float64 { return c.peakMiB }), cpuSeconds: of(func(c coldStart) float64 { return c.cpuSeconds })},
 		requests: requests{reads: of(func(c coldStart) float64 { return c.reads }), statusWrites: of(func(c coldStart) float64 { return c.statusWrites })},
 	}, nil
 }
@@ -193,6 +206,9 @@ func (b *bench) coldOperator(into *coldStart) (finish func() error, err error) {
 		var usageErr, requestsErr error
 		into.usage, usageErr = operator.usage()
 		into.requests, requestsErr = operator.requests()
+		if b.profile != "" {
+			profiling.Go(func() error { return saveProfile("http://"+pprof+"/debug/pprof/heap?gc=1", b.profile+".heap") })
+		}
 		return errors.Join(usageErr, requestsErr, profiling.Wait())
 	}, nil
 }

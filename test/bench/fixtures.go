@@ -101,7 +101,7 @@ func each(n, workers int, do func(i int) error) error {
 	return work.Wait()
 }
 
-// create creates objects, and first their namespaces.
+// create creates objects, and first their namespaces. A part that is run again finds some there already.
 func (b *bench) create(ctx context.Context, objs ...client.Object) error {
 	namespaces := sets.New[string]()
 	for _, obj := range objs {
@@ -114,7 +114,7 @@ func (b *bench) create(ctx context.Context, objs ...client.Object) error {
 	}
 	return each(len(objs), 32, func(i int) error {
 		// A copy takes the reply, so that this process stays small.
-		return b.cluster.Client.Create(ctx, objs[i].DeepCopyObject().(client.Object))
+		return client.IgnoreAlreadyExists(b.cluster.Client.Create(ctx, objs[i].DeepCopyObject().(client.Object)))
 	})
 }
 

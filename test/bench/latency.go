@@ -72,6 +72,10 @@ func (b *bench) newProbe(ctx context.Context, namespace string) (*probe, error) 
 	})
 }
 
+func (p *probe) remove(ctx context.Context) error {
+	return errors.Join(p.deleteGroups(ctx, p.namespace), p.cluster.Client.DeleteAllOf(ctx, widget("", ""), client.InNamespace(p.namespace)))
+}
+
 // relay is the floor. It writes a status of the same size as the operator's.
 func (p *probe) relay(ctx context.Context) error {
 	var list v1alpha1.ResourceGroupList
@@ -173,7 +177,7 @@ func (b *bench) latency(ctx context.Context) error {
 	}
 	b.reportRatio("200 updates a second: latency, 99th percentile", quantile(ours, 0.99), quantile(floor, 0.99), noTarget)
 	b.report("… processor time per event", "%.2f ms", (after.cpuSeconds-before.cpuSeconds)*1000/(b.steady.Seconds()*rate), noTarget)
-	return errors.Join(b.deleteGroups(ctx, namespace), b.cluster.Client.DeleteAllOf(ctx, widget("", ""), client.InNamespace(namespace)))
+	return p.remove(ctx)
 }
 
 // crowd measures a quiet group while a member flaps that many groups, or one huge group, list.
@@ -221,5 +225,5 @@ func (b *bench) crowd(ctx context.Context) error {
 		worst, floorWorst := slices.Max(ours), slices.Max(floor)
 		b.row(c.workload, fmt.Sprintf("%.2f× (%s)", float64(worst)/float64(floorWorst), short(worst)), short(floorWorst), "≤ 1 s", worst.Seconds(), 1)
 	}
-	return nil
+	return errors.Join(b.deleteGroups(ctx, namespace), p.remove(ctx))
 }

@@ -9,9 +9,10 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -41,6 +42,10 @@ type size struct {
 	release, input int
 	// releases is the number of Helm releases that get a group.
 	releases int
+	// sharded is the number of groups in each namespace that shards divide, and scattered that of namespaces with one small group.
+	sharded, shardedMembers, scattered int
+	// crashing is the number of workloads in a crash loop, and nested that of groups in a chain.
+	crashing, nested int
 }
 
 // bench is one run.
@@ -50,20 +55,25 @@ type bench struct {
 	clients  *informer.Clients
 	operator *rest.Config
 	profile  string
-	rows     [][]string
-	// populated is how many groups have their members, and base is the first cold start.
+	table
+	// binary is the operator that is being measured, and baseline another to measure beside it.
+	binary, baseline string
+	// populated is how many groups have their members, and tenth is each binary's first cold start.
 	populated int
-	base      coldStart
+	tenth     map[string]coldStart
 }
 
 func main() {
 	tiny := flag.Bool("tiny", false, "use a size that only shows that the benchmark works")
-	only := flag.String("only", "", "run only the parts whose names match this `regexp`: helm, create, auto, latency, writes, cold, list, large, crowd")
-	profile := flag.String("profile", "", "write a processor profile of a cold start to this `file`")
+	only := flag.String("only", "", "run only the parts whose names match this `regexp`: helm, create, auto, latency, writes, unlisted, nested, shards, scope, cold, list, large, crowd, crashes")
+	baseline := flag.String("baseline", "", "measure the operator at this `path` too, beside this build")
+	profile := flag.String("profile", "", "write a processor profile of a cold start to this `file`, and one of the heap beside it")
 	flag.Parse()
-	b := &bench{size: size{groups: 100, unrelated: 10_000, runs: 3, quiet: 20, updates: 500, sharing: 1000, huge: 5000, steady: 15 * time.Second, release: 500, input: manifest.MaxInput, releases: 500}, profile: *profile}
+	b := &bench{size: size{groups: 100, unrelated: 10_000, runs: 3, quiet: 20, updates: 500, sharing: 1000, huge: 5000, steady: 15 * time.Second, release: 500, input: manifest.MaxInput, releases: 500,
+		sharded: 5, shardedMembers: 100, scattered: 200, crashing: 500, nested: 200}, profile: *profile, baseline: *baseline, tenth: map[string]coldStart{}}
 	if *tiny {
-		b.size = size{groups: 1, unrelated: 20, runs: 1, quiet: 2, updates: 20, sharing: 10, huge: 50, steady: time.Second, release: 10, input: 1 << 20, releases: 3}
+		b.size = size{groups: 1, unrelated: 20, runs: 1, quiet: 2, updates: 20, sharing: 10, huge: 50, steady: time.Second, release: 10, input: 1 << 20, releases: 3,
+			sharded: 1, shardedMembers: 4, scattered: 2, crashing: 2, nested: 2}
 	}
 	ctrllog.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
@@ -97,21 +107,37 @@ func (b *bench) run(only string) (err error) {
 	for _, part := range []struct {
 		name string
 		run  func(context.Context) error
+		// compared is whether the baseline runs it too.
+		compared bool
 	}{
-		{"helm", b.helm}, {"create", b.createAtTheLimit}, {"auto", b.autoGroups},
-		{"latency", b.latency}, {"writes", b.writes}, {"cold", b.coldStreaming}, {"list", b.coldListing}, {"large", b.coldLarge}, {"crowd", b.crowd},
+		{"helm", b.helm, false}, {"create", b.createAtTheLimit, false}, {"auto", b.autoGroups, false},
+		{"latency", b.latency, true}, {"writes", b.writes, true}, {"unlisted", b.unlisted, true}, {"nested", b.nestedGroups, true},
+		{"shards", b.shards, true}, {"scope", b.scope, false},
+		{"cold", b.coldStreaming, true}, {"list", b.coldListing, false}, {"large", b.coldLarge, true},
+		{"crowd", b.crowd, false}, {"crashes", b.crashLoops, true},
 	} {
-		if wanted.MatchString(part.name) {
-			fmt.Fprintln(os.Stderr, time.Now().Format(time.TimeOnly), part.name)
+		binaries := []string{filepath.Join(b.cluster.Root, "bin", "resourcegroup-operator")}
+		if part.compared && b.baseline != "" {
+			binaries = append(binaries, b.baseline)
+		}
+		for i, binary := range binaries {
+			if !wanted.MatchString(part.name) {
+				continue
+			}
+			fmt.Fprintln(os.Stderr, time.Now().Format(time.TimeOnly), part.name, binary)
+			// A file that the linker has just written is mapped in larger pieces, which would count as memory.
+			b.binary = filepath.Join(b.cluster.Dir, fmt.Sprint("operator-", i))
+			if err := exec.CommandContext(ctx, "cp", binary, b.binary).Run(); err != nil {
+				return fmt.Errorf("copying %s: %w", binary, err)
+			}
+			b.begin(i > 0)
 			if err := part.run(ctx); err != nil {
+				b.print(os.Stdout)
 				return fmt.Errorf("%s: %w", part.name, err)
 			}
 		}
 	}
-	fmt.Println("| Workload | Measured | Floor | Target | Met |\n| --- | --- | --- | --- | --- |")
-	for _, row := range b.rows {
-		fmt.Println("|", strings.Join(row, " | "), "|")
-	}
+	b.print(os.Stdout)
 	return nil
 }
 
@@ -129,28 +155,6 @@ func (b *bench) install(ctx context.Context) (err error) {
 		return err
 	}
 	return b.warm(ctx)
-}
-
-// noTarget marks a figure that is only reported.
-const noTarget = -1
-
-// report adds a figure whose target is an upper bound.
-func (b *bench) report(workload, format string, value, target float64) {
-	b.row(workload, fmt.Sprintf(format, value), "", fmt.Sprintf("≤ "+format, target), value, target)
-}
-
-// reportRatio adds a time, as a multiple of its floor.
-func (b *bench) reportRatio(workload string, took, floor time.Duration, target float64) {
-	ratio := float64(took) / float64(floor)
-	b.row(workload, fmt.Sprintf("%.2f× (%s)", ratio, short(took)), short(floor), fmt.Sprintf("≤ %.3g×", target), ratio, target)
-}
-
-func (b *bench) row(workload, measured, floor, bound string, value, target float64) {
-	met := map[bool]string{true: "yes", false: "no"}[value <= target]
-	if target == noTarget {
-		bound, met = "", ""
-	}
-	b.rows = append(b.rows, []string{workload, measured, floor, bound, met})
 }
 
 func short(d time.Duration) string {

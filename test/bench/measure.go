@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -45,7 +44,7 @@ func (b *bench) start(flags ...string) (*process, error) {
 		return nil, err
 	}
 	var err error
-	p.Operator, err = b.cluster.StartOperator(filepath.Join(b.cluster.Root, "bin", "resourcegroup-operator"), b.operator, flags...)
+	p.Operator, err = b.cluster.StartOperator(b.binary, b.operator, flags...)
 	return p, err
 }
 
@@ -99,24 +98,45 @@ func (p *process) requests() (count requests, err error) {
 	return count, nil
 }
 
-type usage struct{ peakMiB, cpuSeconds float64 }
+type usage struct{ peakMiB, cpuSeconds, receivedMiB float64 }
 
 func (p *process) usage() (usage, error) { return usageOf(p.PID()) }
+
+// awaitIdle waits until the operator has next to nothing to do.
+func (p *process) awaitIdle(ctx context.Context) error {
+	before := -1.0
+	return wait.PollUntilContextTimeout(ctx, calm, patience, false, func(context.Context) (bool, error) {
+		used, err := p.usage()
+		idle := used.cpuSeconds-before < 0.025
+		before = used.cpuSeconds
+		return idle, err
+	})
+}
+
+// costOf returns the processor time that the operator takes for an action.
+func (p *process) costOf(ctx context.Context, act func() error) (seconds float64, err error) {
+	idleErr := p.awaitIdle(ctx)
+	before, beforeErr := p.usage()
+	err = errors.Join(idleErr, beforeErr, act(), p.awaitIdle(ctx))
+	after, afterErr := p.usage()
+	return after.cpuSeconds - before.cpuSeconds, errors.Join(err, afterErr)
+}
 
 // usageOf reads /proc, since getrusage would count this process's memory from before the exec.
 func usageOf(pid int) (u usage, err error) {
 	status, statusErr := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	stat, statErr := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if err := errors.Join(statusErr, statErr); err != nil {
+	traffic, trafficErr := os.ReadFile(fmt.Sprintf("/proc/%d/io", pid))
+	if err := errors.Join(statusErr, statErr, trafficErr); err != nil {
 		return u, err
 	}
 	_, peak, _ := strings.Cut(string(status), "VmHWM:")
 	_, counters, _ := strings.Cut(string(stat), ") ")
-	var kiB, user, system float64
+	var kiB, user, system, received float64
 	fields := strings.Fields(counters)
-	_, err = fmt.Sscan(strings.Fields(peak)[0]+" "+fields[11]+" "+fields[12], &kiB, &user, &system)
+	_, err = fmt.Sscan(strings.Fields(peak)[0]+" "+fields[11]+" "+fields[12]+" "+strings.Fields(string(traffic))[1], &kiB, &user, &system, &received)
 	const ticksPerSecond = 100
-	return usage{peakMiB: kiB / 1024, cpuSeconds: (user + system) / ticksPerSecond}, err
+	return usage{peakMiB: kiB / 1024, cpuSeconds: (user + system) / ticksPerSecond, receivedMiB: received / (1 << 20)}, err
 }
 
 // sighting is a watcher seeing a group change.

@@ -42,15 +42,15 @@ func (b *bench) autoGroups(ctx context.Context) error {
 	if err := b.create(ctx, byHand...); err != nil {
 		return err
 	}
-	plain, _, err := b.runUntilReady(ctx)
+	plain, _, err := b.runUntilReady(ctx, b.releases)
 	if err := errors.Join(err, b.clearReleases(ctx, &v1alpha1.ResourceGroup{})); err != nil {
 		return err
 	}
-	generated, _, err := b.runUntilReady(ctx, "--auto-groups=helm")
+	generated, _, err := b.runUntilReady(ctx, b.releases, "--auto-groups=helm")
 	if err != nil {
 		return err
 	}
-	restarted, made, err := b.runUntilReady(ctx, "--auto-groups=helm")
+	restarted, made, err := b.runUntilReady(ctx, b.releases, "--auto-groups=helm")
 	more := max(generated.peakMiB, restarted.peakMiB) - plain.peakMiB
 	b.row(fmt.Sprintf("%d Helm releases of %d revisions: peak memory beyond the same groups by hand", b.releases, revisions),
 		fmt.Sprintf("%.0f MiB", more), fmt.Sprintf("%.0f MiB", plain.peakMiB), "≤ 30 MiB", more, 30)
@@ -69,13 +69,13 @@ func (b *bench) clearReleases(ctx context.Context, kinds ...client.Object) (err 
 }
 
 // runUntilReady goes by the operator's metrics, since after a restart the groups are Ready before it has looked.
-func (b *bench) runUntilReady(ctx context.Context, flags ...string) (usage, requests, error) {
+func (b *bench) runUntilReady(ctx context.Context, groups int, flags ...string) (usage, requests, error) {
 	operator, err := b.start(flags...)
 	if err != nil {
 		return usage{}, requests{}, err
 	}
 	defer operator.stop()
-	err = operator.awaitReady(ctx, b.releases)
+	err = operator.awaitReady(ctx, groups)
 	time.Sleep(calm)
 	used, usageErr := operator.usage()
 	made, requestsErr := operator.requests()

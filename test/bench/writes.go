@@ -10,7 +10,7 @@ import (
 // writes counts the status writes that some changes cause.
 func (b *bench) writes(ctx context.Context) error {
 	const namespace, flapsPerSecond = "writes", 50
-	if err := b.create(ctx, widget(namespace, "a"), group(named(namespace, "g"), widgetRef(namespace, "a"))); err != nil {
+	if err := errors.Join(b.create(ctx, widget(namespace, "a"), group(named(namespace, "g"), widgetRef(namespace, "a"))), b.setWidget(ctx, namespace, "a", true, 0)); err != nil {
 		return err
 	}
 	operator, err := b.start()

@@ -5,9 +5,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/localcluster"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 )
@@ -26,7 +24,7 @@ func (m *model) meetFault(turn int) {
 	faults := []func(){
 		func() { // The rules cannot be read after a restart.
 			m.withoutFlash(func() {
-				m.op.inject(refuseFirst(6, refuse("/healthrules", pick(m, down, apierrors.NewInternalError(down)))))
+				m.link.inject(refuseFirst(6, refuse("/healthrules", pick(m, down, apierrors.NewInternalError(down)))))
 				m.restart()
 			})
 		},
@@ -34,8 +32,8 @@ func (m *model) meetFault(turn int) {
 			name := fmt.Sprint("blind", turn)
 			group := m.group(name, "ConfigMap/"+name)
 			m.await(name, "Ready=False")
-			m.op.inject(refuse("/resourcegroups", down))
-			m.op.cut("/resourcegroups")
+			m.link.inject(refuse("/resourcegroups", down))
+			m.link.cut("/resourcegroups")
 			member := m.configMap(name)
 			m.await(name, "Ready=True")
 			m.delete(member)
@@ -43,13 +41,13 @@ func (m *model) meetFault(turn int) {
 			m.delete(group)
 		},
 		func() { // Jobs cannot be listed after a restart.
-			m.op.inject(refuse("/jobs", down))
+			m.link.inject(refuse("/jobs", down))
 			m.restart()
 			m.await("memory", "Ready=Unknown")
 		},
 		func() { // A CRD is edited while its kind is slow to list.
 			m.withoutFlash(func() {
-				m.op.inject(slowListing("/widgets", time.Second))
+				m.link.inject(slowListing("/widgets", time.Second))
 				if m.crd != nil {
 					m.patch(m.crd, fmt.Sprintf(`{"spec":{"names":{"categories":["c%d"]}}}`, turn))
 				}
@@ -57,7 +55,7 @@ func (m *model) meetFault(turn int) {
 		},
 		func() { // A proxy ignores the streaming parameters.
 			m.withoutFlash(func() {
-				m.op.inject(dropStreaming)
+				m.link.inject(dropStreaming)
 				m.restart()
 			})
 		},
@@ -73,13 +71,12 @@ func (m *model) meetFault(turn int) {
 		},
 	}
 	faults[turn%len(faults)]()
-	m.op.inject(nil)
+	m.link.inject(nil)
 }
 
 // withoutFlash checks that no group's readiness moves, even for a moment, because of a disturbance.
 func (m *model) withoutFlash(disturb func()) {
-	var before v1alpha1.ResourceGroupList
-	m.must(m.cluster.Client.List(m.Context(), &before, client.InNamespace(m.ns)))
+	before := m.groups()
 	disturb()
 	name := fmt.Sprint("canary", namespaces.Add(1))
 	canary := m.group(name, "Widget/canary", "ConfigMap/"+name)
@@ -88,9 +85,9 @@ func (m *model) withoutFlash(disturb func()) {
 	m.await(name, "ConfigMap/"+name+" Current")
 	m.delete(canary)
 	m.delete(member)
-	for _, old := range before.Items {
+	for _, old := range before {
 		// A flash would have moved the time.
-		if was, is := rollup.Ready(&old.Status), rollup.Ready(&m.get(old.Name).Status); was.Status != is.Status || !was.LastTransitionTime.Equal(&is.LastTransitionTime) {
+		if was, is := rollup.Ready(&old.Status), rollup.Ready(&m.in(old.Namespace).get(old.Name).Status); was.Status != is.Status || !was.LastTransitionTime.Equal(&is.LastTransitionTime) {
 			m.Fatalf("%s went from %+v to %+v", old.Name, was, is)
 		}
 	}

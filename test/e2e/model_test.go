@@ -37,20 +37,30 @@ const (
 type model struct {
 	*world
 	random *rand.Rand
-	op     *operator
-	crd    *unstructured.Unstructured
+	// places are the namespaces of members and groups. The world's own is the first, and has every Widget.
+	places []string
+	// link is the proxy of all the operators: one, or with sharded some shards.
+	link      *proxy
+	operators []*operator
+	sharded   bool
+	crd       *unstructured.Unstructured
 	// rule, while it exists, fails every Widget.
 	rule *unstructured.Unstructured
 }
 
-func TestModel(t *testing.T) {
+func TestModel(t *testing.T) { runModel(t, false) }
+
+func TestModelWithShards(t *testing.T) { runModel(t, true) }
+
+func runModel(t *testing.T, sharded bool) {
 	chosen := cmp.Or(*seed, 1)
 	if *soak > 0 && *seed == 0 {
 		chosen = rand.Uint64()
 	}
 	t.Logf("seed %d; repeat with `make soak SEED=%[1]d`", chosen)
-	m := &model{world: newWorld(t), random: rand.New(rand.NewPCG(chosen, 0))}
-	m.op = m.operator()
+	m := &model{world: newWorld(t), random: rand.New(rand.NewPCG(chosen, 0)), sharded: sharded}
+	m.places, m.link = []string{m.ns, m.namespace(), m.namespace()}, m.operatorProxy()
+	m.resize(1)
 	m.removeJobByTTL()
 
 	batch := 0
@@ -59,6 +69,10 @@ func TestModel(t *testing.T) {
 			m.step()
 		}
 		m.eventually(patience, m.disagreement)
+		if m.sharded {
+			// From one to three, to two, and back to one.
+			m.withoutFlash(func() { m.resize(3 - batch%3) })
+		}
 		m.meetFault(batch)
 		m.eventually(patience, m.disagreement)
 	}
@@ -70,22 +84,36 @@ func pick[T any](m *model, choices ...T) T { return choices[m.random.IntN(len(ch
 func (m *model) name(prefix string, n int) string { return fmt.Sprint(prefix, m.random.IntN(n)) }
 
 func (m *model) anyMember() string {
-	return pick(m, "ConfigMap", "Deployment", "Widget") + "/" + m.name("m", modelNames)
+	if kind := pick(m, "ConfigMap", "Deployment", "Widget"); kind != "Widget" {
+		return kind + "/" + m.name("m", modelNames) + "@" + pick(m, m.places...)
+	}
+	return "Widget/" + m.name("m", modelNames) + "@" + m.ns
+}
+
+// anyGroup returns a name and its namespace, which goes with the name so that groups meet.
+func (m *model) anyGroup() (name, namespace string) {
+	i := m.random.IntN(modelGroups)
+	return fmt.Sprint("g", i), m.places[i%len(m.places)]
+}
+
+func (m *model) anyGroupAs(kind string) string {
+	name, namespace := m.anyGroup()
+	return kind + "/" + name + "@" + namespace
 }
 
 func (m *model) step() {
-	switch name, roll := m.name("m", modelNames), m.random.IntN(20); {
+	switch name, there, roll := m.name("m", modelNames), m.in(pick(m, m.places...)), m.random.IntN(20); {
 	case roll < 2:
-		m.configMap(name)
+		there.configMap(name)
 	case roll < 6:
-		m.deployment(name, pick(m, localcluster.Available(1, 1), localcluster.Available(1, 1), localcluster.Unavailable(1), localcluster.DeadlineExceeded(1)))
+		there.deployment(name, pick(m, localcluster.Available(1, 1), localcluster.Available(1, 1), localcluster.Unavailable(1), localcluster.DeadlineExceeded(1)))
 	case roll < 9:
 		if m.crd == nil {
 			m.crd = m.world.crd("Widget", "v1", "Namespaced", "")
 		}
 		m.widget("v1", name, pick(m, readyStatus, readyStatus, `{conditions: [{type: Stalled, status: "True"}]}`))
 	case roll < 11:
-		m.remove(pick(m, m.anyMember(), m.anyMember(), "ResourceGroup/"+m.name("g", modelGroups)))
+		m.remove(pick(m, m.anyMember(), m.anyMember(), m.anyGroupAs("ResourceGroup")))
 	case roll < 16:
 		m.writeGroup()
 	case roll < 17 && m.crd != nil:
@@ -94,15 +122,36 @@ func (m *model) step() {
 	case roll < 18:
 		m.toggleRule()
 	case roll < 19:
-		m.op.cut(pick(m, "", "/deployments", "/configmaps", "/resourcegroups"))
+		m.link.cut(pick(m, "", "/deployments", "/configmaps", "/resourcegroups"))
 	default:
 		m.restart()
 	}
 }
 
 func (m *model) restart() {
-	m.op.Stop(pick(m, syscall.SIGKILL, syscall.SIGTERM))
-	m.op = m.operatorBehind(m.op.proxy)
+	count := len(m.operators)
+	m.resize(0)
+	m.resize(count)
+}
+
+// resize stops or starts operators. Each has a limit of its own, so that the scope of its watches changes as groups do.
+func (m *model) resize(count int) {
+	for _, op := range m.operators[min(count, len(m.operators)):] {
+		// A shard that is killed holds its lease for a quarter of a minute.
+		if signal := pick(m, syscall.SIGKILL, syscall.SIGTERM); m.sharded && *soak == 0 {
+			op.Stop(syscall.SIGTERM)
+		} else {
+			op.Stop(signal)
+		}
+	}
+	m.operators = m.operators[:min(count, len(m.operators))]
+	for i := len(m.operators); i < count; i++ {
+		flags := []string{"--max-scoped-namespaces=" + pick(m, "1", "2", "100")}
+		if m.sharded {
+			flags = append(flags, fmt.Sprint("--shard=", i), "--leader-election-namespace=resourcegroup-system")
+		}
+		m.operators = append(m.operators, m.operatorBehind(m.link, flags...))
+	}
 }
 
 func (m *model) toggleRule() {
@@ -120,16 +169,18 @@ func (m *model) writeGroup() {
 		members = append(members, m.anyMember())
 	}
 	for range m.random.IntN(4) / 2 {
-		members = append(members, pick(m, "Group/", "ResourceGroup/")+m.name("g", modelGroups))
+		members = append(members, m.anyGroupAs(pick(m, "Group", "ResourceGroup")))
 	}
-	group := m.draft(m.name("g", modelGroups), members...)
+	name, namespace := m.anyGroup()
+	group := m.draft(name, members...)
+	group.Namespace = namespace
 	if m.random.IntN(4) == 0 {
 		group.Labels[v1alpha1.LabelInventoryID] = "model"
 	}
 	group.APIVersion, group.Kind = v1alpha1.GroupVersion.String(), v1alpha1.Kind
 	encoded, err := json.Marshal(group)
 	m.must(err)
-	m.apply("%s", encoded)
+	m.in(namespace).apply("%s", encoded)
 }
 
 func (m *model) object(ref v1alpha1.ObjectRef) *unstructured.Unstructured {
@@ -138,7 +189,7 @@ func (m *model) object(ref v1alpha1.ObjectRef) *unstructured.Unstructured {
 	if ref.Kind == v1alpha1.Kind {
 		obj.SetAPIVersion(v1alpha1.GroupVersion.String())
 	}
-	obj.SetNamespace(m.ns)
+	obj.SetNamespace(cmp.Or(ref.Namespace, m.ns))
 	obj.SetName(ref.Name)
 	return obj
 }
@@ -151,13 +202,17 @@ func (m *model) remove(short string) {
 	}
 }
 
+func (m *model) groups() []v1alpha1.ResourceGroup {
+	var list v1alpha1.ResourceGroupList
+	m.must(m.cluster.Client.List(m.Context(), &list, client.MatchingLabels{"test": m.label}))
+	return list.Items
+}
+
 // disagreement compares each group with what follows from fresh GETs and plain kstatus.
 func (m *model) disagreement() string {
-	var list v1alpha1.ResourceGroupList
-	m.must(m.cluster.Client.List(m.Context(), &list, client.InNamespace(m.ns)))
 	o := oracle{model: m, groups: map[string]*v1alpha1.ResourceGroup{}}
-	for i, group := range list.Items {
-		o.groups[group.Name] = &list.Items[i]
+	for _, group := range m.groups() {
+		o.groups[group.Name] = &group
 	}
 	for name, group := range o.groups {
 		var got []v1alpha1.Status

@@ -107,6 +107,10 @@ func TestStandbyTakesOverAndRewritesNothing(t *testing.T) {
 	standby := w.operator(flags...)
 	standby.awaitProbe("/readyz", http.StatusOK)
 	leader.settle()
+	w.eventually(patience, func() string { return unless(standby.watches("/configmaps") > 0, "the standby watches no member") })
+	if strings.Contains(standby.metrics(), "resourcegroup_ready{") {
+		t.Error("the standby has series for groups")
+	}
 	if n := standby.count("PUT", "/status"); n > 0 {
 		t.Errorf("the standby made %d writes", n)
 	}

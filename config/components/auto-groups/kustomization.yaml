@@ -1,10 +1,10 @@
-# Turns on automatic groups in any overlay: in each Deployment, and in the operator's
+# Turns on automatic groups in any overlay: in each operator's arguments, and in its
 # ClusterRole or Roles. docs/auto-groups.md says what the rights allow.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
   - target:
-      kind: Deployment
+      kind: Deployment|StatefulSet
       labelSelector: app.kubernetes.io/name=resourcegroup-operator
     patch: |
       - op: add

@@ -1,0 +1,242 @@
+package informer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+const (
+	// gatherFor is how long a Cover waits for more namespaces to be needed, so that
+	// a start does not open many watches only to replace them with one. maxGather bounds the sum.
+	gatherFor = 15 * time.Millisecond
+	maxGather = time.Second
+)
+
+// ErrNotServed is the error of a plan for a resource that is gone.
+var ErrNotServed = errors.New("the kind is no longer served")
+
+// Plan is all that a store's contents depend on besides the objects.
+type Plan[P any] interface{ Equal(P) bool }
+
+// Coverage says what a Cover watches.
+type Coverage[P Plan[P], T Object] struct {
+	// Kind is for the log.
+	Kind string
+	// Plan returns an error while it is not known. Whatever runs then goes on, unless that is ErrNotServed.
+	Plan func() (P, error)
+	// Needed returns the namespaces that must be watched, where "" stands for all.
+	Needed func(P) []string
+	// Wide reports whether one watch of the cluster is cheaper than that many of namespaces. Nil means never.
+	Wide func(needed int, wideAlready bool) bool
+	// Config sets up an informer that runs until ctx ends.
+	Config func(ctx context.Context, plan P, namespace string) Config[T]
+}
+
+// Cover watches one resource wherever it is needed: in each namespace, or once in the whole cluster.
+// When the plan or the scope changes, the old informers answer until the new ones have listed, so there is no gap.
+type Cover[P Plan[P], T Object] struct {
+	coverage       Coverage[P, T]
+	changed, asked Signal
+
+	mu sync.RWMutex // guards the fields below
+	// feeds and retiring are by namespace, and "" stands for all.
+	feeds, retiring map[string]*feed[P, T]
+	// unplanned is the last plan's error.
+	unplanned error
+	// listed is whether all the feeds have ever listed.
+	listed bool
+}
+
+type feed[P any, T Object] struct {
+	Informer[T]
+	plan P
+	stop context.CancelFunc
+	// listed is set when the first listing has ended, well or badly.
+	listed atomic.Bool
+	// idleSince is when it was first found not to be needed, or zero.
+	idleSince time.Time
+}
+
+// NewCover returns a Cover that watches nothing until it is run.
+func NewCover[P Plan[P], T Object](coverage Coverage[P, T]) *Cover[P, T] {
+	return &Cover[P, T]{coverage: coverage, changed: NewSignal(), asked: NewSignal(), feeds: map[string]*feed[P, T]{}, retiring: map[string]*feed[P, T]{}}
+}
+
+// Replan must be called whenever the plan may be another.
+func (c *Cover[P, T]) Replan() { c.changed.Raise() }
+
+// Get returns an object, and the plan and the state of the informer that has answered. It never waits.
+// The namespace must count as needed already. With no plan, the state is Syncing and has the plan's error.
+func (c *Cover[P, T]) Get(key types.NamespacedName) (obj T, found bool, plan P, state State) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	next := cmp.Or(c.feeds[metav1.NamespaceAll], c.feeds[key.Namespace])
+	if next == nil {
+		c.asked.Raise()
+	}
+	serving := c.serving(key.Namespace)
+	if serving == nil {
+		return obj, false, plan, State{Phase: Syncing, Err: c.unplanned}
+	}
+	if obj, found, state = serving.Get(key); state.Phase == Failing && next != nil && next != serving {
+		state = State{Phase: Syncing} // The fault may be the old plan's.
+	}
+	return obj, found, serving.plan, state
+}
+
+func (c *Cover[P, T]) serving(namespace string) *feed[P, T] {
+	next := cmp.Or(c.feeds[metav1.NamespaceAll], c.feeds[namespace])
+	if next != nil && next.listed.Load() {
+		return next
+	}
+	return cmp.Or(c.retiring[namespace], c.retiring[metav1.NamespaceAll], next)
+}
+
+// List returns every object, in no order.
+func (c *Cover[P, T]) List() (all []T) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	for _, feeds := range []map[string]*feed[P, T]{c.feeds, c.retiring} {
+		for _, f := range feeds {
+			all = append(all, slices.DeleteFunc(f.List(), func(obj T) bool { return c.serving(obj.GetNamespace()) != f })...)
+		}
+	}
+	return all
+}
+
+// State is the worst of any informer that has listed, and Syncing until all have done so once.
+func (c *Cover[P, T]) State() State {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	worst := State{Phase: Ready}
+	if !c.listed {
+		worst.Phase = Syncing
+	}
+	for namespace := range c.feeds {
+		if f := c.serving(namespace); f.listed.Load() && f.State().Phase != Ready && worst.Phase != Failing {
+			worst = f.State()
+		}
+	}
+	return worst
+}
+
+// Run keeps the informers in line with what is needed, until ctx ends.
+func (c *Cover[P, T]) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	sweep := time.NewTicker(sweepEvery)
+	defer sweep.Stop()
+	for c.gather(ctx); ctx.Err() == nil; {
+		c.adjust(func(plan P, namespace string) *feed[P, T] {
+			own, stop := context.WithCancel(ctx)
+			f := &feed[P, T]{plan: plan, stop: stop}
+			running.Go(func() { c.run(own, f, namespace) })
+			return f
+		})
+		select {
+		case <-ctx.Done():
+		case <-c.changed:
+		case <-sweep.C:
+		case <-c.asked:
+			c.gather(ctx)
+		}
+	}
+}
+
+func (c *Cover[P, T]) gather(ctx context.Context) {
+	plan, err := c.coverage.Plan()
+	if err != nil {
+		return
+	}
+	count := -1
+	// It only ever ends early.
+	_ = wait.PollUntilContextTimeout(ctx, gatherFor, maxGather, true, func(context.Context) (bool, error) {
+		before := count
+		count = len(c.coverage.Needed(plan))
+		return count == before, nil
+	})
+}
+
+func (c *Cover[P, T]) run(ctx context.Context, f *feed[P, T], namespace string) {
+	config := c.coverage.Config(ctx, f.plan, namespace)
+	announce := config.OnState
+	config.OnState = func() {
+		if f.State().Phase != Syncing && !f.listed.Swap(true) {
+			c.changed.Raise()
+		}
+		announce()
+	}
+	f.Run(Logging(ctx, c.coverage.Kind, namespace), config)
+}
+
+func (c *Cover[P, T]) adjust(start func(P, string) *feed[P, T]) {
+	plan, err := c.coverage.Plan()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.unplanned = err; errors.Is(err, ErrNotServed) {
+		drop(c.feeds, func(string, *feed[P, T]) bool { return true })
+		drop(c.retiring, func(string, *feed[P, T]) bool { return true })
+	}
+	if err != nil {
+		return
+	}
+	// Under the lock, so that no Get can rely on a feed that is about to go.
+	needed := sets.New(c.coverage.Needed(plan)...)
+	wide := needed.Has(metav1.NamespaceAll) || c.coverage.Wide != nil && c.coverage.Wide(len(needed), c.feeds[metav1.NamespaceAll] != nil)
+	if wide {
+		needed = sets.New(metav1.NamespaceAll)
+	}
+	for namespace, f := range c.feeds {
+		if !plan.Equal(f.plan) || wide != (namespace == metav1.NamespaceAll) {
+			c.retire(namespace, f)
+		}
+	}
+	drop(c.feeds, func(namespace string, f *feed[P, T]) bool {
+		if f.idleSince = cmp.Or(f.idleSince, time.Now()); needed.Has(namespace) {
+			f.idleSince = time.Time{}
+		}
+		return !f.idleSince.IsZero() && time.Since(f.idleSince) >= sweepEvery
+	})
+	allListed := true
+	for namespace := range needed {
+		if c.feeds[namespace] == nil {
+			c.feeds[namespace] = start(plan, namespace)
+		}
+		allListed = allListed && c.feeds[namespace].listed.Load()
+	}
+	c.listed = c.listed || allListed
+	drop(c.retiring, func(namespace string, _ *feed[P, T]) bool {
+		next := c.feeds[namespace]
+		return allListed || next != nil && next.listed.Load()
+	})
+}
+
+// retire lets a feed answer until its successors have listed, if it has any answers.
+func (c *Cover[P, T]) retire(namespace string, f *feed[P, T]) {
+	delete(c.feeds, namespace)
+	if f.listed.Load() {
+		f, c.retiring[namespace] = c.retiring[namespace], f
+	}
+	if f != nil {
+		f.stop()
+	}
+}
+
+func drop[P any, T Object](feeds map[string]*feed[P, T], done func(string, *feed[P, T]) bool) {
+	for namespace, f := range feeds {
+		if done(namespace, f) {
+			f.stop()
+			delete(feeds, namespace)
+		}
+	}
+}

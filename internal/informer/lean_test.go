@@ -1,0 +1,43 @@
+package informer
+
+import (
+	"errors"
+	"reflect"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	clientscheme "k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/recording"
+)
+
+func TestLeanWorkloadsAreJudgedAsWholeOnesAre(t *testing.T) {
+	compared := 0
+	for _, name := range []string{"crash", "readiness", "old-pod", "migration", "job-removed", "refused", "sidecar-startup"} {
+		events, err := recording.Load(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, event := range events {
+			whole := event.Object
+			typed, err := clientscheme.Scheme.New(whole.GroupVersionKind())
+			if err := errors.Join(err, runtime.DefaultUnstructuredConverter.FromUnstructured(whole.Object, typed)); err != nil {
+				t.Fatal(err)
+			}
+			// As in protobuf.
+			typed.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+			if thin, converted := lean(typed).(*unstructured.Unstructured); converted {
+				if compared++; !reflect.DeepEqual(member.Of(thin, health.Judge{}), member.Of(whole, health.Judge{})) {
+					t.Errorf("%s: %s is judged differently: %v", name, whole.GetKind(), thin)
+				}
+			}
+		}
+	}
+	if compared < 50 {
+		t.Errorf("only %d objects were compared", compared)
+	}
+}

@@ -1,0 +1,153 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/localcluster"
+)
+
+// deployment is of a usual size: about 5 KiB as JSON, with its field managers.
+const deployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: %[1]s, labels: {app: %[1]s, team: shop}, annotations: {deployment.kubernetes.io/revision: "1"}},
+  spec: {replicas: %[2]d, selector: {matchLabels: {app: %[1]s}}, template: {metadata: {labels: {app: %[1]s}}, spec: {
+    volumes: [{name: config, configMap: {name: config}}],
+    containers: [{name: app, image: "app:1", args: [serve, --port=8080], ports: [{name: http, containerPort: 8080}],
+      env: [{name: A, value: a}, {name: B, value: b}, {name: C, value: c}, {name: D, valueFrom: {secretKeyRef: {name: login, key: d}}}],
+      resources: {requests: {cpu: 100m, memory: 128Mi}, limits: {memory: 256Mi}}, volumeMounts: [{name: config, mountPath: /config}],
+      readinessProbe: {httpGet: {path: /ready, port: http}}, livenessProbe: {httpGet: {path: /alive, port: http}}}]}}}, status: %[3]s}`
+
+func (b *bench) apply(ctx context.Context, namespace, format string, args ...any) (*unstructured.Unstructured, error) {
+	objs, err := b.cluster.Apply(ctx, namespace, fmt.Sprintf(format, args...))
+	if err != nil {
+		return nil, err
+	}
+	return objs[0], nil
+}
+
+func deploymentRef(name string) v1alpha1.ObjectRef {
+	return v1alpha1.ObjectRef{Group: "apps", Kind: "Deployment", Name: name}
+}
+
+// unlisted updates a Deployment beside a member, where no scope can leave it out.
+func (b *bench) unlisted(ctx context.Context) error {
+	const namespace, rate = "unlisted", 200
+	err := b.create(ctx, group(named(namespace, "app"), deploymentRef("listed")))
+	_, listedErr := b.apply(ctx, namespace, deployment, "listed", 1, localcluster.Available(1, 1))
+	other, otherErr := b.apply(ctx, namespace, deployment, "other", 1, localcluster.Available(1, 1))
+	if err := errors.Join(err, listedErr, otherErr); err != nil {
+		return err
+	}
+	operator, err := b.start()
+	if err != nil {
+		return err
+	}
+	defer operator.stop()
+	updates := int(b.steady.Seconds()) * rate
+	seconds, err := operator.costOf(ctx, func() error {
+		pace := time.NewTicker(time.Second / rate)
+		defer pace.Stop()
+		return each(updates, 1, func(int) error {
+			<-pace.C
+			return b.touch(ctx, other)
+		})
+	})
+	cost := seconds * 1000 / float64(updates)
+	b.add(row{workload: "Processor time for an update to a Deployment that no group lists", measured: fmt.Sprintf("%.2f ms", cost),
+		bound: "≤ half the baseline", value: cost, target: noTarget, share: 0.5})
+	return errors.Join(err, b.deleteGroups(ctx, namespace))
+}
+
+// nestedGroups changes the one member at the foot of a chain of groups.
+func (b *bench) nestedGroups(ctx context.Context) error {
+	const namespace = "nested"
+	objs := []client.Object{widget(namespace, "foot"), group(named(namespace, "0"), widgetRef(namespace, "foot"))}
+	for i := 1; i < b.nested; i++ {
+		objs = append(objs, group(named(namespace, strconv.Itoa(i)), v1alpha1.GroupRef{Name: strconv.Itoa(i - 1)}.ObjectRef()))
+	}
+	if err := errors.Join(b.create(ctx, objs...), b.setWidget(ctx, namespace, "foot", true, 0)); err != nil {
+		return err
+	}
+	operator, err := b.start()
+	if err != nil {
+		return err
+	}
+	defer operator.stop()
+	if err := b.awaitReady(ctx, namespace, "1/1"); err != nil {
+		return err
+	}
+	seconds, err := operator.costOf(ctx, func() error {
+		return errors.Join(b.setWidget(ctx, namespace, "foot", false, 0), b.awaitReady(ctx, namespace, "0/1"))
+	})
+	b.report(fmt.Sprintf("Processor time for a change at the foot of %d nested groups", b.nested), "%.1f s", seconds, noTarget)
+	return errors.Join(err, b.deleteGroups(ctx, namespace))
+}
+
+// crashLoops measures a quiet group while the Pods of many workloads keep restarting, each in a group of its own.
+func (b *bench) crashLoops(ctx context.Context) error {
+	const namespace, replicas, rate = "crashes", 6, 100
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var groups []client.Object
+	for i := range b.crashing {
+		groups = append(groups, group(named(namespace, fmt.Sprint("app-", i)), deploymentRef(fmt.Sprint("app-", i))))
+	}
+	if err := errors.Join(b.create(ctx, groups...), each(b.crashing, 16, func(i int) error { return b.createCrashing(ctx, groups[i], replicas) })); err != nil {
+		return err
+	}
+	operator, err := b.start()
+	if err != nil {
+		return err
+	}
+	defer operator.stop()
+	if err := b.awaitReady(ctx, namespace, "0/1 ready; Deployment/"); err != nil {
+		return err
+	}
+	p, err := b.newProbe(ctx, "beside-crashes")
+	if err != nil {
+		return err
+	}
+	var restarts errgroup.Group
+	restarts.Go(func() error {
+		return atRate(int(b.steady.Seconds())*rate, rate, func(i int) error {
+			pod := &corev1.Pod{ObjectMeta: named(namespace, fmt.Sprint("app-", i%b.crashing, "-", i/b.crashing%replicas))}
+			return b.cluster.SetStatus(ctx, pod, crashed(5+i))
+		})
+	})
+	ours, floor, err := p.samples(ctx, b.steady)
+	if err := errors.Join(err, restarts.Wait()); err != nil {
+		return err
+	}
+	b.reportRatio(fmt.Sprintf("Latency beside %d workloads that crash in a loop, with %d Pods", b.crashing, b.crashing*replicas), quantile(ours, 0.5), quantile(floor, 0.5), 1.5)
+	return errors.Join(b.deleteGroups(ctx, namespace), p.remove(ctx))
+}
+
+func crashed(restarts int) string {
+	now := time.Now().UTC().Format(time.RFC3339)
+	return fmt.Sprintf(`{"phase":"Running","containerStatuses":[{"name":"app","restartCount":%d,"state":{"waiting":{"reason":"CrashLoopBackOff"}},
+  "lastState":{"terminated":{"exitCode":1,"startedAt":%q,"finishedAt":%[2]q}}}]}`, restarts, now)
+}
+
+func (b *bench) createCrashing(ctx context.Context, like client.Object, replicas int) error {
+	const pod = `{containers: [{name: app, image: "app:1"}]}`
+	namespace, name := like.GetNamespace(), like.GetName()
+	owner, err := b.apply(ctx, namespace, deployment, name, replicas, localcluster.Unavailable(1))
+	if err != nil {
+		return err
+	}
+	owner, err = b.apply(ctx, namespace, `{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: %s, annotations: {deployment.kubernetes.io/revision: "1"}, ownerReferences: %s},
+  spec: {selector: {matchLabels: {app: %[1]s}}, template: {metadata: {labels: {app: %[1]s}}, spec: %[3]s}}}`, name, localcluster.OwnedBy(owner), pod)
+	for i := 0; i < replicas && err == nil; i++ {
+		_, err = b.apply(ctx, namespace, `{apiVersion: v1, kind: Pod, metadata: {name: %s-%d, labels: {app: %[1]s}, ownerReferences: %[3]s}, spec: %s, status: %s}`,
+			name, i, localcluster.OwnedBy(owner), pod, crashed(4))
+	}
+	return err
+}
