@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -54,6 +55,9 @@ func run(s *settings) error {
 	defer stop()
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
+	}
+	if s.pprofAddress == "0" {
+		runtime.MemProfileRate = 0
 	}
 	log := s.logger(os.Stderr)
 	ctrllog.SetLogger(log)

@@ -50,10 +50,14 @@ func (e EnqueueEventToChannel) OnAdd(obj any, _ bool) { e.wakeOwners(obj) }
 func (e EnqueueEventToChannel) OnUpdate(oldObj, obj any) {
 	before, isMember := oldObj.(Member)
 	after, isJudged := obj.(Judged)
-	if isMember && isJudged && after.SameVerdict(before) {
+	if !isMember || !isJudged {
+		e.wakeOwners(obj)
 		return
 	}
-	e.wakeOwners(obj)
+	// In this order, since a verdict may not be worked out until it is compared.
+	if groups := e.Map.Groups(resourcemap.GKNN{GroupKind: e.Kind, Namespace: after.GetNamespace(), Name: after.GetName()}); len(groups) > 0 && !after.SameVerdict(before) {
+		e.send(groups)
+	}
 }
 
 // OnDelete wakes the groups that list obj, which may be a tombstone.

@@ -93,7 +93,7 @@ func (c *indexed) Run(ctx context.Context) {
 	}
 	c.informer.Run(informer.Logging(ctx, c.at.kind.String(), c.at.namespace), informer.Config[*cause.Clue]{
 		Source:        c.watches.sources(c.at.kind, c.at.namespace),
-		Shrink:        cause.Shrink,
+		Shrink:        shrink,
 		OnState:       wakeAll,
 		OnResume:      wakeAll,
 		AnnounceFirst: true,

@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
@@ -37,4 +38,11 @@ func From(clients *informer.Clients, catalog func() *kinds.Catalog) Sources {
 			return clients.Source(served.Resource, namespace, cause.NeedsWhole(kind)), nil
 		})
 	}
+}
+
+func shrink(obj runtime.Object) *cause.Clue {
+	if unpack := informer.Pack(obj); unpack != nil {
+		obj = unpack()
+	}
+	return cause.Shrink(obj)
 }

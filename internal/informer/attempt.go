@@ -176,5 +176,5 @@ func (a *attempt[T]) shrink(obj runtime.Object) *item[T] {
 	if object, ok := obj.(metav1.Object); ok {
 		resourceVersion = object.GetResourceVersion()
 	}
-	return &item[T]{value: a.config.Shrink(lean(obj)), resourceVersion: resourceVersion}
+	return &item[T]{value: a.config.Shrink(obj), resourceVersion: resourceVersion}
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -20,6 +21,8 @@ const (
 	// a start does not open many watches only to replace them with one. maxGather bounds the sum.
 	gatherFor = 15 * time.Millisecond
 	maxGather = time.Second
+	// maxListings bounds the first listings that run at once, since the server sends faster than we decode.
+	maxListings = 4
 )
 
 // ErrNotServed is the error of a plan for a resource that is gone.
@@ -47,6 +50,7 @@ type Coverage[P Plan[P], T Object] struct {
 type Cover[P Plan[P], T Object] struct {
 	coverage       Coverage[P, T]
 	changed, asked Signal
+	listings       *semaphore.Weighted
 
 	mu sync.RWMutex // guards the fields below
 	// feeds and retiring are by namespace, and "" stands for all.
@@ -69,7 +73,10 @@ type feed[P any, T Object] struct {
 
 // NewCover returns a Cover that watches nothing until it is run.
 func NewCover[P Plan[P], T Object](coverage Coverage[P, T]) *Cover[P, T] {
-	return &Cover[P, T]{coverage: coverage, changed: NewSignal(), asked: NewSignal(), feeds: map[string]*feed[P, T]{}, retiring: map[string]*feed[P, T]{}}
+	return &Cover[P, T]{
+		coverage: coverage, changed: NewSignal(), asked: NewSignal(), listings: semaphore.NewWeighted(maxListings),
+		feeds: map[string]*feed[P, T]{}, retiring: map[string]*feed[P, T]{},
+	}
 }
 
 // Replan must be called whenever the plan may be another.
@@ -168,10 +175,18 @@ func (c *Cover[P, T]) gather(ctx context.Context) {
 }
 
 func (c *Cover[P, T]) run(ctx context.Context, f *feed[P, T], namespace string) {
+	if c.listings.Acquire(ctx, 1) != nil {
+		return
+	}
+	release := sync.OnceFunc(func() { c.listings.Release(1) })
+	defer release()
+	// One that is slow does not hold up the rest for long.
+	defer time.AfterFunc(maxGather, release).Stop()
 	config := c.coverage.Config(ctx, f.plan, namespace)
 	announce := config.OnState
 	config.OnState = func() {
 		if f.State().Phase != Syncing && !f.listed.Swap(true) {
+			release()
 			c.changed.Raise()
 		}
 		announce()

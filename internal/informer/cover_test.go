@@ -48,7 +48,7 @@ func newCovered(t *testing.T) *covered {
 			}
 		},
 	})
-	go c.Run(t.Context())
+	go c.Cover.Run(t.Context())
 	return c
 }
 

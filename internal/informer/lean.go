@@ -13,8 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Lean is Source for the common workloads, at a fraction of the cost. They come as
-// protobuf, and are made unstructured without their Pods' details, which no verdict reads.
+// Lean is Source for the common workloads, at a fraction of the cost. They come as protobuf, and are for Pack.
 func (c *Clients) Lean(resource schema.GroupVersionResource, namespace string) (_ Source, known bool) {
 	switch version := resource.GroupVersion(); {
 	case version == appsv1.SchemeGroupVersion && slices.Contains([]string{"deployments", "replicasets", "statefulsets", "daemonsets"}, resource.Resource):
@@ -26,35 +25,57 @@ func (c *Clients) Lean(resource schema.GroupVersionResource, namespace string) (
 	}
 }
 
-// lean converts what Lean yields, and returns any other object as it is.
-func lean(obj runtime.Object) runtime.Object {
-	var template *corev1.PodTemplateSpec
-	var kind schema.GroupVersionKind
+type workload interface {
+	runtime.Object
+	metav1.Object
+	Marshal() ([]byte, error)
+	Unmarshal([]byte) error
+}
+
+// Pack takes over what Lean yields, and returns nil for any other object. It keeps a few hundred
+// bytes, without the details of the Pods, which no verdict reads. Most are never unpacked.
+func Pack(obj runtime.Object) (unpack func() *unstructured.Unstructured) {
 	switch o := obj.(type) {
 	case *appsv1.Deployment:
-		template, kind = &o.Spec.Template, appsv1.SchemeGroupVersion.WithKind("Deployment")
+		return pack(o, &o.Spec.Template, "apps/v1", "Deployment")
 	case *appsv1.ReplicaSet:
-		template, kind = &o.Spec.Template, appsv1.SchemeGroupVersion.WithKind("ReplicaSet")
+		return pack(o, &o.Spec.Template, "apps/v1", "ReplicaSet")
 	case *appsv1.StatefulSet:
-		template, kind, o.Spec.VolumeClaimTemplates = &o.Spec.Template, appsv1.SchemeGroupVersion.WithKind("StatefulSet"), nil
+		o.Spec.VolumeClaimTemplates = nil
+		return pack(o, &o.Spec.Template, "apps/v1", "StatefulSet")
 	case *appsv1.DaemonSet:
-		template, kind = &o.Spec.Template, appsv1.SchemeGroupVersion.WithKind("DaemonSet")
+		return pack(o, &o.Spec.Template, "apps/v1", "DaemonSet")
 	case *batchv1.Job:
-		template, kind = &o.Spec.Template, batchv1.SchemeGroupVersion.WithKind("Job")
+		return pack(o, &o.Spec.Template, "batch/v1", "Job")
 	default:
-		return obj
+		return nil
 	}
+}
+
+func pack[T any, W interface {
+	*T
+	workload
+}](obj W, template *corev1.PodTemplateSpec, apiVersion, kind string) func() *unstructured.Unstructured {
 	// A Service finds a Pod by its labels and its ports.
 	var ports []corev1.ContainerPort
 	for _, container := range slices.Concat(template.Spec.InitContainers, template.Spec.Containers) {
 		ports = append(ports, container.Ports...)
 	}
 	*template = corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: template.Labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Ports: ports}}}}
-	managers := obj.(metav1.Object).GetManagedFields()
+	managers := obj.GetManagedFields()
 	for i := range managers {
 		managers[i].FieldsV1 = nil
 	}
-	obj.GetObjectKind().SetGroupVersionKind(kind)
-	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(obj) // It cannot fail on these types.
-	return &unstructured.Unstructured{Object: content}
+	delete(obj.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+
+	// None of these conversions can fail on what has just been decoded.
+	packed, _ := obj.Marshal()
+	return func() *unstructured.Unstructured {
+		typed, whole := W(new(T)), &unstructured.Unstructured{}
+		_ = typed.Unmarshal(packed)
+		whole.Object, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+		whole.SetAPIVersion(apiVersion)
+		whole.SetKind(kind)
+		return whole
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
@@ -30,7 +29,8 @@ func TestLeanWorkloadsAreJudgedAsWholeOnesAre(t *testing.T) {
 			}
 			// As in protobuf.
 			typed.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
-			if thin, converted := lean(typed).(*unstructured.Unstructured); converted {
+			if unpack := Pack(typed); unpack != nil {
+				thin := unpack()
 				if compared++; !reflect.DeepEqual(member.Of(thin, health.Judge{}), member.Of(whole, health.Judge{})) {
 					t.Errorf("%s: %s is judged differently: %v", name, whole.GetKind(), thin)
 				}

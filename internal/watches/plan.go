@@ -58,8 +58,11 @@ func (p Plan) Config(clients *informer.Clients, namespace string) informer.Confi
 			return err
 		},
 		Shrink: func(obj runtime.Object) Record {
-			object := obj.(metav1.Object)
-			return NewRecord(object, member.Of(object, *prepared.Load()))
+			object, judge := obj.(metav1.Object), prepared.Load()
+			if unpack := informer.Pack(obj); unpack != nil {
+				return lazyRecord(object, func() member.State { return member.Of(unpack(), *judge) })
+			}
+			return NewRecord(object, member.Of(object, *judge))
 		},
 	}
 }

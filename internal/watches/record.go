@@ -22,18 +22,40 @@ import (
 // state as many others, so states are shared.
 type Record struct {
 	namespace, name string
+	judged
+	// lazy, if set, stands in for judged.
+	lazy func() judged
+}
+
+type judged struct {
 	// state lacks its particulars, which follow.
 	state   unique.Handle[member.State]
 	facts   *member.Facts
 	changed int64
 }
 
+func judgedAs(state member.State) judged {
+	j := judged{facts: state.Facts, changed: state.Changed.Unix()}
+	state.Particulars = member.Particulars{}
+	j.state = unique.Make(state)
+	return j
+}
+
 // NewRecord keeps nothing of an object but its name and its state.
 func NewRecord(obj metav1.Object, state member.State) Record {
-	record := Record{namespace: unique.Make(obj.GetNamespace()).Value(), name: obj.GetName(), facts: state.Facts, changed: state.Changed.Unix()}
-	state.Particulars = member.Particulars{}
-	record.state = unique.Make(state)
-	return record
+	return Record{namespace: unique.Make(obj.GetNamespace()).Value(), name: obj.GetName(), judged: judgedAs(state)}
+}
+
+// lazyRecord judges an object only when a group first asks, which for most is never.
+func lazyRecord(obj metav1.Object, judge func() member.State) Record {
+	return Record{namespace: unique.Make(obj.GetNamespace()).Value(), name: obj.GetName(), lazy: sync.OnceValue(func() judged { return judgedAs(judge()) })}
+}
+
+func (r Record) verdict() judged {
+	if r.lazy != nil {
+		return r.lazy()
+	}
+	return r.judged
 }
 
 // GetNamespace returns the object's namespace.
@@ -44,15 +66,16 @@ func (r Record) GetName() string { return r.name }
 
 // State returns what was kept of the object.
 func (r Record) State() member.State {
-	state := r.state.Value()
-	state.Facts, state.Changed = r.facts, time.Unix(r.changed, 0)
+	j := r.verdict()
+	state := j.state.Value()
+	state.Facts, state.Changed = j.facts, time.Unix(j.changed, 0)
 	return state
 }
 
 // SameVerdict implements handler.Judged.
 func (r Record) SameVerdict(other handler.Member) bool {
 	record, ok := other.(Record)
-	return ok && record.state == r.state && reflect.DeepEqual(record.facts, r.facts)
+	return ok && record.verdict().state == r.verdict().state && reflect.DeepEqual(record.verdict().facts, r.verdict().facts)
 }
 
 // Removals remembers how Jobs went. With a TTL of zero one may complete and go

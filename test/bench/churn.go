@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -51,19 +52,35 @@ func (b *bench) unlisted(ctx context.Context) error {
 		return err
 	}
 	defer operator.stop()
-	updates := int(b.steady.Seconds()) * rate
-	seconds, err := operator.costOf(ctx, func() error {
+	update := func(n int) error {
 		pace := time.NewTicker(time.Second / rate)
 		defer pace.Stop()
-		return each(updates, 1, func(int) error {
+		return each(n, 1, func(int) error {
 			<-pace.C
 			return b.touch(ctx, other)
 		})
-	})
-	cost := seconds * 1000 / float64(updates)
-	b.add(row{workload: "Processor time for an update to a Deployment that no group lists", measured: fmt.Sprintf("%.2f ms", cost),
-		bound: "≤ half the baseline", value: cost, target: noTarget, share: 0.5})
-	return errors.Join(err, b.deleteGroups(ctx, namespace))
+	}
+	// A burst is small enough for the connection to hold while the operator is stopped.
+	const burst = 300
+	bursts := max(int(b.steady.Seconds())*rate/burst, 1)
+	for _, c := range []struct {
+		workload string
+		act      func() error
+	}{
+		{"Processor time for an update to a Deployment that no group lists, at 200 a second", func() error { return update(burst) }},
+		{"… when they come faster than they are read", func() error {
+			defer time.Sleep(calm / 3)
+			return errors.Join(syscall.Kill(operator.PID(), syscall.SIGSTOP), update(burst), syscall.Kill(operator.PID(), syscall.SIGCONT))
+		}},
+	} {
+		seconds, err := operator.costOf(ctx, func() error { return each(bursts, 1, func(int) error { return c.act() }) })
+		if err != nil {
+			return err
+		}
+		cost := seconds * 1000 / float64(bursts*burst)
+		b.add(row{workload: c.workload, measured: fmt.Sprintf("%.2f ms", cost), bound: "≤ half the baseline", value: cost, target: noTarget, share: 0.5})
+	}
+	return b.deleteGroups(ctx, namespace)
 }
 
 // nestedGroups changes the one member at the foot of a chain of groups.

@@ -155,7 +155,7 @@ func TestStatusWritesLeaveOwnershipOfMetadataAlone(t *testing.T) {
 	w.apply(group, marks, "descriptor: {type: doomed}")
 	w.apply(rule, marks, `message: "'doomed'"`)
 	w.await("app", "Ready=True")
-	w.awaitRule("a", "Compiled")
+	w.awaitRule("a", "KindNotFound")
 
 	for _, manifest := range []string{group, rule} {
 		if stored := fmt.Sprint(w.apply(manifest, "}", "").Object); strings.Contains(stored, "doomed") {

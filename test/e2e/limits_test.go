@@ -100,7 +100,7 @@ func TestGroupsByTheThousandLeaveNothingBehind(t *testing.T) {
 	warm := w.group("warm")
 	w.await("warm", "Ready=True")
 	w.delete(warm)
-	const watches = 4 // Groups, HealthRules, CRDs and APIServices.
+	const watches = 5 // Groups, HealthRules, CRDs, APIServices and namespaces.
 	w.eventually(patience, func() string { return unless(op.watches("") == watches, "%d watches at rest", op.watches("")) })
 	before := op.footprint()
 
