@@ -9,6 +9,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -134,16 +135,27 @@ func (r *groupReconciler) measure(group *groups.Record, state *groupState, synci
 // leaseChanged has each group reconciled, or released if it is now another shard's. Those that need a write go first.
 func (r *groupReconciler) leaseChanged() {
 	r.view.groups.Replan()
-	behind, all := r.tracker.groups()
-	for _, key := range behind {
-		if q := r.queue.Load(); q != nil {
+	if q := r.queue.Load(); q != nil {
+		behind, _ := r.tracker.groups()
+		for _, key := range behind {
 			enqueue(*q, key, priorityMember)
 		}
 	}
-	for _, key := range all {
-		r.view.groups.Wake(key)
-	}
 	r.view.groups.WakeAll()
+	r.wakeTracked(metav1.NamespaceAll)
+}
+
+// wakeTracked wakes the groups of a namespace that have been kept so far, some of which may be gone, and every source.
+func (r *groupReconciler) wakeTracked(namespace string) {
+	_, all := r.tracker.groups()
+	for _, key := range all {
+		if namespace == metav1.NamespaceAll || namespace == key.Namespace {
+			r.view.groups.Wake(key)
+		}
+	}
+	if r.sources != nil {
+		r.sources.view.wakeAll()
+	}
 }
 
 // release forgets a group that is gone, or that this replica does not keep.

@@ -112,14 +112,12 @@ func Setup(mgr manager.Manager, options Options) error {
 	selection := options.selection()
 	selection.Share = func() (lease.Share, error) { return r.lease.Share() }
 	r.view = newView(clients, options, selection, channel, rulesChanged.pull)
+	r.view.groups.OnState = r.wakeTracked
 	r.metrics = metrics.New(r.view.members.Phases)
 	if options.Lease.Name != "" {
 		changed := func() {
 			r.leaseChanged()
 			rulesChanged.pull()
-			if r.sources != nil {
-				r.sources.view.wakeAll()
-			}
 		}
 		if r.lease, err = lease.New(mgr.GetConfig(), clients, options.Lease, options.Ordinal, changed); err != nil {
 			return err

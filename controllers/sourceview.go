@@ -39,7 +39,7 @@ func newSourceView(clients *informer.Clients, options Options, v *view) *sourceV
 		Clients: clients, Discovery: v.discovery, Tools: options.AutoGroups, Scopes: options.selection().Scopes(),
 		OnChange: s.sourceChanged, OnState: s.wakeAll,
 	})
-	v.groups.OnEdit, v.groups.OnState, v.onDiscovery = s.groupEdited, s.wakeAll, s.wakeAll
+	v.groups.OnEdit, v.groups.AlsoWanted, v.onDiscovery = s.groupEdited, &s.interests, s.wakeAll
 	return s
 }
 

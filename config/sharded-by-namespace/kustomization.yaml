@@ -4,18 +4,11 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - ../default
+  - shards
 patches:
+  # It stays, with no Pod, so that one left from config/default does not go on writing.
   - target:
       kind: Deployment
-    options:
-      allowKindChange: true
+      labelSelector: app.kubernetes.io/instance=main
     patch: |
-      - {op: replace, path: /kind, value: StatefulSet}
-      - {op: replace, path: /spec/replicas, value: 3}
-      - {op: add, path: /spec/serviceName, value: resourcegroup-operator}
-      # One by one, the first would start by taking every namespace.
-      - {op: add, path: /spec/podManagementPolicy, value: Parallel}
-      - {op: add, path: /spec/template/spec/containers/0/args/-, value: --shard=$(POD_NAME)}
-      - op: add
-        path: /spec/template/spec/containers/0/env/-
-        value: {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+      - {op: replace, path: /spec/replicas, value: 0}

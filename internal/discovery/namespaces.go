@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 )
@@ -40,13 +41,18 @@ func (n *Namespaces) Start(ctx context.Context) error {
 // Listed reports whether the first listing has ended, well or badly.
 func (n *Namespaces) Listed() bool { return n.informer.State().Phase != informer.Syncing }
 
-// Names returns every namespace, and the state that says whether to believe that.
-func (n *Namespaces) Names() (names []string, state informer.State) {
-	state = n.informer.State()
+// Lacks reports whether a namespace is known not to exist.
+func (n *Namespaces) Lacks(name string) bool {
+	_, found, state := n.informer.Get(types.NamespacedName{Name: name})
+	return !found && state.Phase == informer.Ready
+}
+
+// Names returns every namespace that was last seen, and none if they could never be listed.
+func (n *Namespaces) Names() (names []string) {
 	for _, namespace := range n.informer.List() {
 		names = append(names, namespace.Name)
 	}
-	return names, state
+	return names
 }
 
 // Wide is an informer.Coverage's.

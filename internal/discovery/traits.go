@@ -30,7 +30,7 @@ func Traits(ctx context.Context, client dynamic.Interface, kind kinds.Kind) (hea
 	case apierrors.IsNotFound(err): // An aggregated API serves it.
 		return health.Traits{}, nil
 	case apierrors.IsForbidden(err):
-		return health.Traits{HasStatus: kind.HasStatus}, nil
+		return health.Traits{HasStatus: kind.HasStatus, Statusless: !kind.HasStatus}, nil
 	case err != nil:
 		return health.Traits{}, fmt.Errorf("reading the CRD: %w", err)
 	default:

@@ -23,13 +23,15 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
+	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
 
 // Cache holds our groups whole, as the server picks them out. It holds the groups of
 // other shards as summaries, and only in the namespaces where one has been looked for.
 type Cache struct {
-	client    *Client
-	selection Selection
+	client     *Client
+	selection  Selection
+	namespaces *discovery.Namespaces
 	// parents wakes the groups that list a group.
 	parents     handler.EnqueueEventToChannel
 	own, others *informer.Cover[lease.Share, *Record]
@@ -40,15 +42,17 @@ type Cache struct {
 	ahead      ahead
 
 	// OnEdit, if set before Start, hears of each group that comes, goes, or changes in more than its status.
-	// OnState hears of each listing.
-	OnEdit  func(*v1alpha1.ResourceGroup)
-	OnState func()
+	OnEdit func(*v1alpha1.ResourceGroup)
+	// OnState hears of each listing of a namespace, or of all for "". No event tells of a group that a listing lacks.
+	OnState func(namespace string)
+	// AlsoWanted, if set, has interests in groups besides those of their parents.
+	AlsoWanted *resourcemap.Map
 }
 
 // NewCache returns a cache that announces changes of subgroups through events.
 // namespaces is nil where nothing may be watched in the whole cluster.
 func NewCache(client *Client, selection Selection, namespaces *discovery.Namespaces, events handler.EnqueueEventToChannel) *Cache {
-	c := &Cache{client: client, selection: selection, parents: events, OnState: func() {}}
+	c := &Cache{client: client, selection: selection, namespaces: namespaces, parents: events, OnState: func(string) {}}
 	c.parents.Kind = kinds.ResourceGroupKind()
 	own := informer.Coverage[lease.Share, *Record]{
 		Kind: v1alpha1.Kind,
@@ -98,16 +102,20 @@ func (c *Cache) config(ctx context.Context, namespace, selector string, ours fun
 			ancestors.Kind = LinksKind()
 			parents.WakeKind(namespace)
 			ancestors.WakeKind(namespace)
-			c.OnState()
+			c.OnState(namespace)
 		},
 	}
 }
 
-// neededOfOthers leaves out the namespaces in which no group is listed any more, unless someone follows edits.
+// neededOfOthers forgets the namespaces in which nobody wants a group any more.
 func (c *Cache) neededOfOthers(lease.Share) (needed []string) {
-	for key := range c.lookedIn.Range {
-		if namespace := key.(string); c.OnEdit != nil || c.parents.Map.HasKind(kinds.ResourceGroupKind(), namespace) || c.parents.Map.HasKind(LinksKind(), namespace) {
+	for key, look := range c.lookedIn.Range {
+		namespace := key.(string)
+		if c.parents.Map.HasKind(kinds.ResourceGroupKind(), namespace) || c.parents.Map.HasKind(LinksKind(), namespace) ||
+			c.AlsoWanted != nil && c.AlsoWanted.HasKind(kinds.ResourceGroupKind(), namespace) {
 			needed = append(needed, namespace)
+		} else {
+			c.lookedIn.CompareAndDelete(key, look) // Unless someone has looked again meanwhile.
 		}
 	}
 	return needed
@@ -208,6 +216,7 @@ func (c *Cache) Ours(key types.NamespacedName) *Record {
 	if record, _ := c.get(key); record != nil && record.Ours && c.selection.Keeps(record.ResourceGroup) {
 		return record.unpacked()
 	}
+	c.ahead.set(key, nil)
 	return nil
 }
 
@@ -227,11 +236,14 @@ func (c *Cache) Find(key types.NamespacedName) (*Record, informer.State) {
 		return nil, informer.State{Phase: informer.Ready}
 	}
 	if share, _ := c.selection.Share(); share.Has(key.Namespace) {
-		if record, state := c.get(key); record != nil || c.selection.Shard.Empty() {
+		switch record, state := c.get(key); {
+		case record == nil && c.namespaces != nil && c.namespaces.Lacks(key.Namespace):
+			return nil, informer.State{Phase: informer.Ready} // A shard has no watch there.
+		case record != nil || c.selection.Shard.Empty():
 			return record, state
 		}
 	}
-	c.lookedIn.Store(key.Namespace, true)
+	c.lookedIn.Store(key.Namespace, &key)
 	record, _, _, state := c.others.Get(key)
 	return record, state
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/discovery"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
 )
 
@@ -50,8 +49,8 @@ func (s Selection) needed(share lease.Share, all *discovery.Namespaces) []string
 	}
 	names := slices.Clone(s.Namespaces)
 	if all != nil {
-		var state informer.State
-		if names, state = all.Names(); state.Phase != informer.Ready {
+		// Those that were last known will do through an outage.
+		if names = all.Names(); len(names) == 0 {
 			return s.Scopes()
 		}
 	}

@@ -2,6 +2,7 @@ package health
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ func (s subject) sortOfKind() sortOfKind {
 		return slices.Contains([]string{"cron", "scheduled", "schedule", "recurring", "periodic", "scaled", "session", "streaming", "continuous"}, word)
 	})
 	switch end := last(name); {
-	case recurs || s.spec["schedule"] != nil || s.traits.Statusless:
+	case recurs || s.spec["schedule"] != nil || s.traits.Statusless && len(s.status) == 0:
 		return lasts
 	case slices.Contains([]string{"job", "run", "backup", "restore"}, end) || strings.HasSuffix(s.kind, "JobSet"):
 		return ends
@@ -49,11 +50,11 @@ func (s subject) run() Verdict {
 	for _, p := range s.phases {
 		switch name := words(p.value); {
 		case !p.main:
-		case slices.ContainsFunc(name, func(word string) bool { return word == "cancelled" || word == "canceled" }):
+		case says(p.value, isCutShort):
 			return s.explainPhase(p, v1alpha1.Failed)
 		case toneOf(p.value) == good && slices.ContainsFunc(name, isDone):
 			return s.outcome()
-		case len(name) != 1 || !slices.Contains([]string{"ready", "available", "healthy", "deployed"}, name[0]) && !isSteady(name[0]):
+		case len(name) != 1 || !slices.Contains([]string{"ready", "available", "healthy", "deployed"}, name[0]) && (!isSteady(name[0]) || name[0] == "active" && sort == ends):
 			if !s.hasEnded() {
 				return s.explainPhase(p, v1alpha1.InProgress)
 			}
@@ -93,7 +94,7 @@ func (s subject) outcome() Verdict {
 	}
 	// To have ended is not to have succeeded.
 	for _, c := range s.conditions {
-		if c.IsTrue() && isDone(last(c.name)) && toneOf(c.reason()) == bad {
+		if isDone(last(c.name)) && toneOf(c.reason()) == bad || c.IsTrue() && isCutShort(last(c.name)) {
 			return ofCondition(c.Node, v1alpha1.Failed)
 		}
 	}
@@ -102,8 +103,11 @@ func (s subject) outcome() Verdict {
 			return s.explainPhase(p, v1alpha1.Failed)
 		}
 	}
-	if failure := s.errorField(); failure.Status != "" && !s.affirms() {
+	if failure := cmp.Or(s.errorField(), s.flag()); failure.Status == v1alpha1.Failed && !s.affirms() {
 		return failure
+	}
+	if failed := s.status.Count("failed"); failed > 0 && s.status.Count("succeeded") == 0 && !s.affirms() {
+		return New(v1alpha1.Failed, v1alpha1.ReasonErrorReported, fmt.Sprintf("%d failed, and none succeeded", failed))
 	}
 	return New(v1alpha1.Current, "", "")
 }

@@ -18,7 +18,7 @@ const newObjectPatience = 10 * time.Second
 
 // Traits are what a custom resource's CRD promises about its status.
 type Traits struct {
-	// HasStatus is whether there is a status subresource, and Statusless whether the schema has no room for a status.
+	// HasStatus is whether there is a status subresource, and Statusless whether there is no sign that a status will come.
 	HasStatus, Statusless bool
 	// Awaited is the type of the condition that a printer column shows as the object's health.
 	Awaited string
@@ -81,6 +81,9 @@ func (s subject) unreported() Verdict {
 	state, _, _ := unstructured.NestedFieldNoCopy(s.status, strings.Split(s.traits.StateField, ".")...)
 	stateless := s.traits.StateField != "" && state == nil
 	switch {
+	case awaited != "" && awaited != "Ready" && len(s.status) == 0:
+		// A column for another condition may be one that its controller never fills.
+		return noStatus().until(s.created.Add(newObjectPatience), v1alpha1.Current)
 	case awaited != "" && s.status.Condition(awaited) == nil && !s.reassures(), stateless && !s.affirms() && len(s.conditions) == 0:
 		return noStatus()
 	case s.traits.HasStatus && len(s.status) == 0:

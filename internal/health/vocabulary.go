@@ -85,6 +85,10 @@ func isDone(word string) bool {
 	return slices.Contains([]string{"complete", "completed", "succeeded", "success", "successful", "finished", "done", "passed"}, word)
 }
 
+func isCutShort(word string) bool {
+	return slices.Contains([]string{"cancelled", "canceled", "terminated", "killed"}, word)
+}
+
 // isSteady tells a state that is neither good news nor bad, and may last.
 func isSteady(word string) bool {
 	return slices.Contains([]string{"active", "enabled", "idle", "standby", "stable", "normal", "skipped"}, word)

@@ -61,7 +61,7 @@ type Cover[P Plan[P], T Object] struct {
 	listed bool
 }
 
-type feed[P any, T Object] struct {
+type feed[P Plan[P], T Object] struct {
 	Informer[T]
 	plan P
 	stop context.CancelFunc
@@ -102,11 +102,16 @@ func (c *Cover[P, T]) Get(key types.NamespacedName) (obj T, found bool, plan P, 
 }
 
 func (c *Cover[P, T]) serving(namespace string) *feed[P, T] {
-	next := cmp.Or(c.feeds[metav1.NamespaceAll], c.feeds[namespace])
-	if next != nil && next.listed.Load() {
+	next, old := cmp.Or(c.feeds[metav1.NamespaceAll], c.feeds[namespace]), cmp.Or(c.retiring[namespace], c.retiring[metav1.NamespaceAll])
+	if old == nil || next != nil && next.supersedes(old) {
 		return next
 	}
-	return cmp.Or(c.retiring[namespace], c.retiring[metav1.NamespaceAll], next)
+	return old
+}
+
+// supersedes is false for a feed that fails while the old one has the same answers to give.
+func (f *feed[P, T]) supersedes(old *feed[P, T]) bool {
+	return f.listed.Load() && (f.State().Phase == Ready || old.State().Phase != Ready || !f.plan.Equal(old.plan))
 }
 
 // List returns every object, in no order.
@@ -230,9 +235,13 @@ func (c *Cover[P, T]) adjust(start func(P, string) *feed[P, T]) {
 		allListed = allListed && c.feeds[namespace].listed.Load()
 	}
 	c.listed = c.listed || allListed
-	drop(c.retiring, func(namespace string, _ *feed[P, T]) bool {
-		next := c.feeds[namespace]
-		return allListed || next != nil && next.listed.Load()
+	drop(c.retiring, func(namespace string, old *feed[P, T]) bool {
+		for covered, next := range c.feeds {
+			if overlaps := wide || namespace == metav1.NamespaceAll || covered == namespace; overlaps && !next.supersedes(old) {
+				return false
+			}
+		}
+		return true
 	})
 }
 
@@ -247,7 +256,7 @@ func (c *Cover[P, T]) retire(namespace string, f *feed[P, T]) {
 	}
 }
 
-func drop[P any, T Object](feeds map[string]*feed[P, T], done func(string, *feed[P, T]) bool) {
+func drop[P Plan[P], T Object](feeds map[string]*feed[P, T], done func(string, *feed[P, T]) bool) {
 	for namespace, f := range feeds {
 		if done(namespace, f) {
 			f.stop()

@@ -52,7 +52,10 @@ type peers struct {
 }
 
 // held is what is kept of a lease.
-type held struct{ name, version, holder string }
+type held struct {
+	name, version, holder string
+	renewed               time.Time
+}
 
 func (held) GetNamespace() string { return "" }
 func (h held) GetName() string    { return h.name }
@@ -67,7 +70,8 @@ func (p *peers) run(ctx context.Context) {
 		Source: p.source,
 		Shrink: func(obj runtime.Object) held {
 			lease := obj.(*unstructured.Unstructured)
-			return held{lease.GetName(), lease.GetResourceVersion(), node.Node(lease.Object).Child("spec").Text("holderIdentity")}
+			spec := node.Node(lease.Object).Child("spec")
+			return held{lease.GetName(), lease.GetResourceVersion(), spec.Text("holderIdentity"), spec.Time("renewTime")}
 		},
 		AnnounceFirst: true,
 		Handler: cache.ResourceEventHandlerFuncs{
@@ -80,7 +84,9 @@ func (p *peers) run(ctx context.Context) {
 }
 
 func (p *peers) notice(old, now held) {
-	if old == now || old.holder == "" && now.holder == "" {
+	// A shard that has crashed for good leaves its name in its lease. If its clock is only wrong, its next renewal counts.
+	abandoned := old.name == "" && time.Since(now.renewed) > 2*leaseDuration
+	if old.version == now.version || abandoned || old.holder == "" && now.holder == "" {
 		return
 	}
 	lasts := leaseDuration

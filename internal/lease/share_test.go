@@ -44,9 +44,11 @@ func TestShardsAreThoseWhoseLeasesAreRenewed(t *testing.T) {
 			renewals++
 			server.Put(&unstructured.Unstructured{Object: map[string]any{
 				"metadata": map[string]any{"name": fmt.Sprint("set-shard-", ordinal), "resourceVersion": fmt.Sprint(renewals)},
-				"spec":     map[string]any{"holderIdentity": holder},
+				"spec":     map[string]any{"holderIdentity": holder, "renewTime": time.Now().Format(time.RFC3339)},
 			}})
 		}
+		put(4, "has long been dead")
+		informertest.After(time.Hour)
 		put(1, "crashes")
 		put(2, "stops")
 		put(3, "")

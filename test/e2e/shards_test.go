@@ -8,6 +8,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
@@ -18,6 +19,7 @@ func TestShardsDivideTheNamespacesAsTheyComeAndGo(t *testing.T) {
 	t.Parallel()
 	top := ownCluster(t, localcluster.Options{})
 	top.install("config/sharded-by-namespace")
+	top.contains(top.succeed("kubectl get deployments -A"), "0/0")
 	var set appsv1.StatefulSet
 	top.must(top.cluster.Client.Get(top.Context(), client.ObjectKey{Namespace: "resourcegroup-system", Name: "resourcegroup-operator"}, &set))
 	start := func(ordinal int) *operator {
@@ -55,6 +57,11 @@ func TestShardsDivideTheNamespacesAsTheyComeAndGo(t *testing.T) {
 		t.Errorf("the first shard has written to the second's namespace %d times, and only once was it its own", n)
 	}
 
+	for i := range 4 {
+		a.group(fmt.Sprint("lost", i), fmt.Sprint("Group/app@nowhere", i))
+		a.awaitWithin(recovery, fmt.Sprint("lost", i), "ResourceGroup/app NotFound")
+	}
+
 	second.Stop(syscall.SIGTERM)
 	b.delete(secret)
 	b.awaitWithin(15*time.Second, "app", "Secret/s NotFound")
@@ -76,8 +83,10 @@ func TestWatchesWidenAndNarrowWithoutAFlash(t *testing.T) {
 	}
 	expectWatches(1, 0)
 
-	op.inject(slowListing("/configmaps", 2*time.Second))
+	op.inject(refuse("v1/configmaps", apierrors.NewServiceUnavailable("down")))
 	far := w.group("far", "ConfigMap/b@"+w.namespace())
+	w.await("far", "ConfigMap/b Unknown")
+	op.inject(slowListing("/configmaps", 2*time.Second))
 	w.await("far", "ConfigMap/b NotFound")
 	expectWatches(0, 1)
 	w.delete(far)

@@ -1,0 +1,29 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../../manager
+labels:
+  - pairs:
+      app.kubernetes.io/instance: shards
+    includeSelectors: true
+patches:
+  - patch: |
+      $patch: delete
+      apiVersion: v1
+      kind: Namespace
+      metadata:
+        name: resourcegroup-system
+  - target:
+      kind: Deployment
+    options:
+      allowKindChange: true
+    patch: |
+      - {op: replace, path: /kind, value: StatefulSet}
+      - {op: replace, path: /spec/replicas, value: 3}
+      - {op: add, path: /spec/serviceName, value: resourcegroup-operator}
+      # One by one, the first would start by taking every namespace.
+      - {op: add, path: /spec/podManagementPolicy, value: Parallel}
+      - {op: add, path: /spec/template/spec/containers/0/args/-, value: --shard=$(POD_NAME)}
+      - op: add
+        path: /spec/template/spec/containers/0/env/-
+        value: {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
