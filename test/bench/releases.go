@@ -31,6 +31,10 @@ func (b *bench) autoGroups(ctx context.Context) error {
 	if _, err := b.cluster.Install(ctx, "config/auto-groups"); err != nil {
 		return err
 	}
+	// The release that an earlier part has left would get a group too.
+	if err := b.cluster.Client.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace("helm"), client.MatchingLabels{"owner": "helm"}); err != nil {
+		return err
+	}
 	var byHand []client.Object
 	for i := range b.releases {
 		objs, members, err := release(i)
