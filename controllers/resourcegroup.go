@@ -64,12 +64,15 @@ func (r *groupReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 	// A standby does all but write, so that it knows what is left to do when it takes over.
 	if r.tracker.setBehind(key, decision.Write != nil); !r.lease.Held() {
 		r.metrics.Forget(key)
+		state.announcer = nil
 		return requeue(now, priorityTimer, decision.Until, seen.Deadline), nil
 	}
 	r.measure(group, state, seen.Syncing && decision.Write == nil)
 	var err error
 	if decision.Write != nil {
 		decision, err = r.write(ctx, group, state, *decision.Write)
+	} else if decision.Why == pacing.Unchanged {
+		decision.Until = r.announce(group, state, &group.Status)
 	}
 	if err != nil {
 		return reconcile.Result{Priority: new(priorityBusy)}, err
@@ -103,9 +106,8 @@ func (r *groupReconciler) write(ctx context.Context, group *groups.Record, state
 			r.metrics.Latency.Observe(now.Sub(state.wokenAt).Seconds())
 		}
 		state.wrote(r.view.groups.Wrote(group, version, status), now)
-		r.announce(group, state, &status)
 		ctrllog.FromContext(ctx).V(1).Info("Wrote the status")
-		return pacing.Decision{}, nil
+		return pacing.Decision{Until: r.announce(group, state, &status)}, nil
 	}
 	state.pacing, retry = state.pacing.Failed(now)
 	switch {

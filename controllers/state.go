@@ -3,11 +3,12 @@ package controllers
 import (
 	"time"
 
-	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/autogroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/groups"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/metrics"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/observe"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/pacing"
@@ -32,11 +33,8 @@ type groupState struct {
 	wokenAt time.Time
 	// heldForApplier is whether the write that is wanted has been counted as held.
 	heldForApplier bool
-	events         *rate.Limiter
-}
-
-func newGroupState(uid types.UID) *groupState {
-	return &groupState{uid: uid, events: rate.NewLimiter(rate.Every(eventEvery), eventBurst)}
+	// announcer is nil until this replica has led the group.
+	announcer *pacing.Announcer
 }
 
 // desired is the status that a group should have.
@@ -53,10 +51,17 @@ func (s *groupState) desired(group *groups.Record, seen observe.Observation, now
 	report := rollup.Compute(group.ResourceGroup, seen.Members, now, seen.Notes...)
 	status, size := rollup.Fit(report.Status, group.Status, limit-group.BaseSize, now)
 	s.measures = metrics.Group{
-		Ready:   rollup.Ready(&status).IsTrue(),
-		Stalled: rollup.Stalled(&status).IsTrue(),
-		Members: report.Counts,
-		Bytes:   group.BaseSize + size,
+		Ready:    rollup.Ready(&status).IsTrue(),
+		Stalled:  rollup.Stalled(&status).IsTrue(),
+		Reason:   rollup.Ready(&status).Reason,
+		Cause:    report.Cause,
+		Since:    instant.Latest(rollup.Ready(&status).LastTransitionTime.Time, rollup.Stalled(&status).LastTransitionTime.Time),
+		Warnings: report.Warnings,
+		Members:  report.Counts,
+		Bytes:    group.BaseSize + size,
+	}
+	if source, generated := autogroup.SourceOf(group.ResourceGroup); generated {
+		s.measures.Source = autogroup.ToolOf(source.Group)
 	}
 	return &status
 }

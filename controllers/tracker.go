@@ -41,7 +41,7 @@ func (t *tracker) of(group *groups.Record) *groupState {
 	key := client.ObjectKeyFromObject(group)
 	state := t.states[key]
 	if state == nil || state.uid != group.UID {
-		state = newGroupState(group.UID)
+		state = &groupState{uid: group.UID}
 		t.states[key] = state
 	}
 	state.wokenAt = cmp.Or(state.wokenAt, t.woken[key])

@@ -6,14 +6,18 @@ metadata:
 spec:
   groups:
     - name: resourcegroup-operator
-      # Each "max by" keeps an alert's clock running when another replica takes over.
+      # Each "max by" keeps an alert's clock running when another replica takes over. The reason is
+      # in the text and not in a label, since a change of it would restart that clock too.
       rules:
         - alert: ResourceGroupStalled
           expr: max by (namespace, name) (resourcegroup_stalled) == 1
           for: 5m
           labels: {severity: warning}
           annotations:
-            summary: "A member has failed. See: kubectl rg status -n {{ $labels.namespace }} {{ $labels.name }}"
+            summary: >-
+              A member has failed{{ with printf `resourcegroup_reason{namespace="%s",name="%s"}` $labels.namespace $labels.name | query }}
+              ({{ . | first | label "reason" }}, {{ . | first | label "cause" }}){{ end }}.
+              See: kubectl rg status -n {{ $labels.namespace }} {{ $labels.name }}
         - alert: ResourceGroupNotReady
           expr: >-
             max by (namespace, name) (resourcegroup_ready) == 0
@@ -21,7 +25,10 @@ spec:
           for: 30m
           labels: {severity: warning}
           annotations:
-            summary: "Not ready for 30 minutes. See: kubectl rg status -n {{ $labels.namespace }} {{ $labels.name }}"
+            summary: >-
+              Not ready for 30 minutes{{ with printf `resourcegroup_reason{namespace="%s",name="%s"}` $labels.namespace $labels.name | query }}
+              ({{ . | first | label "reason" }}, {{ . | first | label "cause" }}){{ end }}.
+              See: kubectl rg status -n {{ $labels.namespace }} {{ $labels.name }}
         - alert: ResourceGroupNearSizeLimit
           expr: max by (namespace, name) (resourcegroup_size_bytes) > 1024 * 1024
           for: 15m

@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	writerName   = "resourcegroup-operator"
+	// WriterName is the field manager of a status, and the reporter of an Event.
+	WriterName   = "resourcegroup-operator"
 	writeTimeout = 30 * time.Second
 )
 
@@ -57,7 +58,7 @@ func (c *Client) WriteStatus(ctx context.Context, group *v1alpha1.ResourceGroup,
 	defer cancel()
 	result := c.rest.Put().
 		Namespace(group.Namespace).Resource(v1alpha1.Resource).Name(group.Name).SubResource("status").
-		Param("fieldManager", writerName).
+		Param("fieldManager", WriterName).
 		Param("fieldValidation", metav1.FieldValidationIgnore).
 		SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json").
 		Body(&v1alpha1.ResourceGroup{ObjectMeta: group.ObjectMeta, Status: status}).

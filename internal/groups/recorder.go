@@ -46,20 +46,19 @@ func NewRecorder(config *rest.Config) (*Recorder, error) {
 		return nil, fmt.Errorf("creating a client for Events: %w", err)
 	}
 	host, _ := os.Hostname() // It only helps people.
-	instance := text.Line(text.Join("-", writerName, host), maxInstance)
+	instance := text.Line(text.Join("-", WriterName, host), maxInstance)
 	return &Recorder{client: client, instance: instance, backlog: make(chan *eventsv1.Event, eventBacklog)}, nil
 }
 
 // Record queues an Event of the type severity.
-func (r *Recorder) Record(group *v1alpha1.ResourceGroup, severity, reason, note string) {
-	now := time.Now()
+func (r *Recorder) Record(group *v1alpha1.ResourceGroup, at time.Time, severity, reason, note string) {
 	select {
 	case r.backlog <- &eventsv1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: group.Namespace, Name: recordutil.GenerateEventName(group.Name, now.UnixNano())},
+		ObjectMeta: metav1.ObjectMeta{Namespace: group.Namespace, Name: recordutil.GenerateEventName(group.Name, at.UnixNano())},
 		Regarding: corev1.ObjectReference{
 			APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind, Namespace: group.Namespace, Name: group.Name, UID: group.UID,
 		},
-		EventTime: metav1.NewMicroTime(now), ReportingController: writerName, ReportingInstance: r.instance,
+		EventTime: metav1.NewMicroTime(at), ReportingController: WriterName, ReportingInstance: r.instance,
 		Action: "Reconcile", Type: severity, Reason: reason, Note: note,
 	}:
 	default:

@@ -10,7 +10,7 @@ import (
 )
 
 // specWriter is a field manager of its own, so that a status write takes no field from it.
-const specWriter = writerName + "-auto-groups"
+const specWriter = WriterName + "-auto-groups"
 
 // WriteSpec creates a group that has no resource version, and otherwise replaces one that has not changed since it was read.
 func (c *Client) WriteSpec(ctx context.Context, group *v1alpha1.ResourceGroup) error {

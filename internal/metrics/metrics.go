@@ -2,8 +2,11 @@
 package metrics
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -11,6 +14,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
 )
 
 // Result is how a status write ended.
@@ -27,8 +31,15 @@ const (
 // Group is what is measured of one group.
 type Group struct {
 	Ready, Stalled bool
-	Members        map[v1alpha1.Status]int
-	Bytes          int
+	// Reason is Ready's, and Cause that of the member which it blames.
+	Reason, Cause string
+	// Source is the tool that the group was generated for, if any.
+	Source string
+	// Since is when Ready or Stalled last changed.
+	Since    time.Time
+	Warnings int
+	Members  map[v1alpha1.Status]int
+	Bytes    int
 }
 
 // Metrics is a prometheus.Collector. The series of groups and kinds are made at
@@ -41,6 +52,7 @@ type Metrics struct {
 	writes  *prometheus.CounterVec
 
 	ready, stalled, members, size, watchState *prometheus.Desc
+	reason, since, warnings, info             *prometheus.Desc
 	phases                                    func() map[schema.GroupKind]informer.Phase
 
 	mu     sync.Mutex // guards groups
@@ -53,10 +65,14 @@ func New(phases func() map[schema.GroupKind]informer.Phase) *Metrics {
 		return prometheus.NewDesc(name, help, append([]string{"namespace", "name"}, labels...), nil)
 	}
 	m := &Metrics{
-		ready:   perGroup("resourcegroup_ready", "1 if the group is Ready, else 0."),
-		stalled: perGroup("resourcegroup_stalled", "1 if the group is Stalled, else 0."),
-		members: perGroup("resourcegroup_members", "Members of the group, by status.", "status"),
-		size:    perGroup("resourcegroup_size_bytes", "Size of the group with its status. etcd refuses more than 1.5 MiB."),
+		ready:    perGroup("resourcegroup_ready", "1 if the group is Ready, else 0."),
+		stalled:  perGroup("resourcegroup_stalled", "1 if the group is Stalled, else 0."),
+		members:  perGroup("resourcegroup_members", "Members of the group, by status.", "status"),
+		reason:   perGroup("resourcegroup_reason", "Always 1. The labels are Ready's reason, and the reason of the member that it blames.", "reason", "cause"),
+		since:    perGroup("resourcegroup_last_transition_timestamp_seconds", "When Ready or Stalled last changed."),
+		warnings: perGroup("resourcegroup_warnings", "Members of the group that have a warning."),
+		info:     perGroup("resourcegroup_info", "Always 1. The label is the tool that the group was generated for, or none.", "source"),
+		size:     perGroup("resourcegroup_size_bytes", "Size of the group with its status. etcd refuses more than 1.5 MiB."),
 		watchState: prometheus.NewDesc("resourcegroup_watch_state", "1 for the state that a watched kind is in, else 0.",
 			[]string{"group", "kind", "state"}, nil),
 		writes: prometheus.NewCounterVec(prometheus.CounterOpts{
@@ -97,7 +113,7 @@ func (m *Metrics) Forget(key types.NamespacedName) {
 
 // Describe implements prometheus.Collector.
 func (m *Metrics) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{m.ready, m.stalled, m.members, m.size, m.watchState, m.Held.Desc(), m.Latency.Desc()} {
+	for _, desc := range []*prometheus.Desc{m.ready, m.stalled, m.members, m.size, m.reason, m.since, m.warnings, m.info, m.watchState, m.Held.Desc(), m.Latency.Desc()} {
 		out <- desc
 	}
 	m.writes.Describe(out)
@@ -117,6 +133,10 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	for key, group := range groups {
 		gauge(m.ready, oneIf(group.Ready), key.Namespace, key.Name)
 		gauge(m.stalled, oneIf(group.Stalled), key.Namespace, key.Name)
+		gauge(m.reason, 1, key.Namespace, key.Name, group.Reason, boundedCause(group.Cause))
+		gauge(m.since, int(group.Since.Unix()), key.Namespace, key.Name)
+		gauge(m.warnings, group.Warnings, key.Namespace, key.Name)
+		gauge(m.info, 1, key.Namespace, key.Name, cmp.Or(group.Source, "none"))
 		gauge(m.size, group.Bytes, key.Namespace, key.Name)
 		for _, status := range []v1alpha1.Status{
 			v1alpha1.Current, v1alpha1.InProgress, v1alpha1.Failed, v1alpha1.Terminating, v1alpha1.NotFound, v1alpha1.Unknown,
@@ -129,6 +149,18 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 			gauge(m.watchState, oneIf(phase == state), kind.Group, kind.Kind, string(state))
 		}
 	}
+}
+
+// boundedCause keeps out of a label the reasons that any controller can make up.
+func boundedCause(reason string) string {
+	if reason == "" || rollup.IsFault(reason) || slices.Contains([]string{
+		"ProgressDeadlineExceeded", "BackoffLimitExceeded", "DeadlineExceeded", v1alpha1.ReasonJobRunning, v1alpha1.ReasonNoAddress, v1alpha1.ReasonTerminating,
+		v1alpha1.ReasonForbidden, v1alpha1.ReasonWatchFailed, v1alpha1.ReasonAPIUnavailable, v1alpha1.ReasonRuleError, v1alpha1.ReasonComponentFailed,
+		v1alpha1.ReasonReleaseFailed, v1alpha1.ReasonReleasePending, v1alpha1.ReasonSyncFailed, v1alpha1.ReasonOtherCluster, v1alpha1.ReasonEmptyInventory,
+	}, reason) {
+		return reason
+	}
+	return "Other"
 }
 
 func oneIf(holds bool) int {

@@ -36,3 +36,9 @@ func TestSeriesOfAGroupEndWithIt(t *testing.T) {
 		t.Errorf("after the group has gone: %v", got)
 	}
 }
+
+func TestReasonsOfOtherControllersMakeNoLabel(t *testing.T) {
+	if known, other := boundedCause("CrashLoopBackOff"), boundedCause("Attempt17"); known != "CrashLoopBackOff" || other != "Other" {
+		t.Errorf("got %s and %s", known, other)
+	}
+}

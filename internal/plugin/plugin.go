@@ -81,7 +81,7 @@ func (a *app) command() *cobra.Command {
 	root.PersistentFlags().VisitAll(func(f *pflag.Flag) {
 		f.Hidden = !slices.Contains([]string{"kubeconfig", "context", "namespace"}, f.Name)
 	})
-	root.AddCommand(a.statusCommand(), a.waitCommand(), a.createCommand(), a.checkCommand(), &cobra.Command{
+	root.AddCommand(a.statusCommand(), a.waitCommand(), a.historyCommand(), a.createCommand(), a.checkCommand(), &cobra.Command{
 		Use: "version", Short: "Print the plugin's version", Args: cobra.NoArgs,
 		Run: func(*cobra.Command, []string) { fmt.Fprintln(a.Out, "kubectl-rg", version.String()) },
 	})

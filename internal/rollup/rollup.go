@@ -22,6 +22,10 @@ type Report struct {
 	// Counts has the number of distinct members in each status, ignored ones included.
 	Counts map[v1alpha1.Status]int
 	Count  Count
+	// Cause is the reason of the member that Ready blames, or empty.
+	Cause string
+	// Warnings counts the members that have one.
+	Warnings int
 }
 
 // Count says how many of a group's distinct members are done. Ignored ones are left out.
@@ -68,7 +72,11 @@ func Compute(group *v1alpha1.ResourceGroup, members []member.Member, now time.Ti
 			status.Conditions = append(status.Conditions, c)
 		}
 	}
-	return Report{Status: status, Counts: sum.counts, Count: sum.count()}
+	report := Report{Status: status, Counts: sum.counts, Count: sum.count(), Warnings: sum.warned}
+	if sum.worst != noObstacle {
+		report.Cause = sum.cause.Reason
+	}
+	return report
 }
 
 func isOurs(conditionType string) bool {

@@ -129,6 +129,13 @@ func Weight(reason string) int {
 	}
 }
 
+// IsFault reports whether an entry's reason tells of trouble, and not only of work that takes time.
+func IsFault(reason string) bool {
+	return Weight(reason) > 1 || slices.Contains([]string{
+		v1alpha1.ReasonNotFound, v1alpha1.ReasonKindNotFound, v1alpha1.ReasonInvalidReference, v1alpha1.ReasonActuationFailed,
+	}, reason)
+}
+
 func (s *summary) addWarning(key resourcemap.GKNN, c v1alpha1.Condition) {
 	if !c.IsTrue() {
 		return

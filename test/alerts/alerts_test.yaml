@@ -5,6 +5,8 @@ tests:
     input_series:
       - {series: 'resourcegroup_ready{namespace="n",name="broken"}', values: 0x60}
       - {series: 'resourcegroup_stalled{namespace="n",name="broken"}', values: 1x60}
+      - {series: 'resourcegroup_reason{namespace="n",name="broken",reason="ComponentFailed",cause="CrashLoopBackOff"}', values: 1x60}
+      - {series: 'resourcegroup_reason{namespace="n",name="slow",reason="ComponentInProgress",cause="Unschedulable"}', values: 1x60}
       - {series: 'resourcegroup_ready{namespace="n",name="slow",pod="a"}', values: 0x20 stale}
       - {series: 'resourcegroup_ready{namespace="n",name="slow",pod="b"}', values: _x20 0x40}
       - {series: 'resourcegroup_ready{namespace="n",name="fine"}', values: 1x60}
@@ -21,13 +23,13 @@ tests:
         eval_time: 6m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: "n", name: broken}
-            exp_annotations: {summary: "A member has failed. See: kubectl rg status -n n broken"}
+            exp_annotations: {summary: "A member has failed (ComponentFailed, CrashLoopBackOff). See: kubectl rg status -n n broken"}
       - {alertname: ResourceGroupNotReady, eval_time: 29m}
       - alertname: ResourceGroupNotReady
         eval_time: 31m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: "n", name: slow}
-            exp_annotations: {summary: "Not ready for 30 minutes. See: kubectl rg status -n n slow"}
+            exp_annotations: {summary: "Not ready for 30 minutes (ComponentInProgress, Unschedulable). See: kubectl rg status -n n slow"}
       - alertname: ResourceGroupNearSizeLimit
         eval_time: 16m
         exp_alerts:

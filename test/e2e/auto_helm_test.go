@@ -91,6 +91,8 @@ func deployedWith(manifest string) string {
 func TestGroupsOfHelmReleases(t *testing.T) {
 	top := autoWorld(t)
 	op := top.autoOperator()
+	top.forge("other", deployedWith(""))
+	top.eventually(patience, func() string { return lacks(op.metrics(), `source="helm"} 1`) })
 	for _, major := range []int{3, 4} {
 		for name, test := range map[string]func(*world, string){"life": helmReleaseLives, "failures": helmReleaseFails} {
 			t.Run(fmt.Sprint(name, major), func(t *testing.T) {

@@ -61,6 +61,10 @@ func TestEventsFollowReadyAndStalled(t *testing.T) {
 		t.Errorf("after a restart:\n%s", diff)
 	}
 
+	w.expectExit(0, "kubectl rg history $NS/app", "Failed   0/1 ready; Deployment/web: ProgressDeadlineExceeded", "so far   Ready")
+	w.expectExit(0, "kubectl rg history -n $NS app -o json", `"warning": true`, `"status": "Current"`)
+	w.expectExit(1, "kubectl rg history -n $NS none", `no ResourceGroup "none"`)
+
 	const flaps, burst = 14, 10
 	for range flaps / 2 {
 		w.setStatus(web, localcluster.Unavailable(1))
@@ -68,9 +72,10 @@ func TestEventsFollowReadyAndStalled(t *testing.T) {
 		w.setStatus(web, localcluster.Available(1, 1))
 		w.await("app", "Ready=True")
 	}
-	op.settle()
-	if n := len(w.events("app")) - len(want); n < burst || n >= flaps {
-		t.Errorf("%d Events for %d flaps", n, flaps)
+	w.delete(web)
+	w.eventually(patience, func() string { return lacks(w.events("app")[len(w.events("app"))-1], "0/1 ready") })
+	if since := w.events("app")[len(want):]; len(since) < burst || strings.Contains(strings.Join(since[:burst], " "), "Warning") {
+		t.Errorf("for %d healthy rollouts: %q", flaps/2, since)
 	}
 }
 
@@ -91,6 +96,8 @@ func TestMetrics(t *testing.T) {
 		return lacks(op.metrics(),
 			"resourcegroup_ready{"+labels+"} 0", "resourcegroup_stalled{"+labels+"} 1",
 			"resourcegroup_members{"+labels+`,status="Current"} 1`, "resourcegroup_members{"+labels+`,status="NotFound"} 0`,
+			`resourcegroup_reason{cause="BackoffLimitExceeded",`+labels+`,reason="ComponentFailed"} 1`, "resourcegroup_warnings{"+labels+"} 0",
+			"resourcegroup_info{"+labels+`,source="none"} 1`, "resourcegroup_last_transition_timestamp_seconds{"+labels+"} 1.",
 			`resourcegroup_watch_state{group="",kind="Secret",state="failing"} 1`, `resourcegroup_watch_state{group="batch",kind="Job",state="ready"} 1`,
 			`resourcegroup_status_writes_total{result="success"} 2`, "resourcegroup_status_writes_held_total 1", "resourcegroup_event_to_write_seconds_count 2")
 	})
