@@ -27,7 +27,7 @@ dev: build ## Run a local control plane and the operator until Ctrl-C
 
 assets:
 	@hack/assets.sh $(LIST_MODE) >/dev/null
-	@hack/helm.sh 3 >/dev/null && hack/helm.sh 4 >/dev/null
+	@hack/helm.sh 3 >/dev/null && hack/helm.sh 4 >/dev/null && hack/prometheus.sh >/dev/null
 	@$(TOOL) kustomize version >/dev/null
 
 test: assets ## Run every test, against a real API server where it matters
@@ -54,8 +54,10 @@ lint: ## Run go vet and golangci-lint
 	go vet -tags dist ./...
 	$(TOOL) golangci-lint run --timeout 20m
 
-generate: ## Regenerate deep copies and CRDs
+generate: ## Regenerate deep copies and CRDs, and copy what the chart shares with config/
 	$(TOOL) controller-gen object crd paths=./api/... output:crd:dir=config/crd
+	cd config && cp crd/*_*.yaml rbac/users.yaml prometheus/monitor.yaml prometheus/alerts.yaml network-policy/metrics.yaml \
+		grafana/dashboard.json ../charts/resourcegroup-operator/files
 
 verify: ## Fail if generated files or go.mod are stale
 	hack/verify.sh
@@ -69,5 +71,5 @@ deploy: ## Install config/OVERLAY (default) with the image IMG
 undeploy: ## Remove the operator, and keep the CRDs and so every group and rule
 	manifests=$$(hack/render.sh '$(OVERLAY)' any --no-crds) && printf '%s\n' "$$manifests" | kubectl delete --ignore-not-found --wait=false -f -
 
-dist: ## Write archives for PLATFORMS, checksums and install.yaml to dist/
-	@VERSION='$(VERSION)' LDFLAGS='$(LDFLAGS)' PLATFORMS='$(PLATFORMS)' IMG='$(IMG)' hack/dist.sh
+dist: ## Write archives for PLATFORMS, the chart, a krew manifest and install.yaml to dist/
+	@VERSION='$(VERSION)' LDFLAGS='$(LDFLAGS)' PLATFORMS='$(PLATFORMS)' IMG='$(IMG)' DOWNLOAD_URL='$(DOWNLOAD_URL)' hack/dist.sh

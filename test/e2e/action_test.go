@@ -1,0 +1,64 @@
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/localcluster"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/report"
+)
+
+// action runs action.yml's step as a runner would, and returns its log, the job's summary and its exit code.
+func (w *world) action(inputs map[string]string) (log, summary string, code int) {
+	w.Helper()
+	var action struct {
+		Inputs map[string]struct{ Default string }
+		Runs   struct {
+			Steps []struct {
+				Run string
+				Env map[string]string
+			}
+		}
+	}
+	w.must(yaml.Unmarshal([]byte(w.succeed("cat action.yml")), &action))
+	step, file := action.Runs.Steps[0], filepath.Join(w.TempDir(), "summary")
+	if strings.Contains(step.Run, "${{") {
+		w.Fatal("an input would become shell")
+	}
+	script := []string{"touch", file, "&& export GITHUB_ACTION_PATH=$PWD GITHUB_STEP_SUMMARY=" + file}
+	for variable, expression := range step.Env {
+		name := strings.TrimSuffix(strings.TrimPrefix(expression, "${{ inputs."), " }}")
+		script = append(script, variable+"="+report.Quote(cmp.Or(inputs[name], action.Inputs[name].Default)))
+	}
+	log, code = w.shell(strings.Join(append(script, "&&", step.Run), " "))
+	return log, w.succeed("cat " + file), code
+}
+
+func TestActionWritesTheSummaryAndKeepsInputsText(t *testing.T) {
+	w := newWorld(t)
+	w.configMap("a")
+	w.job("migrate", "", localcluster.JobFailed)
+	file := filepath.Join(w.TempDir(), "my app.yaml")
+	w.must(os.WriteFile(file, []byte("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"), 0o600))
+	if log, summary, code := w.action(map[string]string{"namespace": w.ns, "targets": "configmap/a", "files": file + "\r\n"}); code != 0 || strings.Count(summary, "### ✓") != 2 {
+		t.Errorf("exit %d:\n%s", code, log)
+	}
+	if log, summary, code := w.action(map[string]string{"namespace": w.ns, "targets": "configmap/a\njob/migrate"}); code != 1 || !strings.Contains(summary, "BackoffLimitExceeded") {
+		t.Errorf("exit %d:\n%s", code, log)
+	}
+	marker := filepath.Join(w.TempDir(), "ran")
+	for _, input := range []string{"targets", "files", "kustomize", "namespace", "timeout", "stable-for", "strict", "tail"} {
+		inputs := map[string]string{"namespace": w.ns, "targets": "configmap/a", "timeout": "0"}
+		inputs[input] = fmt.Sprintf("--help \"; touch %[1]s; `touch %[1]s` $(touch %[1]s) '", marker)
+		log, _, code := w.action(inputs)
+		if _, err := os.Stat(marker); err == nil || code == 0 {
+			t.Fatalf("%s: exit %d, and %v:\n%s", input, code, err, log)
+		}
+	}
+}
