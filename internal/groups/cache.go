@@ -56,6 +56,8 @@ func NewCache(client *Client, selection Selection, namespaces *discovery.Namespa
 	c.parents.Kind = kinds.ResourceGroupKind()
 	own := informer.Coverage[lease.Share, *Record]{
 		Kind: v1alpha1.Kind,
+		// Or a lost watch on groups would freeze the status of those that stay ours.
+		OldPlanServes: true,
 		Plan: func() (lease.Share, error) {
 			share, err := selection.Share()
 			if !share.Whole() && namespaces != nil && !namespaces.Listed() {

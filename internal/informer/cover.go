@@ -41,6 +41,8 @@ type Coverage[P Plan[P], T Object] struct {
 	Needed func(P) []string
 	// Wide reports whether one watch of the cluster is cheaper than that many of namespaces. Nil means never.
 	Wide func(needed int, wideAlready bool) bool
+	// OldPlanServes is set where what an old plan has read is better than nothing, if the new one cannot list.
+	OldPlanServes bool
 	// Config sets up an informer that runs until ctx ends.
 	Config func(ctx context.Context, plan P, namespace string) Config[T]
 }
@@ -95,7 +97,7 @@ func (c *Cover[P, T]) Get(key types.NamespacedName) (obj T, found bool, plan P, 
 	if serving == nil {
 		return obj, false, plan, State{Phase: Syncing, Err: c.unplanned}
 	}
-	if obj, found, state = serving.Get(key); state.Phase == Failing && next != nil && next != serving {
+	if obj, found, state = serving.Get(key); state.Phase == Failing && next != nil && !next.listed.Load() && next != serving {
 		state = State{Phase: Syncing} // The fault may be the old plan's.
 	}
 	return obj, found, serving.plan, state
@@ -103,15 +105,16 @@ func (c *Cover[P, T]) Get(key types.NamespacedName) (obj T, found bool, plan P, 
 
 func (c *Cover[P, T]) serving(namespace string) *feed[P, T] {
 	next, old := cmp.Or(c.feeds[metav1.NamespaceAll], c.feeds[namespace]), cmp.Or(c.retiring[namespace], c.retiring[metav1.NamespaceAll])
-	if old == nil || next != nil && next.supersedes(old) {
+	if old == nil || next != nil && c.supersedes(next, old) {
 		return next
 	}
 	return old
 }
 
-// supersedes is false for a feed that fails while the old one has the same answers to give.
-func (f *feed[P, T]) supersedes(old *feed[P, T]) bool {
-	return f.listed.Load() && (f.State().Phase == Ready || old.State().Phase != Ready || !f.plan.Equal(old.plan))
+// supersedes is false for a feed that fails while the old one has answers to give.
+func (c *Cover[P, T]) supersedes(next, old *feed[P, T]) bool {
+	oldServes := c.coverage.OldPlanServes || old.State().Phase == Ready && next.plan.Equal(old.plan)
+	return next.listed.Load() && (next.State().Phase == Ready || !oldServes)
 }
 
 // List returns every object, in no order.
@@ -237,7 +240,7 @@ func (c *Cover[P, T]) adjust(start func(P, string) *feed[P, T]) {
 	c.listed = c.listed || allListed
 	drop(c.retiring, func(namespace string, old *feed[P, T]) bool {
 		for covered, next := range c.feeds {
-			if overlaps := wide || namespace == metav1.NamespaceAll || covered == namespace; overlaps && !next.supersedes(old) {
+			if overlaps := wide || namespace == metav1.NamespaceAll || covered == namespace; overlaps && !c.supersedes(next, old) {
 				return false
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -151,6 +152,13 @@ func (m *model) resize(count int) {
 			flags = append(flags, fmt.Sprint("--shard=", i), "--leader-election-namespace=resourcegroup-system")
 		}
 		m.operators = append(m.operators, m.operatorBehind(m.link, flags...))
+	}
+	// A shard cannot take over groups that it is kept from listing, so the next fault must wait until they agree.
+	for _, op := range m.operators {
+		m.eventually(patience, func() string {
+			shares := strings.Split(op.Log(), `"shards":`)
+			return unless(!m.sharded || strings.HasPrefix(shares[len(shares)-1], "[0,1,2"[:2*count]+"]"), "the shards are not yet %d", count)
+		})
 	}
 }
 

@@ -90,6 +90,11 @@ func (o *operator) awaitProbe(path string, want int) {
 	})
 }
 
+func (o *operator) awaitLog(want string) {
+	o.w.Helper()
+	o.w.eventually(patience, func() string { return lacks(o.Log(), want) })
+}
+
 // writes counts the status writes to a group of the world.
 func (o *operator) writes(group string) int {
 	return o.count("PUT /apis/kpt.dev/v1alpha1/namespaces/" + o.w.ns + "/resourcegroups/" + group + "/status")

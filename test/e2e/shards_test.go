@@ -62,7 +62,13 @@ func TestShardsDivideTheNamespacesAsTheyComeAndGo(t *testing.T) {
 		a.awaitWithin(recovery, fmt.Sprint("lost", i), "ResourceGroup/app NotFound")
 	}
 
+	// The groups that it has keep their status, though it cannot list those that it gains.
+	first.inject(refuse("/resourcegroups", apierrors.NewServiceUnavailable("down")))
 	second.Stop(syscall.SIGTERM)
+	first.awaitLog("Cannot watch")
+	a.apply(`{apiVersion: v1, kind: Secret, metadata: {name: s}}`)
+	a.awaitWithin(recovery, "app", "Ready=True")
+	first.inject(nil)
 	b.delete(secret)
 	b.awaitWithin(15*time.Second, "app", "Secret/s NotFound")
 	a.await("parent", "Ready=False")
