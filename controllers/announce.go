@@ -23,7 +23,8 @@ func (r *groupReconciler) announce(group *groups.Record, state *groupState, stor
 		return time.Time{}
 	}
 	var decision pacing.Announcement
-	if *state.announcer, decision = state.announcer.Announce(news, r.clock()); !decision.At.IsZero() {
+	*state.announcer, decision = state.announcer.Announce(news, r.clock())
+	if !decision.At.IsZero() {
 		severity, ready := corev1.EventTypeNormal, rollup.Ready(stored)
 		if decision.Warning {
 			severity = corev1.EventTypeWarning

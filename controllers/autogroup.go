@@ -105,10 +105,12 @@ func (r *sourceReconciler) failingFor(source v1alpha1.ObjectRef) time.Duration {
 func (r *sourceReconciler) publish(source v1alpha1.ObjectRef, lead *autogroup.Lead, failing bool) {
 	r.mu.Lock()
 	old := r.leads[source]
-	if r.leads[source] = lead; lead == nil {
+	r.leads[source] = lead
+	if lead == nil {
 		delete(r.leads, source)
 	}
-	if r.failingSince[source] = cmp.Or(r.failingSince[source], r.clock()); !failing {
+	r.failingSince[source] = cmp.Or(r.failingSince[source], r.clock())
+	if !failing {
 		delete(r.failingSince, source)
 	}
 	r.mu.Unlock()

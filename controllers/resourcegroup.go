@@ -54,7 +54,8 @@ func (r *groupReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 	}
 	settings := r.settings
 	var judge bool
-	if settings.Inventory, judge = r.sources.follow(group.ResourceGroup); !judge {
+	settings.Inventory, judge = r.sources.follow(group.ResourceGroup)
+	if !judge {
 		return reconcile.Result{}, nil
 	}
 	state := r.tracker.of(group)
@@ -62,7 +63,8 @@ func (r *groupReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 	seen := r.view.observe(group, settings, now)
 	decision := r.decide(group, state, seen, now)
 	// A standby does all but write, so that it knows what is left to do when it takes over.
-	if r.tracker.setBehind(key, decision.Write != nil); !r.lease.Held() {
+	r.tracker.setBehind(key, decision.Write != nil)
+	if !r.lease.Held() {
 		r.metrics.Forget(key)
 		state.announcer = nil
 		return requeue(now, priorityTimer, decision.Until, seen.Deadline), nil

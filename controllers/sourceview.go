@@ -97,7 +97,8 @@ func (s *sourceView) plan(ctx context.Context, source v1alpha1.ObjectRef, settin
 	reader := &sourcePass{sourceView: s, request: requestFor(source), keeps: settings.Keeps, release: func(name types.NamespacedName) (*inventory.Inventory, error) {
 		inv, err := s.Release(ctx, name)
 		if err != nil && !errors.Is(err, autogroup.ErrSyncing) {
-			if failure = err; patient && !apierrors.IsForbidden(err) {
+			failure = err
+			if patient && !apierrors.IsForbidden(err) {
 				return nil, autogroup.ErrSyncing
 			}
 		}
@@ -146,7 +147,8 @@ func (p *sourcePass) Group(name types.NamespacedName) *v1alpha1.ResourceGroup {
 	p.register(kinds.GroupKey(name))
 	record, watch := p.groups.Find(name)
 	// A group that has only just become ours is still a summary.
-	if p.unsure = p.unsure || watch.Phase == informer.Syncing || record != nil && !record.Ours && p.keeps(record.ResourceGroup); record != nil {
+	p.unsure = p.unsure || watch.Phase == informer.Syncing || record != nil && !record.Ours && p.keeps(record.ResourceGroup)
+	if record != nil {
 		return record.ResourceGroup
 	}
 	return nil

@@ -41,7 +41,8 @@ type groupState struct {
 func (s *groupState) desired(group *groups.Record, seen observe.Observation, now time.Time) *v1alpha1.ResourceGroupStatus {
 	if group.Disabled() {
 		empty := &v1alpha1.ResourceGroupStatus{}
-		if s.cleared = s.cleared || rollup.Diff(&group.Status, empty) == rollup.Unchanged; s.cleared {
+		s.cleared = s.cleared || rollup.Diff(&group.Status, empty) == rollup.Unchanged
+		if s.cleared {
 			return &group.Status
 		}
 		return empty

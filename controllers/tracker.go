@@ -52,7 +52,8 @@ func (t *tracker) of(group *groups.Record) *groupState {
 func (t *tracker) setBehind(key types.NamespacedName, behind bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.behind.Delete(key); behind {
+	t.behind.Delete(key)
+	if behind {
 		t.behind.Insert(key)
 	}
 }

@@ -160,11 +160,13 @@ func (m *Map) link(member GKNN, group groupName) {
 func (m *Map) unlink(l link, group groupName) {
 	others := slices.DeleteFunc(l.others[l.name], func(other groupName) bool { return other == group })
 	if l.first[l.name] == group {
-		if delete(l.first, l.name); len(others) > 0 {
+		delete(l.first, l.name)
+		if len(others) > 0 {
 			l.first[l.name], others = others[0], others[1:]
 		}
 	}
-	if l.others[l.name] = others; len(others) == 0 {
+	l.others[l.name] = others
+	if len(others) == 0 {
 		delete(l.others, l.name)
 	}
 	if len(l.first) == 0 {

@@ -125,10 +125,12 @@ func (t *tape) add(obj *unstructured.Unstructured, deleted bool) error {
 	if !deleted {
 		trim(obj.Object)
 		encoded, err := json.Marshal(obj.Object)
-		if line.Patch = encoded; err == nil && t.last[line.Object] != nil {
+		line.Patch = encoded
+		if err == nil && t.last[line.Object] != nil {
 			line.Patch, err = jsonpatch.CreateMergePatch(t.last[line.Object], encoded)
 		}
-		if t.last[line.Object] = encoded; err != nil || string(line.Patch) == "{}" {
+		t.last[line.Object] = encoded
+		if err != nil || string(line.Patch) == "{}" {
 			return err
 		}
 	}
@@ -152,7 +154,8 @@ func trim(value any) {
 		}
 	case map[string]any:
 		for key, item := range value {
-			if trim(item); item == nil || slices.Contains(strings.Fields(`resourceVersion fieldsV1 fieldsType containerID imageID
+			trim(item)
+			if item == nil || slices.Contains(strings.Fields(`resourceVersion fieldsV1 fieldsType containerID imageID
 				hostIP hostIPs podIP podIPs qosClass allocatedResources user tolerations dnsPolicy schedulerName enableServiceLinks
 				preemptionPolicy priority terminationMessagePath terminationMessagePolicy volumeMounts projected source
 				reportingComponent reportingInstance blockOwnerDeletion revisionHistoryLimit`), key) {

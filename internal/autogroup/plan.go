@@ -99,7 +99,8 @@ func Decide(ref v1alpha1.ObjectRef, reader Reader, settings Settings) (plan Plan
 		if errors.Is(readErr, ErrSyncing) {
 			return Plan{}, nil
 		}
-		if group.Name = p.freeName(ref, inv); group.Name == "" {
+		group.Name = p.freeName(ref, inv)
+		if group.Name == "" {
 			return Plan{}, ErrNoName
 		}
 	}

@@ -70,7 +70,8 @@ func (c *cluster) add(source string, members ...string) *inventory.Inventory {
 	for _, short := range members {
 		inv.Members = append(inv.Members, ref(short))
 	}
-	if c.sources[inv.Source] = (&Source{Inventory: inv}); ToolOf(inv.Source.Group) == Helm {
+	c.sources[inv.Source] = (&Source{Inventory: inv})
+	if ToolOf(inv.Source.Group) == Helm {
 		c.sources[inv.Source].Inventory, c.releases[inv.Source.Name] = nil, inv
 	}
 	return inv

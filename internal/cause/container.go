@@ -127,7 +127,8 @@ func (q *inquiry) ofContainer(p *pod, c container) Cause {
 // ofRuntime is the cause of a container that cannot be created or started.
 func ofRuntime(reason string, c container, message string, since time.Time) Cause {
 	found := newCause(cannotStart, reason, c.label+": "+message)
-	if found.Since = since; !transient.MatchString(message) && reason != "ContainerStatusUnknown" && reason != "RegistryUnavailable" {
+	found.Since = since
+	if !transient.MatchString(message) && reason != "ContainerStatusUnknown" && reason != "RegistryUnavailable" {
 		found.Outlook = Hopeless
 	}
 	return found

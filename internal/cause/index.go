@@ -62,7 +62,8 @@ func (x *Index) Replace(old, clue *Clue) (changed []Key) {
 	x.countOwners(old, -1)
 	if old != nil {
 		for _, key := range old.keys() {
-			if x.byKey[key] = slices.DeleteFunc(x.byKey[key], func(c *Clue) bool { return c.name == old.name }); len(x.byKey[key]) == 0 {
+			x.byKey[key] = slices.DeleteFunc(x.byKey[key], func(c *Clue) bool { return c.name == old.name })
+			if len(x.byKey[key]) == 0 {
 				delete(x.byKey, key)
 			}
 			changed = append(changed, key)
@@ -88,7 +89,8 @@ func (x *Index) countOwners(clue *Clue, by int) (isNew bool) {
 	}
 	for _, o := range clue.owners {
 		isNew = isNew || x.owned[o.kind] == 0
-		if x.owned[o.kind] += by; x.owned[o.kind] == 0 {
+		x.owned[o.kind] += by
+		if x.owned[o.kind] == 0 {
 			delete(x.owned, o.kind)
 		}
 	}

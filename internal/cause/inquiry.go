@@ -44,7 +44,8 @@ type inquiry struct {
 }
 
 func (q *inquiry) conclude(f Finding) Finding {
-	if f.Recheck = q.recheck; q.pending {
+	f.Recheck = q.recheck
+	if q.pending {
 		f.Sight = Pending
 	} else if q.hidden {
 		f.Sight = Hidden
@@ -60,7 +61,8 @@ func (s *Subject) Investigate(question Question) Finding {
 	case s.IsWorkload():
 		f.Cause, f.Pods = q.ofWorkload(s)
 	case s.IsClaim():
-		if f.Unused = q.waitsForConsumer(s); !f.Unused {
+		f.Unused = q.waitsForConsumer(s)
+		if !f.Unused {
 			f.Cause = q.ofClaim(s)
 		}
 	case s.kind == cronJobKind:

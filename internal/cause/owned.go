@@ -40,7 +40,8 @@ func (q *inquiry) ofOwned(uid types.UID, kinds []string, visited sets.Set[types.
 			case owned.pod != nil && !owned.pod.deleted:
 				c = q.ofPod(owned.pod)
 			case owned.subject != nil && owned.subject.IsWorkload():
-				if c, _ = q.ofWorkload(owned.subject); c.Found() && !owned.subject.IsJob() {
+				c, _ = q.ofWorkload(owned.subject)
+				if c.Found() && !owned.subject.IsJob() {
 					c.Message = text.Line(fmt.Sprintf("%s/%s: %s", schema.ParseGroupKind(kind).Kind, owned.name, c.Message), maxMessage)
 				}
 			default:

@@ -130,7 +130,8 @@ func (noClues) Find(schema.GroupKind, string, Key) ([]*Clue, Sight) { return nil
 
 // ofPod turns to other clues only where the Pod's status does not say enough.
 func (q *inquiry) ofPod(p *pod) (found Cause) {
-	if found = p.own; !found.Found() {
+	found = p.own
+	if !found.Found() {
 		for _, c := range p.containers {
 			found = deeper(found, q.ofContainer(p, c))
 		}
@@ -159,7 +160,8 @@ var volumeName = regexp.MustCompile(`for volume "([^"]+)"`)
 func (q *inquiry) ofSetUp(p *pod) (found Cause) {
 	for _, e := range q.events(p.uid, func(e *event) bool { return e.container == "" && e.reason != "FailedScheduling" }) {
 		c := newCause(reported, e.reason, tidy(e.message)).blaming(e.message, mountBackOff)
-		if c.Since = e.first; strings.Contains(e.message, "references non-existent") {
+		c.Since = e.first
+		if strings.Contains(e.message, "references non-existent") {
 			c = q.blameKey(c, p, e)
 		}
 		if c.Excusable && e.reason == "FailedMount" {

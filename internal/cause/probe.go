@@ -56,7 +56,8 @@ func (q *inquiry) failedProbe(p *pod, c container, probes ...string) (descriptio
 	})
 	probe, output, _ := strings.Cut(failure.message, " probe ")
 	_, output, _ = strings.Cut(output, ":")
-	if output = strings.TrimSpace(output); address.MatchString(output) {
+	output = strings.TrimSpace(output)
+	if address.MatchString(output) {
 		output = lastLink(output) // What comes before repeats the probe.
 	} else if strings.HasPrefix(output, "command") && strings.Contains(output, "timed out") {
 		output = "timed out" // The rest quotes the command.

@@ -34,7 +34,8 @@ func (s *Subject) Rollout(question Question) *Rollout {
 			}
 		}
 	}
-	if old = slices.DeleteFunc(old, func(p *pod) bool { return !p.live() }); len(old) == 0 {
+	old = slices.DeleteFunc(old, func(p *pod) bool { return !p.live() })
+	if len(old) == 0 {
 		return nil
 	}
 	for _, p := range old {

@@ -37,11 +37,13 @@ type Pods struct {
 func (q *inquiry) revisions(s *Subject) (creator *Subject, current, old []*pod) {
 	var clues []*Clue
 	revision := s.revision
-	switch creator = s; s.kind {
+	creator = s
+	switch s.kind {
 	case PodKind:
 		clues, _ = q.find(PodKind, Named(s.name))
 	case deploymentKind:
-		if creator, revision = q.newReplicaSet(s), ""; creator != nil {
+		creator, revision = q.newReplicaSet(s), ""
+		if creator != nil {
 			clues = q.about(PodKind, creator.uid)
 		}
 	case ReplicaSetKind:
@@ -87,7 +89,8 @@ func (q *inquiry) ofWorkload(s *Subject) (found Cause, pods Pods) {
 	var lastCreated, lastRan time.Time
 	creating := false
 	for _, p := range current {
-		if lastCreated = instant.Latest(lastCreated, p.created); p.hasRun() {
+		lastCreated = instant.Latest(lastCreated, p.created)
+		if p.hasRun() {
 			lastRan = instant.Latest(lastRan, p.created)
 		}
 	}
@@ -109,13 +112,15 @@ func (q *inquiry) ofWorkload(s *Subject) (found Cause, pods Pods) {
 		found = q.ofOldPods(old)
 	}
 	// A Deployment repeats the refusals of its old ReplicaSets too, so the new one speaks for itself.
-	if creator = cmp.Or(creator, s); !s.IsJob() && creator.failure != nil {
+	creator = cmp.Or(creator, s)
+	if !s.IsJob() && creator.failure != nil {
 		found = deeper(found, q.ofRefusal(creator, creator.failure, time.Time{}))
 	} else if s.short && !creating {
 		// An Event outlives its cause by an hour. A later Pod shows that creating works again.
 		found = deeper(found, q.ofRefusal(creator, nil, instant.Latest(lastCreated, creator.Applied)))
 	}
-	if found = cmp.Or(found, past); s.IsJob() && s.failure != nil {
+	found = cmp.Or(found, past)
+	if s.IsJob() && s.failure != nil {
 		return ofFailedJob(*s.failure, found), pods
 	}
 	return found, pods
@@ -126,7 +131,8 @@ func ofFailedJob(job, pod Cause) Cause {
 	if !pod.Found() {
 		return job
 	}
-	if job.Message, job.Place = pod.Message, pod.Place; pod.Reason != v1alpha1.ReasonContainerFailed {
+	job.Message, job.Place = pod.Message, pod.Place
+	if pod.Reason != v1alpha1.ReasonContainerFailed {
 		job.Message = text.Line(pod.String(), maxMessage)
 	}
 	return job

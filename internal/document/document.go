@@ -86,7 +86,8 @@ func (r *Reader) Documents(name string, in io.Reader) iter.Seq2[Document, error]
 
 // jsonValues splits text that is nothing but JSON objects or arrays.
 func jsonValues(text []byte) (values []json.RawMessage, isJSON bool) {
-	if text = bytes.TrimSpace(text); len(text) == 0 || text[0] != '{' && text[0] != '[' {
+	text = bytes.TrimSpace(text)
+	if len(text) == 0 || text[0] != '{' && text[0] != '[' {
 		return nil, false
 	}
 	if json.Valid(text) {

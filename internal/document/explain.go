@@ -22,7 +22,8 @@ func explain(err error, document []byte, firstLine int) string {
 	}
 	n := 0
 	for line := range bytes.Lines(document) {
-		switch n++; {
+		n++
+		switch {
 		case n < at-1 || n > at+1:
 		case bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
 			return fmt.Sprintf("%s; line %d is indented with a tab, and YAML needs spaces", message, firstLine+n-1)

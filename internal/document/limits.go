@@ -38,7 +38,8 @@ func (r *Reader) weighAliases(text []byte) error {
 		weights[node] = weight
 		return weight
 	}
-	if weigh(&root); r.aliased > maxAliased {
+	weigh(&root)
+	if r.aliased > maxAliased {
 		return fmt.Errorf("aliases expand past the limit of %d nodes", maxAliased)
 	}
 	return nil

@@ -49,7 +49,8 @@ func (a *ahead) set(key types.NamespacedName, group *assumed) {
 	if a.groups == nil {
 		a.groups = map[types.NamespacedName]*assumed{}
 	}
-	if a.groups[key] = group; group == nil {
+	a.groups[key] = group
+	if group == nil {
 		delete(a.groups, key)
 	}
 }

@@ -109,7 +109,8 @@ func TestOwnWriteStandsInUntilTheInformerHasCaughtUp(t *testing.T) {
 	} {
 		var known ahead
 		known.set(types.NamespacedName{}, &c.written)
-		if known.catchUp(at(c.cached)); (len(known.groups) > 0) != c.standsIn {
+		known.catchUp(at(c.cached))
+		if (len(known.groups) > 0) != c.standsIn {
 			t.Errorf("%s: want %t", name, c.standsIn)
 		}
 	}

@@ -46,7 +46,8 @@ func Shrink(group *v1alpha1.ResourceGroup, ours bool) *Record {
 	record := &Record{ResourceGroup: group, Ours: ours, State: rollup.OfSubgroup(group), Subgroups: kinds.Subgroups(group)}
 	if ours {
 		shareStrings(group)
-		if record.packed = pack(group.Spec.Resources, group.Status.ResourceStatuses); record.packed != nil {
+		record.packed = pack(group.Spec.Resources, group.Status.ResourceStatuses)
+		if record.packed != nil {
 			group.Status.ResourceStatuses = nil
 		}
 		record.BaseSize = rollup.Size(v1alpha1.ResourceGroup{TypeMeta: group.TypeMeta, ObjectMeta: group.ObjectMeta, Spec: group.Spec})

@@ -50,7 +50,8 @@ func (s Selection) needed(share lease.Share, all *discovery.Namespaces) []string
 	names := slices.Clone(s.Namespaces)
 	if all != nil {
 		// Those that were last known will do through an outage.
-		if names = all.Names(); len(names) == 0 {
+		names = all.Names()
+		if len(names) == 0 {
 			return s.Scopes()
 		}
 	}

@@ -99,7 +99,8 @@ func (r *Rule) explain(s subject, variables map[string]any, status v1alpha1.Stat
 	if r.message != nil {
 		// A message that cannot be made must not cost the verdict.
 		own, err := run[string](r.message, variables)
-		if message = cmp.Or(own, message); err != nil && !r.builtIn {
+		message = cmp.Or(own, message)
+		if err != nil && !r.builtIn {
 			message = fmt.Sprintf("%s (%s: spec.message: %v)", text.Line(message, MaxMessage/2), r, err)
 		}
 	}

@@ -109,7 +109,8 @@ func (s subject) replicas() Verdict {
 
 // count reads a number, or a text such as "2/3".
 func (s subject) count(key, things string) (have, want int64, counted bool) {
-	if have, counted = s.status.Number(key); counted {
+	have, counted = s.status.Number(key)
+	if counted {
 		return have, s.wanted(things), true
 	}
 	ratio := node.Node{}

@@ -118,7 +118,8 @@ func (a *attempt[T]) list(ctx context.Context, _ metav1.ListOptions) (runtime.Ob
 			return nil, err
 		}
 		all.ResourceVersion = page.GetResourceVersion()
-		if options.Continue = page.GetContinue(); options.Continue == "" {
+		options.Continue = page.GetContinue()
+		if options.Continue == "" {
 			return all, nil
 		}
 	}

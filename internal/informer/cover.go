@@ -97,7 +97,8 @@ func (c *Cover[P, T]) Get(key types.NamespacedName) (obj T, found bool, plan P, 
 	if serving == nil {
 		return obj, false, plan, State{Phase: Syncing, Err: c.unplanned}
 	}
-	if obj, found, state = serving.Get(key); state.Phase == Failing && next != nil && !next.listed.Load() && next != serving {
+	obj, found, state = serving.Get(key)
+	if state.Phase == Failing && next != nil && !next.listed.Load() && next != serving {
 		state = State{Phase: Syncing} // The fault may be the old plan's.
 	}
 	return obj, found, serving.plan, state
@@ -206,7 +207,8 @@ func (c *Cover[P, T]) adjust(start func(P, string) *feed[P, T]) {
 	plan, err := c.coverage.Plan()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.unplanned = err; errors.Is(err, ErrNotServed) {
+	c.unplanned = err
+	if errors.Is(err, ErrNotServed) {
 		drop(c.feeds, func(string, *feed[P, T]) bool { return true })
 		drop(c.retiring, func(string, *feed[P, T]) bool { return true })
 	}
@@ -225,7 +227,8 @@ func (c *Cover[P, T]) adjust(start func(P, string) *feed[P, T]) {
 		}
 	}
 	drop(c.feeds, func(namespace string, f *feed[P, T]) bool {
-		if f.idleSince = cmp.Or(f.idleSince, time.Now()); needed.Has(namespace) {
+		f.idleSince = cmp.Or(f.idleSince, time.Now())
+		if needed.Has(namespace) {
 			f.idleSince = time.Time{}
 		}
 		return !f.idleSince.IsZero() && time.Since(f.idleSince) >= sweepEvery

@@ -87,7 +87,8 @@ func TestCoverGathersNamespacesBeforeItOpensAnyWatch(t *testing.T) {
 		c := newCovered(t)
 		informertest.After(time.Millisecond)
 		c.need("a", "b", "c")
-		if informertest.After(time.Second); c.running.Load() != 1 || c.State().Phase != informer.Syncing {
+		informertest.After(time.Second)
+		if c.running.Load() != 1 || c.State().Phase != informer.Syncing {
 			t.Errorf("%d watches, and %s", c.running.Load(), c.State().Phase)
 		}
 		c.expect(20*time.Second, "all", 1)

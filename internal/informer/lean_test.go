@@ -31,7 +31,8 @@ func TestLeanWorkloadsAreJudgedAsWholeOnesAre(t *testing.T) {
 			typed.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
 			if unpack := Pack(typed); unpack != nil {
 				thin := unpack()
-				if compared++; !reflect.DeepEqual(member.Of(thin, health.Judge{}), member.Of(whole, health.Judge{})) {
+				compared++
+				if !reflect.DeepEqual(member.Of(thin, health.Judge{}), member.Of(whole, health.Judge{})) {
 					t.Errorf("%s: %s is judged differently: %v", name, whole.GetKind(), thin)
 				}
 			}

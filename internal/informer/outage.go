@@ -44,7 +44,8 @@ func (i *Informer[T]) show(ctx context.Context, config Config[T], o *outage) {
 		state = State{Phase: Syncing}
 	}
 	news := i.outage == o && (i.state.Phase != state.Phase || apierrors.ReasonForError(state.Err) != apierrors.ReasonForError(i.state.Err))
-	if o.shown = true; news {
+	o.shown = true
+	if news {
 		i.state = state
 	}
 	i.mu.Unlock()

@@ -114,7 +114,8 @@ func (p *Pool[K, W]) sweep() {
 	defer p.mu.Unlock()
 	for key, each := range p.watches {
 		wasUnused := each.unused
-		if each.unused = !p.used(key, each.watch); each.unused && wasUnused && each.stop != nil {
+		each.unused = !p.used(key, each.watch)
+		if each.unused && wasUnused && each.stop != nil {
 			each.stop()
 			delete(p.watches, key)
 		}

@@ -33,7 +33,8 @@ func (inv *Inventory) readApplication(fields node.Node) {
 			continue
 		}
 		ref := v1alpha1.ObjectRef{Group: entry.Text("group"), Kind: entry.Text("kind"), Namespace: entry.Text("namespace"), Name: entry.Text("name")}
-		if inv.Members = append(inv.Members, ref); !byItself && entry.Text("status") == "OutOfSync" {
+		inv.Members = append(inv.Members, ref)
+		if !byItself && entry.Text("status") == "OutOfSync" {
 			inv.WhenAbsent(ref, v1alpha1.NotFound, v1alpha1.ReasonNotFound, "does not exist yet; the Application waits for someone to sync it")
 		}
 	}
@@ -97,7 +98,8 @@ func withoutEmpty(value any) any {
 	case map[string]any:
 		kept := map[string]any{}
 		for key, item := range value {
-			if item = withoutEmpty(item); item != nil {
+			item = withoutEmpty(item)
+			if item != nil {
 				kept[key] = item
 			}
 		}

@@ -47,7 +47,8 @@ func HelmRef(namespace, name string) v1alpha1.ObjectRef {
 func ReadRelease(obj *unstructured.Unstructured) *Release {
 	r := &Release{Revision: RevisionOf(obj)}
 	record, err := decode(obj)
-	if r.err = err; err != nil {
+	r.err = err
+	if err != nil {
 		return r
 	}
 	r.Status, r.chart = text.Line(record.Info.Status, health.MaxReason), text.Join("-", record.Chart.Metadata.Name, record.Chart.Metadata.Version)
@@ -60,7 +61,8 @@ func ReadRelease(obj *unstructured.Unstructured) *Release {
 		return r.objects.Add(o)
 	})
 	r.readHooks(record, namespace)
-	if r.description = rollback.FindString(record.Info.Description); r.Status == "failed" {
+	r.description = rollback.FindString(record.Info.Description)
+	if r.Status == "failed" {
 		names := namesIn(slices.Concat(r.objects.Members, r.hooks.Members, []v1alpha1.ObjectRef{HelmRef(namespace, r.Release)})...)
 		r.description = redact(record.Info.Description, names, append(secrets, record.values()...))
 		r.appliedNothing = earlyHook.MatchString(record.Info.Description)
@@ -94,7 +96,8 @@ var (
 func eachObject(manifest, namespace string, visit func(*document.Object) error) error {
 	count := 0
 	named := func(o *document.Object) error {
-		if count++; count > MaxMembers {
+		count++
+		if count > MaxMembers {
 			return errTooMany
 		}
 		if o.GetName() == "" && o.GetGenerateName() != "" {

@@ -159,7 +159,8 @@ func (inv *Inventory) Respelt(respell func(v1alpha1.ObjectRef) v1alpha1.ObjectRe
 	out := *inv
 	out.Members, out.Ignored, out.IfAbsent, out.Kept = make([]v1alpha1.ObjectRef, len(inv.Members)), nil, nil, nil
 	for i, ref := range inv.Members {
-		if out.Members[i] = respell(ref); inv.Ignored.Has(ref) {
+		out.Members[i] = respell(ref)
+		if inv.Ignored.Has(ref) {
 			out.Ignore(out.Members[i])
 		}
 		if verdict, known := inv.IfAbsent[ref]; known {
@@ -180,7 +181,8 @@ func (inv *Inventory) Group(namespace, name string) *v1alpha1.ResourceGroup {
 	}
 	// A source that lists itself is no cycle.
 	members := slices.DeleteFunc(sorted(inv.Members), func(ref v1alpha1.ObjectRef) bool { return ref == inv.Source })
-	if group.Spec.Resources = members; inv.Source.Kind != "" {
+	group.Spec.Resources = members
+	if inv.Source.Kind != "" {
 		group.Spec.Resources = slices.Insert(members, 0, inv.Source)
 	}
 	if len(inv.Ignored) > 0 {

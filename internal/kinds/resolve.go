@@ -44,7 +44,8 @@ func (c *Catalog) Resolve(ref v1alpha1.ObjectRef, groupNamespace string) member.
 	kind, known := c.kinds[key.GroupKind]
 	if !known {
 		var problem member.State
-		if kind, problem = c.guess(ref); problem.Status != "" {
+		kind, problem = c.guess(ref)
+		if problem.Status != "" {
 			return member.Member{Key: key, State: problem}
 		}
 	}

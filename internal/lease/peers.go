@@ -91,7 +91,8 @@ func (p *peers) notice(old, now held) {
 	}
 	lasts := leaseDuration
 	if now.holder == "" {
-		if lasts = releaseGrace; now.name == p.own {
+		lasts = releaseGrace
+		if now.name == p.own {
 			p.released()
 		}
 	}

@@ -28,7 +28,8 @@ func TestEachNamespaceHasOneShardAndMovesOnlyToANewOne(t *testing.T) {
 	counts := map[int]int{}
 	for i := range 2000 {
 		before, after := owner(fmt.Sprint("team-", i), 0, 1, 2), owner(fmt.Sprint("team-", i), 0, 1, 2, 3)
-		if counts[after]++; after != before && after != 3 {
+		counts[after]++
+		if after != before && after != 3 {
 			t.Fatalf("team-%d has moved from %d to %d", i, before, after)
 		}
 	}

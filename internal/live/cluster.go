@@ -184,7 +184,8 @@ func (c *Cluster) learnKinds(ctx context.Context) error {
 	if c.rules == nil {
 		list, err := rules.Source(c.clients.Rules).List(ctx, metav1.ListOptions{})
 		var all []*rulesv1alpha1.HealthRule
-		switch c.rulesHidden = apierrors.IsForbidden(err); {
+		c.rulesHidden = apierrors.IsForbidden(err)
+		switch {
 		case err == nil:
 			for _, rule := range list.(*rulesv1alpha1.HealthRuleList).Items {
 				all = append(all, &rule)

@@ -143,7 +143,8 @@ func (t *table[T]) launch(ctx context.Context) {
 
 func (t *table[T]) start(ctx context.Context, f *feed[T], source informer.Source, names ...string) {
 	config := t.config
-	if config.Source = source; f.access != watching {
+	config.Source = source
+	if f.access != watching {
 		config.Source.Watch = nil
 	}
 	ctx, f.stop = context.WithCancel(ctx)

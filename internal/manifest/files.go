@@ -115,7 +115,8 @@ func (s *session) readFile(path string) error {
 func (s *session) read(name string, in io.Reader) error {
 	var data blocks
 	n, err := io.Copy(&data, io.LimitReader(in, s.room+1))
-	if s.room -= n; s.room < 0 {
+	s.room -= n
+	if s.room < 0 {
 		err = errTooMuch
 	}
 	if err != nil {

@@ -42,7 +42,8 @@ func (m *Member) Spellings(groupNamespace string) []string {
 	for _, kind := range []string{m.Key.Kind, m.Key.GroupKind.String()} {
 		short := strings.ToLower(kind + "/" + m.Key.Name)
 		// A manifest may give a cluster-scoped object a namespace, and that is mostly the group's.
-		if all = append(all, cmp.Or(m.Key.Namespace, groupNamespace)+"/"+short); m.Key.Namespace == "" || m.Key.Namespace == groupNamespace {
+		all = append(all, cmp.Or(m.Key.Namespace, groupNamespace)+"/"+short)
+		if m.Key.Namespace == "" || m.Key.Namespace == groupNamespace {
 			all = append(all, short)
 		}
 	}

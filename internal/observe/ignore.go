@@ -16,7 +16,8 @@ func (w *walk) markIgnored() {
 	for item := range strings.FieldsFuncSeq(w.group.Annotations[v1alpha1.AnnotationIgnoreMembers], func(r rune) bool { return r == ',' || r == '\n' }) {
 		listed.Insert(strings.ToLower(strings.TrimSpace(item)))
 	}
-	if listed.Delete(""); len(listed) == 0 {
+	listed.Delete("")
+	if len(listed) == 0 {
 		return
 	}
 	unused := listed.Clone()

@@ -69,7 +69,8 @@ func TestStoredVerdictStandsWhileTheSourceLooksAgain(t *testing.T) {
 	} {
 		group, inv := withSource()
 		inv.State.Status, inv.Standing = v1alpha1.InProgress, c.standing
-		if group.Status.ResourceStatuses = []v1alpha1.ResourceStatus{{ObjectRef: inv.Source, Status: c.stored}}; c.newSpec {
+		group.Status.ResourceStatuses = []v1alpha1.ResourceStatus{{ObjectRef: inv.Source, Status: c.stored}}
+		if c.newSpec {
 			group.Generation++
 		}
 		seen := Group(group, newCluster(), Settings{Inventory: inv}, noon)

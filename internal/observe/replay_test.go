@@ -32,7 +32,8 @@ func (c *cluster) put(t *testing.T, obj *unstructured.Unstructured, deleted bool
 	case "Pod":
 		typed = &corev1.Pod{}
 	case "Event":
-		if typed = (&corev1.Event{}); obj.Object["type"] == corev1.EventTypeNormal {
+		typed = (&corev1.Event{})
+		if obj.Object["type"] == corev1.EventTypeNormal {
 			kind = cause.WaitingClaimKind
 		}
 	}
@@ -83,7 +84,8 @@ func replay(t *testing.T, scenario string, c *cluster, group *v1alpha1.ResourceG
 			phases = append(phases, phase{status: entry.Status, from: now.Sub(start)})
 		}
 		last, said := &phases[len(phases)-1], rollup.Cause(rollup.Explanation(entry))
-		if said = text.Join("; ", said, v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionWarning).Message); len(last.said) == 0 || last.said[len(last.said)-1] != said {
+		said = text.Join("; ", said, v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionWarning).Message)
+		if len(last.said) == 0 || last.said[len(last.said)-1] != said {
 			last.said = append(last.said, said)
 		}
 	}

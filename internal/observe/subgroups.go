@@ -23,7 +23,8 @@ func cycleThrough(root *v1alpha1.ResourceGroup, reader Reader, tenancy Tenancy) 
 			if _, refused := tenancy.Refuses(root.Namespace, child.Namespace); refused {
 				continue
 			}
-			if parents[child] = append(parents[child], queue[0]); child != rootKey && len(parents[child]) == 1 {
+			parents[child] = append(parents[child], queue[0])
+			if child != rootKey && len(parents[child]) == 1 {
 				queue = append(queue, child)
 			}
 		}

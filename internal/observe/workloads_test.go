@@ -182,7 +182,8 @@ func TestJobThatItsTTLRemovedStillExcusesUntilTheNextTry(t *testing.T) {
 	for ago, want := range map[time.Duration]string{time.Second: "InProgress", time.Minute: "Failed"} {
 		gone := member.Absent(resourcemap.GKNN{})
 		gone.Removed = &member.Removal{Last: health.Verdict{Status: v1alpha1.Current, Expires: noon.Add(-ago)}}
-		if c.members["Job/migrate"] = gone; !strings.HasPrefix(verdictOf(c, "StatefulSet/db", "Job/migrate"), want) {
+		c.members["Job/migrate"] = gone
+		if !strings.HasPrefix(verdictOf(c, "StatefulSet/db", "Job/migrate"), want) {
 			t.Errorf("removed %s ago: want %s", ago, want)
 		}
 	}
@@ -277,7 +278,8 @@ func TestWarnings(t *testing.T) {
 		if reads := slices.DeleteFunc(sets.List(cluster.asked), func(asked string) bool { return strings.Contains(asked, "/") }); got != c.want || strings.Join(reads, " ") != c.reads {
 			t.Errorf("%s\ngot %q, from %v", manifest, got, reads)
 		}
-		if cluster.sight[c.reads] = cause.Hidden; c.reads != "" && warned() != "" {
+		cluster.sight[c.reads] = cause.Hidden
+		if c.reads != "" && warned() != "" {
 			t.Errorf("%s\nwarned of what it cannot see", manifest)
 		}
 	}

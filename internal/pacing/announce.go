@@ -74,7 +74,8 @@ func (a Announcer) Announce(news News, now time.Time) (Announcer, Announcement) 
 	default:
 		return a, Announcement{}
 	}
-	if due = instant.Latest(due, a.paidAt.Add(-(eventBurst-1)*eventEvery)); due.After(now) {
+	due = instant.Latest(due, a.paidAt.Add(-(eventBurst-1)*eventEvery))
+	if due.After(now) {
 		return a, Announcement{Until: due}
 	}
 	a.told, a.warned, a.paidAt = news, warning, instant.Latest(a.paidAt, now).Add(eventEvery)

@@ -21,7 +21,8 @@ func announce(script map[int]News) (events []string) {
 			continue
 		}
 		var decision Announcement
-		if a, decision = a.Announce(news, now); !decision.At.IsZero() {
+		a, decision = a.Announce(news, now)
+		if !decision.At.IsZero() {
 			events = append(events, fmt.Sprintf("%d for %d: %s %s warning=%t", second, decision.At.Unix()-1000, news.Ready, news.Cause, decision.Warning))
 		}
 		until = decision.Until

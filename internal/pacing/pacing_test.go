@@ -224,7 +224,8 @@ func TestFailedWritesBackOffDespiteEvents(t *testing.T) {
 	l := newTimeline(t, nil)
 	for _, milliseconds := range []time.Duration{250, 500, 1000, 2000, 4000, 5000, 5000} {
 		var retry Decision
-		if l.state, retry = l.state.Failed(l.now); retry != (Decision{Why: Backoff, Until: l.now.Add(milliseconds * time.Millisecond)}) {
+		l.state, retry = l.state.Failed(l.now)
+		if retry != (Decision{Why: Backoff, Until: l.now.Add(milliseconds * time.Millisecond)}) {
 			t.Fatalf("got %+v, want %d ms", retry, milliseconds)
 		}
 	}

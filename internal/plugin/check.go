@@ -161,7 +161,8 @@ func check(input manifest.Input, rules *health.Rules, now time.Time) ([]checked,
 }
 
 func (c *checker) add(o *document.Object) (err error) {
-	if err = o.Validate(); err != nil && o.IsLocal() {
+	err = o.Validate()
+	if err != nil && o.IsLocal() {
 		return nil
 	} else if err != nil {
 		return err

@@ -56,7 +56,8 @@ func (a *app) newSession(cmd *cobra.Command) *session {
 	cmd.Flags().Func("min-uptime", "`duration` that a container with no readiness probe must run (default 5s, or the operator's)",
 		checked(&s.options.MinUptime, new(health.Timing).SetMinUptime))
 	cmd.Flags().Func("tail", "`lines` to show of the log of a container at fault, or 0 for none (default 10)", func(value string) (err error) {
-		if s.tail, err = strconv.ParseInt(value, 10, 64); err != nil || s.tail < 0 || s.tail > maxTail {
+		s.tail, err = strconv.ParseInt(value, 10, 64)
+		if err != nil || s.tail < 0 || s.tail > maxTail {
 			return fmt.Errorf("use a number from 0 to %d", maxTail)
 		}
 		return nil

@@ -99,7 +99,8 @@ func (a *app) addInputFlags(cmd *cobra.Command, input *manifest.Input) {
 func addOutputFlag(cmd *cobra.Command, into *render.Format, formats ...render.Format) {
 	choices := strings.ReplaceAll(strings.Trim(fmt.Sprint(formats), "[]"), " ", " or ")
 	cmd.Flags().FuncP("output", "o", "`format`: "+choices, func(value string) error {
-		if *into = render.Format(value); !slices.Contains(formats, *into) {
+		*into = render.Format(value)
+		if !slices.Contains(formats, *into) {
 			return errors.New("use " + choices)
 		}
 		return nil

@@ -19,7 +19,8 @@ func TestStreakStartsAgainAfterARestartAFailureOrAnOutage(t *testing.T) {
 		var next standing
 		k.extend(first, &standing{})
 		disturb(&k, first, &next)
-		if k.extend(later, &next); next.unstable != (name != "nothing") {
+		k.extend(later, &next)
+		if next.unstable != (name != "nothing") {
 			t.Errorf("after %s, unstable is %t", name, next.unstable)
 		}
 	}

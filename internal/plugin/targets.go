@@ -169,7 +169,8 @@ func (t *targets) groupTarget(key types.NamespacedName) target {
 
 func (t *targets) findGroup(s *live.Snapshot, key types.NamespacedName) (found target, err error) {
 	found = t.groupTarget(key)
-	if found.stored, err = s.Stored(key); errors.Is(err, live.ErrNoCRD) {
+	found.stored, err = s.Stored(key)
+	if errors.Is(err, live.ErrNoCRD) {
 		found.missing, err = fmt.Sprintf("no ResourceGroup %q, since %v; without one, name helm/NAME, TYPE/NAME, -f FILE or -k DIR", key.Name, err), nil
 	} else if err == nil && found.stored == nil {
 		found.missing = fmt.Sprintf("no ResourceGroup %q in namespace %s", key.Name, key.Namespace)
@@ -229,7 +230,8 @@ func (t *targets) findRelease(s *live.Snapshot, name string) (found target, err 
 		return found, fmt.Errorf("%q cannot name a Helm release", name)
 	}
 	found = target{title: "helm/" + name, ref: inventory.HelmRef(t.namespace, name)}
-	if found.inventory, err = s.Release(t.namespace, name); err == nil && found.inventory == nil {
+	found.inventory, err = s.Release(t.namespace, name)
+	if err == nil && found.inventory == nil {
 		found.missing = fmt.Sprintf("no Helm release %q in namespace %s", name, t.namespace)
 	}
 	if apierrors.IsForbidden(err) {

@@ -69,13 +69,15 @@ func (a *app) waitCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&w.strict, "strict", false, "exit 1 on a warning")
 	cmd.Flags().BoolVar(&w.failFast, "fail-fast", true, "stop as soon as something has failed")
 	cmd.Flags().Func("for", "`goal`: ready (the default), or delete to wait until the members are gone", func(value string) error {
-		if w.forDeletion = value == "delete"; !w.forDeletion && !slices.Contains([]string{"ready", "condition=ready"}, strings.ToLower(value)) {
+		w.forDeletion = value == "delete"
+		if !w.forDeletion && !slices.Contains([]string{"ready", "condition=ready"}, strings.ToLower(value)) {
 			return errors.New("use ready or delete")
 		}
 		return nil
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		switch w.targets.args = args; {
+		w.targets.args = args
+		switch {
 		case w.targets.none() || w.timeout < 0:
 			return errors.New("usage: kubectl rg wait NAME | helm/NAME | TYPE/NAME | -f FILE | -k DIR [--timeout 5m]")
 		case w.stableFor != 0 && (w.stableFor < 0 || w.stableFor >= w.timeout || w.forDeletion):
@@ -86,11 +88,13 @@ func (a *app) waitCommand() *cobra.Command {
 		if err := w.open(ctx); err != nil {
 			return err
 		}
-		if w.goal = (&readiness{session: w.session}).check; w.forDeletion {
+		w.goal = (&readiness{session: w.session}).check
+		if w.forDeletion {
 			w.goal = (&deletion{session: w.session}).check
 		}
 		// With -o, standard output has the result and nothing else.
-		if w.progress = render.NewProgress(w.Out); w.output != "" {
+		w.progress = render.NewProgress(w.Out)
+		if w.output != "" {
 			w.progress = render.NewProgress(w.ErrOut)
 		}
 		defer w.progress.Clear()

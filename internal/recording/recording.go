@@ -73,7 +73,8 @@ func StateAt(changes []Change, at time.Time) []*unstructured.Unstructured {
 		if change.At.After(at) {
 			break
 		}
-		if state[change.Object.GetUID()] = change.Object; change.Deleted {
+		state[change.Object.GetUID()] = change.Object
+		if change.Deleted {
 			delete(state, change.Object.GetUID())
 		}
 	}

@@ -82,7 +82,8 @@ func (s Screen) wrap(text string, indent int) []string {
 	for s.width > 0 && columns(text) > room {
 		end, used := 0, 0
 		for i, r := range text {
-			if used += columns(string(r)); used > room {
+			used += columns(string(r))
+			if used > room {
 				end = i
 				break
 			}

@@ -30,7 +30,8 @@ func (t *tree) draw(reports []report.Report) string {
 			t.out.WriteString("\n")
 		}
 		t.header(group)
-		if wasBrief = brief; !brief {
+		wasBrief = brief
+		if !brief {
 			t.members(group, "", group.Namespace)
 		}
 	}
@@ -129,7 +130,8 @@ func (t *tree) row(lead, indent string, cells []cell, detail string) {
 			case !first:
 				line, used = line+"  ", used+2
 			}
-			if used += columns(part); c.style != "" {
+			used += columns(part)
+			if c.style != "" {
 				part = t.paint(c.style, part)
 			}
 			line += part

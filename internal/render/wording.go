@@ -54,7 +54,8 @@ func (o Options) shown(group report.Report) (shown []report.Report, folded int) 
 	folded = group.Count.Ready
 	for _, m := range group.Members {
 		if m.NeedsAttention() || m.Restarts != nil {
-			if shown = append(shown, m); m.Done && !m.Ignored {
+			shown = append(shown, m)
+			if m.Done && !m.Ignored {
 				folded--
 			}
 		}
@@ -129,7 +130,8 @@ func Tally(reports []report.Report) string {
 		if r.Done && r.Warning != nil {
 			state += " with warnings"
 		}
-		if counts[state]++; counts[state] == 1 {
+		counts[state]++
+		if counts[state] == 1 {
 			states = append(states, state)
 		}
 	}

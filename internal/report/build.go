@@ -69,7 +69,8 @@ func (b *Builder) open(group *live.Group, opened sets.Set[v1alpha1.ObjectRef]) R
 	}
 	// Only an operator has been there to see when things changed.
 	remembered := group.Stored != nil && len(group.Stored.Status.Conditions) > 0
-	if out.Count = &group.Count; remembered && verdict.Status == v1alpha1.Failed {
+	out.Count = &group.Count
+	if remembered && verdict.Status == v1alpha1.Failed {
 		out.Since = rollup.Stalled(&group.Status).LastTransitionTime
 	} else if remembered {
 		out.Since = ready.LastTransitionTime
@@ -84,7 +85,8 @@ func (b *Builder) open(group *live.Group, opened sets.Set[v1alpha1.ObjectRef]) R
 		m, below := b.ofEntry(group, entry), (*live.Group)(nil)
 		if group.Members != nil {
 			judged := &group.Members[i]
-			if below = group.Below[judged.Key]; !remembered {
+			below = group.Below[judged.Key]
+			if !remembered {
 				m.Since = metav1.NewTime(judged.Cause().Since)
 			}
 			b.addFindings(&m, judged, group)
@@ -167,7 +169,8 @@ func (b *Builder) BuildDeletion(group *live.Group, ref v1alpha1.ObjectRef, title
 	for i, entry := range group.Status.Entries() {
 		if m := group.Members[i]; m.Status != v1alpha1.NotFound {
 			left := b.ofEntry(group, entry)
-			if left.Done, left.Ignored, left.Warning, left.Since = false, false, nil, (metav1.Time{}); m.Exists && m.Status != v1alpha1.Terminating {
+			left.Done, left.Ignored, left.Warning, left.Since = false, false, nil, (metav1.Time{})
+			if m.Exists && m.Status != v1alpha1.Terminating {
 				left.Reason, left.Message, left.Next = "", "still exists, and is not being deleted", ""
 			}
 			out.Status, out.Done, out.Members = v1alpha1.Terminating, false, append(out.Members, left)

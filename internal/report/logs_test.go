@@ -39,7 +39,8 @@ func TestLogOfAJobOutlastsItsPod(t *testing.T) {
 		logs.Keep(blaming("Job", v1alpha1.ReasonContainerFailed, cause.Place{Name: "p", Container: "c"}))
 	}
 	removed := blaming("Job", "BackoffLimitExceeded", cause.Place{})
-	if logs.Add(removed); reads != 1 || removed[0].Log == nil || removed[0].Log.Lines[0] != "no table" {
+	logs.Add(removed)
+	if reads != 1 || removed[0].Log == nil || removed[0].Log.Lines[0] != "no table" {
 		t.Errorf("%+v after %d reads", removed[0].Log, reads)
 	}
 }

@@ -60,7 +60,8 @@ func Fit(status, stored v1alpha1.ResourceGroupStatus, budget int, now time.Time)
 		trimmed = t.apply(status)
 		notice := keepTimes([]v1alpha1.Condition{t.notice(all, trimmed)}, stored.Conditions, metav1.NewTime(now.Truncate(time.Second)))
 		trimmed.Conditions = slices.Concat(status.Conditions[:3], notice, status.Conditions[3:])
-		if size = Size(trimmed); size <= budget {
+		size = Size(trimmed)
+		if size <= budget {
 			break
 		}
 	}

@@ -64,7 +64,8 @@ func remembered(live member.State, shown v1alpha1.Status, stored *v1alpha1.Resou
 	if outcome.Status != v1alpha1.Failed {
 		return []v1alpha1.Condition{expiry}
 	}
-	if expiry.Type = v1alpha1.ConditionFailureExpires; shown == v1alpha1.Failed {
+	expiry.Type = v1alpha1.ConditionFailureExpires
+	if shown == v1alpha1.Failed {
 		return []v1alpha1.Condition{expiry}
 	}
 	lastKnown := explanation(outcome)

@@ -140,7 +140,8 @@ func (s *summary) addWarning(key resourcemap.GKNN, c v1alpha1.Condition) {
 	if !c.IsTrue() {
 		return
 	}
-	if s.warned++; s.warned == 1 {
+	s.warned++
+	if s.warned == 1 {
 		s.firstWarning = Warning(c.Reason, Name(key, s.groupNamespace)+": "+c.Message)
 	}
 }

@@ -96,7 +96,8 @@ func (s *storage) replace(name types.NamespacedName, object string, now *revisio
 		at, _ := slices.BinarySearchFunc(r.revisions, now.Number, func(other revision, number int) int { return cmp.Compare(number, other.Number) })
 		r.revisions = slices.Insert(r.revisions, at, *now)
 	}
-	if s.byName[name] = r; len(r.revisions) == 0 {
+	s.byName[name] = r
+	if len(r.revisions) == 0 {
 		delete(s.byName, name)
 	}
 }

@@ -55,7 +55,8 @@ func NewApplication(clues cause.Finder) *Application {
 
 // Add adds a member that exists.
 func (a *Application) Add(key resourcemap.GKNN, wiring Wiring) {
-	if a.members[key] = wiring; wiring.Template != nil {
+	a.members[key] = wiring
+	if wiring.Template != nil {
 		for _, label := range wiring.Template.Labels {
 			at := [2]string{key.Namespace, label}
 			a.templates[at] = append(a.templates[at], *wiring.Template)

@@ -50,7 +50,8 @@ func (b *bench) populate(ctx context.Context, n int) ([]client.Object, error) {
 		owner := group(named(coldNamespace(g), fmt.Sprint("group-", g)))
 		for m := range coldMembers {
 			obj, ref := coldMember(m, named(owner.Namespace, fmt.Sprintf("member-%d-%d", g, m)))
-			if owner.Spec.Resources = append(owner.Spec.Resources, ref); g >= b.populated {
+			owner.Spec.Resources = append(owner.Spec.Resources, ref)
+			if g >= b.populated {
 				objs = append(objs, obj)
 			}
 		}

@@ -20,7 +20,8 @@ const shardCount, shardedNamespaces = 4, 16
 func evenNamespaces() (names []string) {
 	share := lease.Share{Live: []int{0, 1, 2, 3}}
 	for i := 0; len(names) < shardedNamespaces; i++ {
-		if share.Own = len(names) % shardCount; share.Has(fmt.Sprint("sharded-", i)) {
+		share.Own = len(names) % shardCount
+		if share.Has(fmt.Sprint("sharded-", i)) {
 			names = append(names, fmt.Sprint("sharded-", i))
 		}
 	}
@@ -36,7 +37,8 @@ func (b *bench) shards(ctx context.Context) error {
 		owner.Labels = map[string]string{"shard": strconv.Itoa(g % shardCount)}
 		for m := range b.shardedMembers {
 			obj, ref := coldMember(m, named(owner.Namespace, fmt.Sprintf("member-%d-%d", g, m)))
-			if members, owner.Spec.Resources = append(members, obj), append(owner.Spec.Resources, ref); m%4 >= 2 {
+			members, owner.Spec.Resources = append(members, obj), append(owner.Spec.Resources, ref)
+			if m%4 >= 2 {
 				updated = append(updated, obj)
 			}
 		}

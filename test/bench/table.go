@@ -26,7 +26,8 @@ type row struct {
 }
 
 func (t *table) begin(baseline bool) {
-	if t.inBaseline = baseline; !baseline {
+	t.inBaseline = baseline
+	if !baseline {
 		t.partStart = len(t.rows)
 	}
 }
@@ -38,7 +39,8 @@ func (t *table) add(r row) {
 	}
 	for _, ours := range t.rows[t.partStart:] {
 		if ours.workload == r.workload && ours.baseline == "" {
-			if ours.baseline = r.measured; ours.share > 0 {
+			ours.baseline = r.measured
+			if ours.share > 0 {
 				ours.target = ours.share * r.value
 			}
 			return
