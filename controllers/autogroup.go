@@ -105,12 +105,14 @@ func (r *sourceReconciler) failingFor(source v1alpha1.ObjectRef) time.Duration {
 func (r *sourceReconciler) publish(source v1alpha1.ObjectRef, lead *autogroup.Lead, failing bool) {
 	r.mu.Lock()
 	old := r.leads[source]
-	r.leads[source] = lead
-	if lead == nil {
+	if lead != nil {
+		r.leads[source] = lead
+	} else {
 		delete(r.leads, source)
 	}
-	r.failingSince[source] = cmp.Or(r.failingSince[source], r.clock())
-	if !failing {
+	if failing {
+		r.failingSince[source] = cmp.Or(r.failingSince[source], r.clock())
+	} else {
 		delete(r.failingSince, source)
 	}
 	r.mu.Unlock()

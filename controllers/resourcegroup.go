@@ -9,7 +9,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -52,12 +51,12 @@ func (r *groupReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 		r.release(key)
 		return reconcile.Result{}, nil
 	}
-	settings := r.settings
-	var judge bool
-	settings.Inventory, judge = r.sources.follow(group.ResourceGroup)
+	inv, judge := r.sources.follow(group.ResourceGroup)
 	if !judge {
 		return reconcile.Result{}, nil
 	}
+	settings := r.settings
+	settings.Inventory = inv
 	state := r.tracker.of(group)
 
 	seen := r.view.observe(group, settings, now)
@@ -133,32 +132,6 @@ func (r *groupReconciler) measure(group *groups.Record, state *groupState, synci
 		r.metrics.Forget(key)
 	} else if !syncing {
 		r.metrics.Set(key, state.measures)
-	}
-}
-
-// leaseChanged has each group reconciled, or released if it is now another shard's. Those that need a write go first.
-func (r *groupReconciler) leaseChanged() {
-	r.view.groups.Replan()
-	if q := r.queue.Load(); q != nil {
-		behind, _ := r.tracker.groups()
-		for _, key := range behind {
-			enqueue(*q, key, priorityMember)
-		}
-	}
-	r.view.groups.WakeAll()
-	r.wakeTracked(metav1.NamespaceAll)
-}
-
-// wakeTracked wakes the groups of a namespace that have been kept so far, some of which may be gone, and every source.
-func (r *groupReconciler) wakeTracked(namespace string) {
-	_, all := r.tracker.groups()
-	for _, key := range all {
-		if namespace == metav1.NamespaceAll || namespace == key.Namespace {
-			r.view.groups.Wake(key)
-		}
-	}
-	if r.sources != nil {
-		r.sources.view.wakeAll()
 	}
 }
 

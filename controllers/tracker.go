@@ -52,16 +52,23 @@ func (t *tracker) of(group *groups.Record) *groupState {
 func (t *tracker) setBehind(key types.NamespacedName, behind bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.behind.Delete(key)
 	if behind {
 		t.behind.Insert(key)
+	} else {
+		t.behind.Delete(key)
 	}
 }
 
-func (t *tracker) groups() (behind, all []types.NamespacedName) {
+func (t *tracker) allBehind() []types.NamespacedName {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.behind.UnsortedList(), slices.Collect(maps.Keys(t.states))
+	return t.behind.UnsortedList()
+}
+
+func (t *tracker) all() []types.NamespacedName {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Collect(maps.Keys(t.states))
 }
 
 func (t *tracker) forget(key types.NamespacedName) {

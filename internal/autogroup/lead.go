@@ -37,7 +37,7 @@ func leadFor(ref v1alpha1.ObjectRef, inv *inventory.Inventory, readErr error, st
 	case readErr != nil:
 		inv = inventory.Unread(ref, v1alpha1.ReasonWatchFailed, readErr.Error())
 	}
-	if listsSource(stored, ref) && (inv.Unread || inv.Makeshift && len(stored.Spec.Refs()) > 1) {
+	if listsSource(stored, ref) && (inv.Unread || inv.MembersInDoubt && len(stored.Spec.Refs()) > 1) {
 		return &Lead{Spec: stored.Spec, Inventory: inv}
 	}
 	// A source may apply its own group, to annotate it. That is no cycle.

@@ -34,7 +34,7 @@ func (p planner) inventoryOf(ref v1alpha1.ObjectRef, source *Source) (*inventory
 			return nil, err
 		case name != "":
 			subgroups[nested] = v1alpha1.GroupRef{Namespace: nested.Namespace, Name: name}.ObjectRef()
-			if state := child.Inventory.State; state.Ignored || state.SkippedBy&inv.Honours != 0 {
+			if state := child.Inventory.State; state.Ignored || state.SkippedBy&inv.HonoursMarksOf != 0 {
 				ignored = append(ignored, subgroups[nested])
 			}
 		case child != nil && ToolOf(nested.Group) == Flux:

@@ -205,7 +205,7 @@ func TestListedSourcesBecomeSubgroupsUnlessTheyLeadBack(t *testing.T) {
 
 	// A release may be forged, so that it must not tell whether an object exists elsewhere.
 	c.add("Application/theirs@argocd")
-	c.add("Application/ours@argocd").State.ReleasedFrom[0] = "ns"
+	c.add("Application/ours@argocd").State.HelmNamespace = "ns"
 	c.add("Release/apps", "Application/theirs@argocd", "Application/ours@argocd")
 	c.expect("Release/apps", "helm-apps: Release/apps Application/theirs ResourceGroup/argocd-ours")
 }
@@ -214,7 +214,7 @@ func TestListThatCannotBeUsed(t *testing.T) {
 	c := newCluster(t)
 	c.add("Application/app", "Secret/a")
 	c.expect("Application/app", "argocd-app: Application/app Secret/a")
-	c.add("Application/app", "Secret/b").Makeshift = true
+	c.add("Application/app", "Secret/b").MembersInDoubt = true
 	c.expect("Application/app", "")
 
 	huge := c.add("Application/app")

@@ -83,6 +83,12 @@ func (c Cause) Found() bool { return c.Rank != None }
 // Healing reports whether the cause has been mended, and only the retry is to come.
 func (c Cause) Healing() bool { return c.Rank == awaitingRetry }
 
+// Live reports whether a cause is trouble that goes on: not a Pod that has ended, and not one that is only starting.
+func (c Cause) Live() bool { return c.Rank > starting }
+
+// Past reports whether a cause is about a Pod or a Job that has ended.
+func (c Cause) Past() bool { return c.Rank == ended }
+
 // String puts the cause in one line.
 func (c Cause) String() string { return text.Join(", ", c.Reason, c.Message) }
 

@@ -53,8 +53,17 @@ func (q *inquiry) ofOwned(uid types.UID, kinds []string, visited sets.Set[types.
 	return found
 }
 
-// Live reports whether a cause is trouble that goes on: not a Pod that has ended, and not one that is only starting.
-func (c Cause) Live() bool { return c.Rank > starting }
-
-// Past reports whether a cause is about a Pod or a Job that has ended.
-func (c Cause) Past() bool { return c.Rank == ended }
+// ofLastRun is why a CronJob's last finished run failed, if it did.
+func (q *inquiry) ofLastRun(s *Subject) Cause {
+	var last *Clue
+	for _, job := range q.about(jobKind, s.uid) {
+		if job.subject.finished && (last == nil || !job.created.Before(last.created)) {
+			last = job
+		}
+	}
+	if last == nil || last.subject.failure == nil {
+		return Cause{}
+	}
+	found, _ := q.ofWorkload(last.subject)
+	return found
+}

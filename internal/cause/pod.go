@@ -14,7 +14,6 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/instant"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
 // pod is what is kept of a Pod.
@@ -187,19 +186,4 @@ func (q *inquiry) blameKey(c Cause, p *pod, e *event) Cause {
 	}
 	c.need, c.Excusable = need{reference: blamed, backOff: mountBackOff, lastFailed: e.last}, true
 	return c
-}
-
-func (q *inquiry) ofClaims(p *pod) (found Cause) {
-	for _, sources := range p.volumes {
-		if sources[0].kind != ClaimKind {
-			continue
-		}
-		if claim := q.named(sources[0]); claim != nil && !claim.subject.idle {
-			if c := q.ofClaim(claim.subject); c.Found() {
-				c.Message = text.Line("claim "+claim.name+": "+c.Message, maxMessage)
-				found = deeper(found, c)
-			}
-		}
-	}
-	return found
 }

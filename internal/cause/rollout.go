@@ -43,9 +43,13 @@ func (s *Subject) Rollout(question Question) *Rollout {
 			rollout.OldReady++
 		}
 	}
-	if from, to := imagesOf(old), imagesOf(current); len(to) > 0 && len(from.Difference(to)) > 0 && len(to.Difference(from)) > 0 {
-		rollout.From, rollout.To = strings.Join(sets.List(from.Difference(to)), " "), strings.Join(sets.List(to.Difference(from)), " ")
-	} else if rollout.From, rollout.To = "revision "+cmp.Or(rollout.From, old[0].revision), "revision "+rollout.To; rollout.From == rollout.To {
+	before, after := imagesOf(old), imagesOf(current)
+	if dropped, added := before.Difference(after), after.Difference(before); len(dropped) > 0 && len(added) > 0 {
+		rollout.From, rollout.To = strings.Join(sets.List(dropped), " "), strings.Join(sets.List(added), " ")
+	} else {
+		rollout.From, rollout.To = "revision "+cmp.Or(rollout.From, old[0].revision), "revision "+rollout.To
+	}
+	if rollout.From == rollout.To {
 		rollout.To = "a new revision"
 	}
 	rollout.From, rollout.To = text.Line(rollout.From, maxMessage), text.Line(rollout.To, maxMessage)

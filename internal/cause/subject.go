@@ -138,12 +138,3 @@ func (s *Subject) place() Place {
 	kind, _, _ := strings.Cut(s.kind, ".")
 	return Place{Kind: strings.ToLower(kind), Name: s.name}
 }
-
-// OfRefusal is the cause that a controller gives when it may not create a Pod or a ReplicaSet.
-func OfRefusal(reason, message string) Cause {
-	c := newCause(reported, reason, tidy(message))
-	if !transient.MatchString(message) {
-		c.Outlook = Hopeless
-	}
-	return c.blaming(message, controllerBackOff)
-}

@@ -13,9 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
@@ -100,10 +98,8 @@ func (c *Cache) config(ctx context.Context, namespace, selector string, ours fun
 					c.wake(record)
 				}
 			}
-			ancestors := parents
-			ancestors.Kind = LinksKind()
 			parents.WakeKind(namespace)
-			ancestors.WakeKind(namespace)
+			ancestorsOf(parents).WakeKind(namespace)
 			c.OnState(namespace)
 		},
 	}
@@ -134,81 +130,6 @@ func (c *Cache) Start(ctx context.Context) error {
 
 // Replan must be called when the share, or the list of namespaces, may be another.
 func (c *Cache) Replan() { c.own.Replan() }
-
-// LinksKind stands, in the resource map, for the subgroups that a group lists. A link
-// added far down can close a cycle, while a verdict there matters only to the group above it.
-func LinksKind() schema.GroupKind {
-	return schema.GroupKind{Group: v1alpha1.Group, Kind: v1alpha1.Kind + " links"}
-}
-
-func (c *Cache) handler(parents handler.EnqueueEventToChannel) cache.ResourceEventHandler {
-	ancestors := parents
-	ancestors.Kind = LinksKind()
-	return cache.ResourceEventHandlerFuncs{
-		AddFunc: func(obj any) {
-			c.edited(obj.(*Record))
-			c.wake(obj.(*Record))
-			parents.OnAdd(obj, false)
-			ancestors.OnAdd(obj, false)
-		},
-		UpdateFunc: func(old, obj any) {
-			if obj.(*Record).Ours {
-				c.ahead.catchUp(obj.(*Record))
-			}
-			if !old.(*Record).sameButForStatus(obj.(*Record)) {
-				c.edited(old.(*Record), obj.(*Record))
-			}
-			c.wake(old.(*Record), obj.(*Record))
-			parents.OnUpdate(old, obj)
-			if group := obj.(*Record); !slices.Equal(old.(*Record).Subgroups, group.Subgroups) {
-				ancestors.Wake(group.Namespace, group.Name)
-			}
-		},
-		DeleteFunc: func(obj any) {
-			// Whoever's it is now: the update that ended the group may also have relabelled it.
-			c.ahead.set(keyOf(informer.Last[*Record](obj)), nil)
-			c.edited(informer.Last[*Record](obj))
-			c.Wake(keyOf(informer.Last[*Record](obj)))
-			parents.OnDelete(obj)
-			ancestors.OnDelete(obj)
-		},
-	}
-}
-
-// wake announces a group if any of its records is ours.
-func (c *Cache) wake(records ...*Record) {
-	if slices.ContainsFunc(records, func(r *Record) bool { return r.Ours }) {
-		c.Wake(keyOf(records[0]))
-	}
-}
-
-func (c *Cache) edited(records ...*Record) {
-	for _, record := range records {
-		if c.OnEdit != nil {
-			c.OnEdit(record.ResourceGroup)
-		}
-	}
-}
-
-// Wake announces a group.
-func (c *Cache) Wake(key types.NamespacedName) {
-	if subscriber := c.subscriber.Load(); subscriber != nil {
-		(*subscriber)(key)
-	}
-}
-
-// Subscribe calls changed for each of our groups, now and whenever it changes.
-func (c *Cache) Subscribe(changed func(types.NamespacedName)) {
-	c.subscriber.Store(&changed)
-	c.WakeAll()
-}
-
-// WakeAll announces each of our groups.
-func (c *Cache) WakeAll() {
-	for _, record := range c.All() {
-		c.wake(record)
-	}
-}
 
 // All returns our groups, and perhaps others, in no order.
 func (c *Cache) All() []*Record { return c.own.List() }

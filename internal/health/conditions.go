@@ -96,17 +96,15 @@ func (s subject) ready() Verdict {
 	return Verdict{}
 }
 
-// otherConditions finds any that is troubled. Beside a good phase it must be about health, or about work.
+// otherConditions finds any that is troubled.
 func (s subject) otherConditions() Verdict {
 	var verdict Verdict
 	for _, c := range s.conditions {
-		aboutHealth := slices.Contains([]string{"ready", "healthy", "available", "succeeded", "progressing"}, last(c.name))
 		switch {
 		case len(s.conditions) == 1 && c.tone == neutral && c.IsFalse() && toneOf(c.reason()) == busy && !s.affirms():
 			// It is all that the controller has to say.
 			return ofCondition(c.Node, v1alpha1.InProgress)
-		case !c.troubled() || slices.ContainsFunc(c.name, isHistory) && s.affirms(), last(c.name) == "running" && c.IsFalse() && s.hasEnded():
-		case !c.IsTrue() && s.reassures() && !aboutHealth, !c.IsTrue() && !c.IsFalse() && s.affirms() && last(c.name) != "progressing":
+		case !c.troubled() || s.overrules(c):
 		case toneOf(c.reason()) == bad && (c.IsTrue() || c.IsFalse()):
 			return s.explain(c, v1alpha1.Failed)
 		case verdict.Status == "":
@@ -114,6 +112,24 @@ func (s subject) otherConditions() Verdict {
 		}
 	}
 	return verdict
+}
+
+// overrules reports whether the rest of the status takes the weight off a troubled condition.
+func (s subject) overrules(c condition) bool {
+	about := last(c.name)
+	switch {
+	case slices.ContainsFunc(c.name, isHistory) && s.affirms():
+		return true
+	case c.IsTrue():
+		return false
+	case s.reassures() && !slices.Contains([]string{"ready", "healthy", "available", "succeeded", "progressing"}, about):
+		// Beside a good phase it must be about health, or about work.
+		return true
+	case c.IsFalse():
+		return about == "running" && s.hasEnded()
+	default:
+		return s.affirms() && about != "progressing"
+	}
 }
 
 // troubled reports whether a condition, taken by itself, speaks against the object.

@@ -63,8 +63,10 @@ func describe(value any) string {
 func (s subject) flag() Verdict {
 	for _, f := range s.fields {
 		value, t := strings.ToLower(s.status.Text(f.key)), toneOfName(f.name)
+		ofWhole := len(f.name) == 1 && f.key != "running" || f.key == "readyToUse"
+		ofPart := !isSideJob(f.name) && slices.Contains([]string{"ready", "healthy", "available"}, last(f.name))
 		// Beside good news, a flag on some part may only mean that the part is not used.
-		counts := len(f.name) == 1 && f.key != "running" || f.key == "readyToUse" || !s.affirms() && !isSideJob(f.name) && slices.Contains([]string{"ready", "healthy", "available"}, last(f.name))
+		counts := ofWhole || ofPart && !s.affirms()
 		switch said := text.Join(": ", f.key+" is "+value, detailOf(s.status)); {
 		case counts && value == "false" && (t == good || f.key == "readyToUse"):
 			return New(v1alpha1.InProgress, v1alpha1.ReasonNotReady, said)

@@ -54,10 +54,8 @@ func (s subject) run() Verdict {
 			return s.explainPhase(p, v1alpha1.Failed)
 		case toneOf(p.value) == good && slices.ContainsFunc(name, isDone):
 			return s.outcome()
-		case len(name) != 1 || !slices.Contains([]string{"ready", "available", "healthy", "deployed"}, name[0]) && (!isSteady(name[0]) || name[0] == "active" && sort == ends):
-			if !s.hasEnded() {
-				return s.explainPhase(p, v1alpha1.InProgress)
-			}
+		case !isAtRest(name, sort) && !s.hasEnded():
+			return s.explainPhase(p, v1alpha1.InProgress)
 		}
 	}
 	switch started := s.status["startTime"] != nil || s.status.Count("active") > 0 || s.condition("running").IsTrue() || s.condition("progressing").IsTrue(); {
@@ -72,6 +70,14 @@ func (s subject) run() Verdict {
 	default:
 		return Verdict{}
 	}
+}
+
+// isAtRest tells a phase in which something that has not ended is as it should be. An active run is not.
+func isAtRest(phase []string, sort sortOfKind) bool {
+	if len(phase) != 1 || phase[0] == "active" && sort == ends {
+		return false
+	}
+	return isSteady(phase[0]) || slices.Contains([]string{"ready", "available", "healthy", "deployed"}, phase[0])
 }
 
 func isEndTime(key string) bool {

@@ -62,13 +62,8 @@ func (s subject) with(status node.Node) subject {
 
 func (s subject) readConditions() (conditions []condition) {
 	all, seen := s.status.List("conditions"), sets.New[string]()
-	// Some controllers append a condition for each phase that they enter, and take none back.
-	if n := len(all); n > 1 && !slices.ContainsFunc(all, func(c node.Node) bool { return !c.IsTrue() }) &&
-		slices.ContainsFunc(s.phases, func(p phase) bool { return p.main && strings.EqualFold(p.value, all[n-1].Text("type")) }) &&
-		slices.ContainsFunc(all[:n-1], func(c node.Node) bool {
-			return c.Time("lastTransitionTime").Before(all[n-1].Time("lastTransitionTime"))
-		}) {
-		all = all[n-1:]
+	if s.logsPhases(all) {
+		all = all[len(all)-1:]
 	}
 	for _, c := range slices.Backward(all) {
 		if conditionType := c.Text("type"); !seen.Has(conditionType) {
@@ -79,6 +74,18 @@ func (s subject) readConditions() (conditions []condition) {
 	}
 	slices.Reverse(conditions)
 	return conditions
+}
+
+// logsPhases spots a controller that appends a condition for each phase that it enters, and takes none back.
+func (s subject) logsPhases(conditions []node.Node) bool {
+	if len(conditions) < 2 || slices.ContainsFunc(conditions, func(c node.Node) bool { return !c.IsTrue() }) {
+		return false
+	}
+	latest := conditions[len(conditions)-1]
+	isPresentPhase := slices.ContainsFunc(s.phases, func(p phase) bool { return p.main && strings.EqualFold(p.value, latest.Text("type")) })
+	return isPresentPhase && slices.ContainsFunc(conditions, func(c node.Node) bool {
+		return c.Time("lastTransitionTime").Before(latest.Time("lastTransitionTime"))
+	})
 }
 
 // condition finds one by its one-word type, in lower case. Its Node is nil if there is none.

@@ -64,8 +64,12 @@ func (t *Traits) readColumn(column node.Node) {
 		if match[1] == "Ready" || t.Awaited == "" && (condition{name: words(match[1])}).isMain() {
 			t.Awaited = match[1]
 		}
-	} else if field, inStatus := strings.CutPrefix(path, ".status."); inStatus && t.StateField == "" && column.Text("type") == "string" &&
-		len(title) == 1 && isStateWord(title[0]) && strings.Count(field, ".") <= 1 && !strings.Contains(field, "[") && !says(field, isHistory) && !says(field, isProse) {
+		return
+	}
+	field, inStatus := strings.CutPrefix(path, ".status.")
+	titledAsState := column.Text("type") == "string" && len(title) == 1 && isStateWord(title[0])
+	plainField := inStatus && strings.Count(field, ".") <= 1 && !strings.Contains(field, "[")
+	if t.StateField == "" && titledAsState && plainField && !says(field, isHistory) && !says(field, isProse) {
 		t.StateField = field
 	}
 }

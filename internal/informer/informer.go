@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // Grace is how long a store is trusted after its watch was lost.
@@ -150,4 +151,9 @@ func (i *Informer[T]) Run(ctx context.Context, config Config[T]) {
 		case <-time.After(wait.Jitter(delay, 0.25)):
 		}
 	}
+}
+
+// Logging names a kind and a namespace in what an informer logs.
+func Logging(ctx context.Context, kind, namespace string) context.Context {
+	return ctrllog.IntoContext(ctx, ctrllog.FromContext(ctx, "kind", kind, "namespace", namespace))
 }

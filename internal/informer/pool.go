@@ -4,27 +4,11 @@ import (
 	"context"
 	"sync"
 	"time"
-
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // sweepEvery is how often unused watches are looked for. One that two sweeps in
 // a row find unused is stopped.
 const sweepEvery = 5 * time.Second
-
-// Signal wakes a goroutine. Signals that come while it is busy become one.
-type Signal chan struct{}
-
-// NewSignal returns a Signal that is not raised.
-func NewSignal() Signal { return make(Signal, 1) }
-
-// Raise never blocks.
-func (s Signal) Raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
 
 // Runner is a watch that runs until its context ends.
 type Runner interface{ Run(context.Context) }
@@ -120,9 +104,4 @@ func (p *Pool[K, W]) sweep() {
 			delete(p.watches, key)
 		}
 	}
-}
-
-// Logging names a kind and a namespace in what an informer logs.
-func Logging(ctx context.Context, kind, namespace string) context.Context {
-	return ctrllog.IntoContext(ctx, ctrllog.FromContext(ctx, "kind", kind, "namespace", namespace))
 }

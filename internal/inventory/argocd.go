@@ -18,7 +18,7 @@ func (inv *Inventory) readApplication(fields node.Node) {
 	spec, status := fields.Child("spec"), fields.Child("status")
 	automated := spec.Child("syncPolicy").Child("automated")
 	byItself := automated != nil && automated.Text("enabled") != "false"
-	inv.Honours, inv.State.Verdict, inv.Revision = member.ArgoCD, ofApplication(fields, byItself), revisionOf(status.Child("sync"))
+	inv.HonoursMarksOf, inv.State.Verdict, inv.Revision = member.ArgoCD, ofApplication(fields, byItself), revisionOf(status.Child("sync"))
 	if destination := spec.Child("destination"); strings.TrimSuffix(destination.Text("server"), "/") != "https://kubernetes.default.svc" && destination.Text("name") != "in-cluster" {
 		inv.Refuse(v1alpha1.ReasonOtherCluster, errOtherCluster)
 		return
@@ -27,9 +27,9 @@ func (inv *Inventory) readApplication(fields node.Node) {
 		inv.State.WarningReason, inv.State.WarningMessage = v1alpha1.ReasonOutOfSync, "what runs differs from what its source asks for"
 	}
 	// When Argo CD cannot render the source, it takes all that runs for left over.
-	inv.Makeshift = status.Condition("ComparisonError") != nil
+	inv.MembersInDoubt = status.Condition("ComparisonError") != nil
 	for _, entry := range status.List("resources") {
-		if entry.Text("hook") == "true" || entry.Text("status") == "" || entry.Text("requiresPruning") == "true" && !inv.Makeshift {
+		if entry.Text("hook") == "true" || entry.Text("status") == "" || entry.Text("requiresPruning") == "true" && !inv.MembersInDoubt {
 			continue
 		}
 		ref := v1alpha1.ObjectRef{Group: entry.Text("group"), Kind: entry.Text("kind"), Namespace: entry.Text("namespace"), Name: entry.Text("name")}

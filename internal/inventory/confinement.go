@@ -24,6 +24,6 @@ func (c *Confinement) Admits(ref v1alpha1.ObjectRef, namespace string, state mem
 		return true
 	}
 	return slices.ContainsFunc(c.Namespaces, func(own string) bool {
-		return own == namespace || slices.Contains(state.ReleasedFrom[:], own)
+		return own == namespace || own == state.HelmNamespace || own == state.FluxNamespace
 	})
 }

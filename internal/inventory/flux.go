@@ -22,7 +22,7 @@ const dependencyPatience = 2 * time.Minute
 func (inv *Inventory) readFlux(fields node.Node) {
 	spec, status := fields.Child("spec"), fields.Child("status")
 	applied := status.Text("lastAppliedRevision")
-	inv.Honours, inv.Revision = member.Flux, cmp.Or(status.Text("lastAttemptedRevision"), applied)
+	inv.HonoursMarksOf, inv.Revision = member.Flux, cmp.Or(status.Text("lastAttemptedRevision"), applied)
 	progress := fluxProgress{nothingNew: applied != "" && applied == inv.Revision, suspended: spec.Text("suspend") == "true"}
 	if inv.Source.Kind == helmReleaseKind {
 		inv.Revision, progress.nothingNew = chartOf(status)

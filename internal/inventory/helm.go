@@ -52,7 +52,8 @@ func ReadRelease(obj *unstructured.Unstructured) *Release {
 		return r
 	}
 	r.Status, r.chart = text.Line(record.Info.Status, health.MaxReason), text.Join("-", record.Chart.Metadata.Name, record.Chart.Metadata.Version)
-	namespace, secrets := cmp.Or(record.Namespace, r.Namespace), []string(nil)
+	namespace := cmp.Or(record.Namespace, r.Namespace)
+	var secrets []string
 	r.err = eachObject(record.Manifest, namespace, func(o *document.Object) error {
 		if o.Annotation("helm.sh/resource-policy") == "keep" {
 			r.objects.Kept = append(r.objects.Kept, o.Ref())

@@ -7,22 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
-	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/document"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/node"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
 // Inventory is what a source has applied, and how that went.
@@ -43,10 +36,10 @@ type Inventory struct {
 	Members []v1alpha1.ObjectRef
 	// Ignored has the members whose manifests ask for it.
 	Ignored sets.Set[v1alpha1.ObjectRef]
-	// Insists makes a member count whatever its annotations say.
-	Insists bool
-	// Honours is the tool whose own annotation, on a live object, makes it ignored too.
-	Honours member.Tool
+	// IgnoresNone makes a member count whatever its annotations say.
+	IgnoresNone bool
+	// HonoursMarksOf is the tool whose own annotation, on a live object, makes it ignored too.
+	HonoursMarksOf member.Tool
 	// IfAbsent has the members whose absence means something else than NotFound.
 	IfAbsent map[v1alpha1.ObjectRef]health.Verdict
 	// Nested has the Flux objects that are plain members, and so have no group to speak for them.
@@ -58,8 +51,8 @@ type Inventory struct {
 
 	// Release, if it has a name, is the Helm release that knows more of the members. See Through.
 	Release types.NamespacedName
-	// Makeshift means that the source cannot tell its members now, so that an earlier list is better.
-	Makeshift bool
+	// MembersInDoubt means that the source cannot tell its members now, so that an earlier list is better.
+	MembersInDoubt bool
 	// Unread means that nothing is known of the source, and so of how its members count. State says why.
 	Unread bool
 	// Unusable is why there is no telling what was applied. An empty group would be Ready.
@@ -121,39 +114,6 @@ var errTooMany = fmt.Errorf("it lists more than the limit of %d objects", MaxMem
 
 var errOtherCluster = errors.New("it deploys to another cluster")
 
-// Add adds the object of a manifest, unless it is no member.
-func (inv *Inventory) Add(o *document.Object) error {
-	// kpt's inventory will list a group of the package, so listing it in turn would make a cycle.
-	if o.IsLocal() || o.IsHelmHook() || o.IsInventory() {
-		return nil
-	}
-	if err := o.Validate(); err != nil {
-		return err
-	}
-	ref := o.Ref()
-	ref.Group, ref.Kind, ref.Namespace = unique.Make(ref.Group).Value(), unique.Make(ref.Kind).Value(), unique.Make(ref.Namespace).Value()
-	inv.Members = append(inv.Members, ref)
-	if o.Annotation(v1alpha1.AnnotationIgnore) == "true" {
-		inv.Ignore(ref)
-	}
-	if ttl, limited := o.TTL(); limited {
-		inv.WhenAbsent(ref, v1alpha1.NotFound, v1alpha1.ReasonNotFound,
-			fmt.Sprintf("does not exist; its TTL of %s may have removed it already, and then there is no telling how it ended", ttl))
-	}
-	return nil
-}
-
-// AddApplied is Add for manifests that kubectl has applied, to which a Helm hook is an object like any other.
-func (inv *Inventory) AddApplied(o *document.Object) error {
-	if !o.IsHelmHook() || strings.Contains(o.Annotation("helm.sh/hook"), "test") || o.Validate() != nil {
-		return inv.Add(o)
-	}
-	// Helm itself may have deployed them, and removed the hook.
-	inv.Members = append(inv.Members, o.Ref())
-	inv.WhenAbsent(o.Ref(), v1alpha1.Current, "", "")
-	return nil
-}
-
 // Respelt returns a copy in which each member has the reference that respell gives it.
 func (inv *Inventory) Respelt(respell func(v1alpha1.ObjectRef) v1alpha1.ObjectRef) *Inventory {
 	out := *inv
@@ -197,32 +157,4 @@ func sorted(refs []v1alpha1.ObjectRef) []v1alpha1.ObjectRef {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	return slices.Compact(refs)
-}
-
-// IsSource reports whether the objects of a kind have an inventory that Of can read.
-func IsSource(kind schema.GroupKind) bool { return slices.Contains(SourceKinds(), kind) }
-
-// SourceKinds are Flux's and Argo CD's.
-func SourceKinds() []schema.GroupKind {
-	return []schema.GroupKind{
-		{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}, HelmReleaseKind(),
-		{Group: "fluxcd.controlplane.io", Kind: "ResourceSet"}, {Group: "argoproj.io", Kind: "Application"},
-	}
-}
-
-// Of reads an object of one of the SourceKinds.
-func Of(obj *unstructured.Unstructured) *Inventory {
-	inv := &Inventory{Source: v1alpha1.ObjectRef{Group: obj.GroupVersionKind().Group, Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}}
-	inv.State = member.Seen(obj, health.Verdict{})
-	if fields := node.Node(obj.Object); obj.GetKind() == "Application" {
-		inv.readApplication(fields)
-	} else {
-		inv.Generation = obj.GetGeneration()
-		inv.readFlux(fields)
-	}
-	if obj.GetDeletionTimestamp() != nil {
-		inv.State.Verdict, inv.Standing = health.OfMetadata(obj), Standing{}
-	}
-	inv.Revision = text.Line(inv.Revision, health.MaxMessage)
-	return inv
 }

@@ -21,7 +21,7 @@ func (w *walk) applyInventory(i int, ref v1alpha1.ObjectRef) {
 	if unseen := !m.Exists && (m.Status == v1alpha1.Unknown || m.Reason == v1alpha1.ReasonKindNotFound); !unseen && !inv.Confinement.Admits(ref, m.Key.Namespace, m.State) {
 		m.State = member.Unseen(v1alpha1.NotFound, v1alpha1.ReasonNotFound, "does not exist, or does not belong to the release")
 	}
-	m.Ignored = (m.Ignored || m.SkippedBy&inv.Honours != 0 || inv.Ignored.Has(ref)) && !inv.Insists
+	m.Ignored = (m.Ignored || m.SkippedBy&inv.HonoursMarksOf != 0 || inv.Ignored.Has(ref)) && !inv.IgnoresNone
 	if account, known := inv.Nested[ref]; known && m.Exists && m.Basis == health.ByDefault && m.Status != v1alpha1.Terminating {
 		m.Verdict = account.Verdict
 		w.letStand(i, account.Standing)

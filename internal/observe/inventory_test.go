@@ -25,7 +25,7 @@ func TestForgedReleaseCannotTellWhatExistsElsewhere(t *testing.T) {
 	c := newCluster()
 	healthy := member.State{Verdict: health.Verdict{Status: v1alpha1.Current}, Exists: true}
 	c.members["Secret/own"], c.members["Secret/theirs"], c.members["StorageClass/fast"] = healthy, healthy, healthy
-	healthy.ReleasedFrom[0] = "ns"
+	healthy.HelmNamespace = "ns"
 	c.members["Secret/released"] = healthy
 	c.links = map[string][]string{"back": {"app"}}
 	group, inv := withSource("Secret/absent@other", "Secret/theirs@other", "StorageClass/fast", "ResourceGroup/back@other", "Secret/own", "Secret/released@other")

@@ -161,10 +161,10 @@ func check(input manifest.Input, rules *health.Rules, now time.Time) ([]checked,
 }
 
 func (c *checker) add(o *document.Object) (err error) {
-	err = o.Validate()
-	if err != nil && o.IsLocal() {
-		return nil
-	} else if err != nil {
+	if err := o.Validate(); err != nil {
+		if o.IsLocal() {
+			return nil
+		}
 		return err
 	}
 	kind := o.GroupVersionKind()

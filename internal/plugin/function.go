@@ -20,6 +20,7 @@ import (
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 	"sigs.k8s.io/yaml"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/document"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/manifest"
@@ -89,16 +90,20 @@ func (s groupSpec) process(list *framework.ResourceList) error {
 		return nil
 	}
 
-	// The rest of the group, such as its labels and descriptor, is the user's.
-	spec, err := list.Items[existing].Pipe(kyaml.LookupCreate(kyaml.MappingNode, "spec"))
+	return update(list.Items[existing], group, fresh)
+}
+
+// update brings a group up to date, of which fresh is the YAML. The rest, such as its own labels and its descriptor, is the user's.
+func update(existing *kyaml.RNode, group *v1alpha1.ResourceGroup, fresh *kyaml.RNode) error {
+	spec, err := existing.Pipe(kyaml.LookupCreate(kyaml.MappingNode, "spec"))
 	if err != nil {
 		return err
 	}
 	for key, value := range group.Annotations {
-		err = errors.Join(err, list.Items[existing].PipeE(kyaml.SetAnnotation(key, value)))
+		err = errors.Join(err, existing.PipeE(kyaml.SetAnnotation(key, value)))
 	}
 	for key, value := range group.Labels {
-		err = errors.Join(err, list.Items[existing].PipeE(kyaml.SetLabel(key, value)))
+		err = errors.Join(err, existing.PipeE(kyaml.SetLabel(key, value)))
 	}
 	for _, field := range []string{"resources", "subgroups"} {
 		if value, _ := fresh.Pipe(kyaml.Lookup("spec", field)); value != nil {

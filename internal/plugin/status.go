@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,19 +13,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/live"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/rollup"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
 // statusRetries is how often status looks again, a second apart, before it shows what it could not read.
 const statusRetries = 3
 
-// shower is one run of status.
-type shower struct {
+// statusRun is one run of status.
+type statusRun struct {
 	*session
 	all, watch, problems bool
 }
@@ -48,7 +45,7 @@ func (a *app) statusCommand() *cobra.Command {
   kubectl rg status -A --problems
   kubectl rg status shop --all -w`,
 	}
-	s := &shower{session: a.newSession(cmd)}
+	s := &statusRun{session: a.newSession(cmd)}
 	cmd.Flags().BoolVar(&s.all, "all", false, "list healthy members too")
 	cmd.Flags().BoolVar(&s.problems, "problems", false, "leave out what is ready and has no warning")
 	cmd.Flags().BoolVarP(&s.watch, "watch", "w", false, "keep showing changes")
@@ -65,7 +62,7 @@ func (a *app) statusCommand() *cobra.Command {
 	return cmd
 }
 
-func (s *shower) show(ctx context.Context) error {
+func (s *statusRun) show(ctx context.Context) error {
 	var shown string
 	for first := true; ; first = false {
 		now, snapshot, err := s.look(ctx, first)
@@ -94,7 +91,7 @@ func (s *shower) show(ctx context.Context) error {
 	}
 }
 
-func (s *shower) look(ctx context.Context, retry bool) (now picture, snapshot *live.Snapshot, err error) {
+func (s *statusRun) look(ctx context.Context, retry bool) (now picture, snapshot *live.Snapshot, err error) {
 	for end := time.Now().Add(statusRetries * time.Second); ; s.cluster.Await(ctx, snapshot) {
 		snapshot = s.cluster.Look(ctx, func(snapshot *live.Snapshot) { now, err = s.read(snapshot) })
 		if snapshot.Trouble == nil || !retry || time.Now().After(end) {
@@ -103,7 +100,7 @@ func (s *shower) look(ctx context.Context, retry bool) (now picture, snapshot *l
 	}
 }
 
-func (s *shower) read(snapshot *live.Snapshot) (now picture, err error) {
+func (s *statusRun) read(snapshot *live.Snapshot) (now picture, err error) {
 	targets, err := s.targets.find(snapshot)
 	if errors.Is(err, live.ErrNoCRD) || apierrors.IsForbidden(err) && s.targets.listing || err == nil && len(targets) == 0 {
 		now.hint = s.hint(snapshot)
@@ -140,20 +137,7 @@ func isWell(stored *v1alpha1.ResourceGroup) bool {
 	return state.Status == v1alpha1.Current && state.WarningReason == ""
 }
 
-func (s *shower) hint(snapshot *live.Snapshot) string {
-	var commands []string
-	for _, name := range otherTargets(snapshot, s.targets.namespace) {
-		commands = append(commands, "kubectl rg status -n "+s.targets.namespace+" "+report.Quote(text.Line(name, health.MaxMessage)))
-	}
-	const maxListed = 10
-	commands = append(commands[:min(len(commands), maxListed)],
-		"kubectl rg status helm/NAME            # a Helm release",
-		"kubectl rg status -f FILE              # manifests, or -k DIR for a kustomization",
-		"kubectl rg status TYPE/NAME            # one object, or all that Flux or Argo CD has applied for it")
-	return "These need no ResourceGroup:\n  " + strings.Join(commands, "\n  ") + "\n"
-}
-
-func (s *shower) print(now picture, at time.Time, first bool) error {
+func (s *statusRun) print(now picture, at time.Time, first bool) error {
 	reports, forPeople := slices.Clone(now.reports), s.output.ForPeople()
 	options := render.Options{All: s.all, FoldHint: " (--all lists them)", Now: at}
 	if forPeople && s.targets.selects() {

@@ -88,9 +88,10 @@ func (a *app) waitCommand() *cobra.Command {
 		if err := w.open(ctx); err != nil {
 			return err
 		}
-		w.goal = (&readiness{session: w.session}).check
 		if w.forDeletion {
 			w.goal = (&deletion{session: w.session}).check
+		} else {
+			w.goal = (&readiness{session: w.session}).check
 		}
 		// With -o, standard output has the result and nothing else.
 		w.progress = render.NewProgress(w.Out)

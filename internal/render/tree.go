@@ -88,7 +88,10 @@ func (t *tree) members(group report.Report, indent, groupNamespace string) {
 
 func (t *tree) remarks(indent string, remarks []remark) {
 	for _, r := range remarks {
-		style := map[bool]string{true: yellow, false: faint}[r.label == warningLabel]
+		style := faint
+		if r.label == warningLabel {
+			style = yellow
+		}
 		for i, part := range t.wrap(r.label+" "+r.text, columns(indent)) {
 			if rest, labelled := strings.CutPrefix(part, r.label); labelled && i == 0 {
 				part = t.paint(style, r.label) + rest

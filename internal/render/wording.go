@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -102,8 +101,7 @@ func memberRemarks(m report.Report, now time.Time) (remarks []remark) {
 		remarks = append(remarks, remark{label: warningLabel, text: m.Warning.Message})
 	}
 	if r := m.Rollout; r != nil {
-		serving := cmp.Or(map[int]string{0: "no old Pod is ready", 1: "1 old Pod is still ready"}[r.OldReady], fmt.Sprint(r.OldReady, " old Pods are still ready"))
-		remarks = append(remarks, remark{label: "rollout:", text: fmt.Sprintf("%s → %s; %s", r.From, r.To, serving)})
+		remarks = append(remarks, remark{label: "rollout:", text: fmt.Sprintf("%s → %s; %s", r.From, r.To, stillServing(r.OldReady))})
 	}
 	if r := m.Restarts; r != nil {
 		remarks = append(remarks, remark{label: "restarts:", text: fmt.Sprintf("%d, the last %s ago: %s", r.Count, ageAt(r.Last, now), r.Cause)})
@@ -112,6 +110,17 @@ func memberRemarks(m report.Report, now time.Time) (remarks []remark) {
 		remarks = append(remarks, remark{"log:", text.Join(", which cannot be read: ", fmt.Sprintf("container %s of Pod %s", log.Container, log.Pod), log.Error), log.Lines})
 	}
 	return remarks
+}
+
+func stillServing(oldPods int) string {
+	switch oldPods {
+	case 0:
+		return "no old Pod is ready"
+	case 1:
+		return "1 old Pod is still ready"
+	default:
+		return fmt.Sprint(oldPods, " old Pods are still ready")
+	}
 }
 
 func ageAt(since metav1.Time, now time.Time) string {
@@ -138,6 +147,9 @@ func Tally(reports []report.Report) string {
 	for i, state := range states {
 		states[i] = fmt.Sprint(counts[state], " ", state)
 	}
-	noun := map[bool]string{true: "group", false: "groups"}[len(reports) == 1]
+	noun := "groups"
+	if len(reports) == 1 {
+		noun = "group"
+	}
 	return text.Join(": ", fmt.Sprint(len(reports), " ", noun), strings.Join(states, ", "))
 }

@@ -82,7 +82,8 @@ func (b *Builder) open(group *live.Group, opened sets.Set[v1alpha1.ObjectRef]) R
 			continue
 		}
 		listed.Insert(entry.ObjectRef)
-		m, below := b.ofEntry(group, entry), (*live.Group)(nil)
+		m := b.ofEntry(group, entry)
+		var below *live.Group
 		if group.Members != nil {
 			judged := &group.Members[i]
 			below = group.Below[judged.Key]

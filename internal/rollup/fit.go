@@ -76,7 +76,7 @@ func (t trim) apply(status v1alpha1.ResourceGroupStatus) v1alpha1.ResourceGroupS
 			failures++
 		}
 	}
-	room := map[bool]int{true: t.keep, false: t.keep - failures}
+	roomForFailures, roomForOthers := t.keep, t.keep-failures
 
 	trimmed := v1alpha1.ResourceGroupStatus{ObservedGeneration: status.ObservedGeneration}
 	for i, entry := range entries {
@@ -84,9 +84,14 @@ func (t trim) apply(status v1alpha1.ResourceGroupStatus) v1alpha1.ResourceGroupS
 		// An entry may be the only record that a Job has ended, or that a member does not count.
 		remembers := t.keep > 0 && (!storedOutcome(&entry).Expires.IsZero() || Ignored(entry))
 		wanted := !t.dropCurrent || remembers
-		if isFailed := entry.Status == v1alpha1.Failed; entry.Status != v1alpha1.Current && !remembers {
-			wanted = room[isFailed] > 0
-			room[isFailed]--
+		switch {
+		case remembers || entry.Status == v1alpha1.Current:
+		case entry.Status == v1alpha1.Failed:
+			wanted = roomForFailures > 0
+			roomForFailures--
+		default:
+			wanted = roomForOthers > 0
+			roomForOthers--
 		}
 		switch {
 		case wanted:

@@ -1,8 +1,6 @@
 package rollup
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,7 +9,6 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/member"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/text"
 )
 
 // A group's stored entries are its memory, which lasts across restarts.
@@ -19,16 +16,20 @@ import (
 // recall amends a member by its stored entry.
 func recall(m member.Member, stored *v1alpha1.ResourceStatus, now time.Time) member.State {
 	live, old := m.State, Explanation(*stored)
-	switch {
-	case live.Status == v1alpha1.NotFound:
+	if live.Status == v1alpha1.NotFound {
 		if last := Removed(live, stored, now); last.Status != "" {
 			return member.State{Verdict: last, SourceHash: stored.SourceHash, Ignored: live.Ignored || Ignored(*stored)}
 		}
+		return live
+	}
+	sameStatus := stored.Status == live.Status
 	// What a member says of itself needs no clue, so only an explanation that did is kept.
-	case m.CausePending() && live.Reason != v1alpha1.ReasonSyncing && stored.Status == live.Status && old.Reason != "" && (old.Reason != live.Reason || live.Status == v1alpha1.Failed),
-		old.Reason == live.Reason && cause.Restates(live.Reason, old.Message, live.Message),
-		// The TTL controller removes a Job's Pods first.
-		!live.Expires.IsZero() && live.Expires.Equal(storedOutcome(stored).Expires) && stored.Status == live.Status && m.Cause().Place.Kind != "pod":
+	cameFromClues := old.Reason != "" && (old.Reason != live.Reason || live.Status == v1alpha1.Failed)
+	awaitsClues := m.CausePending() && live.Reason != v1alpha1.ReasonSyncing && sameStatus && cameFromClues
+	restated := old.Reason == live.Reason && cause.Restates(live.Reason, old.Message, live.Message)
+	// The TTL controller removes a Job's Pods first.
+	podsRemoved := !live.Expires.IsZero() && live.Expires.Equal(storedOutcome(stored).Expires) && sameStatus && m.Cause().Place.Kind != "pod"
+	if awaitsClues || restated || podsRemoved {
 		live.Reason, live.Message = old.Reason, old.Message
 	}
 	return live
@@ -71,43 +72,4 @@ func remembered(live member.State, shown v1alpha1.Status, stored *v1alpha1.Resou
 	lastKnown := explanation(outcome)
 	lastKnown.Status = metav1.ConditionUnknown
 	return []v1alpha1.Condition{lastKnown, expiry}
-}
-
-// TimingConditions tell readers of the operator's flags that are not at their default, so that they can judge alike.
-func TimingConditions(timing health.Timing) (conditions []v1alpha1.Condition) {
-	add := func(conditionType, value string) {
-		conditions = append(conditions, v1alpha1.Condition{Type: conditionType, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonFlag, Message: value})
-	}
-	if timing.FailAfter == health.Never {
-		add(v1alpha1.ConditionFailAfter, "never")
-	} else if timing.FailAfter != health.DefaultTiming().FailAfter {
-		add(v1alpha1.ConditionFailAfter, timing.FailAfter.String())
-	}
-	if timing.MinUptime != health.DefaultTiming().MinUptime {
-		add(v1alpha1.ConditionMinUptime, timing.MinUptime.String())
-	}
-	return conditions
-}
-
-// customHealth tells readers which members were not judged by the default
-// rules, so that they can judge alike. It is empty if all were.
-func customHealth(members []member.Member) []v1alpha1.Condition {
-	c := v1alpha1.Condition{Type: v1alpha1.ConditionCustomHealth, Status: metav1.ConditionTrue}
-	var ruled []string
-	for _, m := range members {
-		switch m.Basis {
-		case health.ByKstatus:
-			c.Reason, c.Message = v1alpha1.ReasonPlainKstatus, "the operator runs with --health=kstatus"
-			return []v1alpha1.Condition{c}
-		case health.ByUserRule:
-			ruled = append(ruled, m.Key.GroupKind.String())
-		case health.ByDefault:
-		}
-	}
-	if len(ruled) == 0 {
-		return nil
-	}
-	slices.Sort(ruled)
-	c.Reason, c.Message = v1alpha1.ReasonHealthRule, text.Line(strings.Join(slices.Compact(ruled), " "), 4*health.MaxMessage)
-	return []v1alpha1.Condition{c}
 }

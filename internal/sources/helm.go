@@ -152,7 +152,8 @@ func (w *Watches) Release(ctx context.Context, name types.NamespacedName) (*inve
 	for i, r := range revisions {
 		history[i] = r.Revision
 	}
-	before, read := driver.get(name).read, []*inventory.Release(nil)
+	before := driver.get(name).read
+	var read []*inventory.Release
 	defer func() { driver.keep(name, read) }()
 	return history.Inventory(func(wanted inventory.Revision) (*inventory.Release, error) {
 		at := slices.IndexFunc(before, func(r *inventory.Release) bool { return r.Object == wanted.Object && r.Version == wanted.Version })

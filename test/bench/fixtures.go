@@ -32,7 +32,10 @@ func named(namespace, name string) metav1.ObjectMeta {
 }
 
 func widgetStatus(ready bool, counter int) string {
-	status := map[bool]string{true: "True", false: "False"}[ready]
+	status := "False"
+	if ready {
+		status = "True"
+	}
 	return fmt.Sprintf(`{"status":{"counter":%d,"conditions":[{"type":"Ready","status":%q,"reason":"Benchmark"}]}}`, counter, status)
 }
 

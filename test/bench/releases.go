@@ -98,7 +98,10 @@ func release(i int) (objs []client.Object, members []v1alpha1.ObjectRef, err err
 	files := make([]byte, chartBytes)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(files) // It cannot fail.
 	for number := 1; number <= revisions; number++ {
-		status := map[bool]string{true: "deployed", false: "superseded"}[number == revisions]
+		status := "superseded"
+		if number == revisions {
+			status = "deployed"
+		}
 		var packed bytes.Buffer
 		writer := gzip.NewWriter(&packed)
 		fmt.Fprintf(writer, `{"info":{"status":%q},"chart":{"metadata":{"name":"app","version":"1.0.0"},"files":[{"data":%q}]},"manifest":%q}`,

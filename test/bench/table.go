@@ -66,9 +66,11 @@ func (t *table) row(workload, measured, floor, bound string, value, target float
 func (t *table) print(out io.Writer) {
 	fmt.Fprintln(out, "| Workload | Measured | Baseline | Floor | Target | Met |\n| --- | --- | --- | --- | --- | --- |")
 	for _, r := range t.rows {
-		bound, met := r.bound, map[bool]string{true: "yes", false: "no"}[r.value <= r.target]
+		bound, met := r.bound, "yes"
 		if r.target == noTarget {
 			bound, met = "", ""
+		} else if r.value > r.target {
+			met = "no"
 		}
 		fmt.Fprintln(out, "|", strings.Join([]string{r.workload, r.measured, r.baseline, r.floor, bound, met}, " | "), "|")
 	}

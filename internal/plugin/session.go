@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,7 +13,6 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/live"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/report"
@@ -90,43 +87,4 @@ func (s *session) builder(snapshot *live.Snapshot) *report.Builder {
 		stored, _ := snapshot.Stored(key) // Its entry in the parent still says how it is.
 		return stored
 	}}
-}
-
-// completeTargets offers the groups and the Helm releases of the namespace.
-func (a *app) completeTargets(cmd *cobra.Command, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	ctx, cancel := context.WithTimeout(cmd.Context(), patience)
-	defer cancel()
-	var names []string
-	// A shell has no place for an error.
-	if s := (&session{app: a}); s.open(ctx) == nil {
-		s.cluster.Look(ctx, func(snapshot *live.Snapshot) {
-			names = otherTargets(snapshot, s.targets.namespace)
-			groups, _ := snapshot.AllStored(s.targets.namespace, "")
-			for _, group := range groups {
-				names = append(names, group.Name)
-			}
-		})
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix) || slices.Contains(given, name) }), cobra.ShellCompDirectiveNoFileComp
-}
-
-// otherTargets names the Helm releases and the Flux and Argo CD objects of a namespace, as far as the user may list them.
-func otherTargets(s *live.Snapshot, namespace string) (names []string) {
-	releases, _ := s.Releases(namespace)
-	for _, name := range releases {
-		names = append(names, "helm/"+name)
-	}
-	catalog, err := s.Catalog()
-	if err != nil {
-		return names
-	}
-	for _, groupKind := range inventory.SourceKinds() {
-		if kind, served := catalog.Kind(groupKind); served {
-			sources, _ := s.Sources(kind, namespace)
-			for _, name := range sources {
-				names = append(names, strings.ToLower(kind.Kind)+"/"+name)
-			}
-		}
-	}
-	return names
 }

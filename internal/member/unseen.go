@@ -1,0 +1,54 @@
+package member
+
+import (
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
+)
+
+// Unseen is the state of a member that is absent or out of sight.
+func Unseen(status v1alpha1.Status, reason, message string) State {
+	return State{Verdict: health.New(status, reason, message)}
+}
+
+// Absent is the state of a member that is known not to exist.
+func Absent(key resourcemap.GKNN) State {
+	if key.Namespace == "" {
+		return Unseen(v1alpha1.NotFound, v1alpha1.ReasonNotFound, "does not exist")
+	}
+	if len(content.IsDNS1123Label(key.Namespace)) > 0 {
+		return Unseen(v1alpha1.NotFound, v1alpha1.ReasonInvalidReference,
+			fmt.Sprintf("%q cannot be a namespace; use lower-case letters, digits and '-'", key.Namespace))
+	}
+	if strings.TrimSpace(key.Name) != key.Name {
+		return Unseen(v1alpha1.NotFound, v1alpha1.ReasonInvalidReference, fmt.Sprintf("remove the spaces around the name %q", key.Name))
+	}
+	return Unseen(v1alpha1.NotFound, v1alpha1.ReasonNotFound, "does not exist in namespace "+key.Namespace)
+}
+
+// Listing is the state of a member whose kind is being listed.
+func Listing(resource schema.GroupResource) State {
+	return Unseen(v1alpha1.Unknown, v1alpha1.ReasonSyncing, fmt.Sprintf("the listing of %s has not finished", resource))
+}
+
+// Unwatched is the state of a member whose kind cannot be watched.
+func Unwatched(resource schema.GroupResource, err error) State {
+	reason, message := v1alpha1.ReasonWatchFailed, fmt.Sprintf("cannot watch %s: %v", resource, err)
+	switch {
+	case apierrors.IsForbidden(err):
+		reason, message = v1alpha1.ReasonForbidden, fmt.Sprintf("the operator needs list and watch on %s: %v", resource, err)
+	case apierrors.IsServiceUnavailable(err):
+		reason = v1alpha1.ReasonAPIUnavailable
+	}
+	return Unseen(v1alpha1.Unknown, reason, message)
+}
+
+// Syncing reports whether the member's kind is still being listed.
+func (s State) Syncing() bool { return !s.Exists && s.Reason == v1alpha1.ReasonSyncing }
