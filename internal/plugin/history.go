@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/autogroup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/live"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/report"
@@ -18,10 +20,10 @@ import (
 func (a *app) historyCommand() *cobra.Command {
 	var output render.Format
 	cmd := &cobra.Command{
-		Use:     "history [NAMESPACE/]NAME",
+		Use:     "history [NAMESPACE/]NAME | helm/NAME | TYPE/NAME",
 		Short:   "Show when a ResourceGroup changed its state, why, and for how long",
 		Long:    "Show when a ResourceGroup changed its state, why, and for how long. It reads the operator's Events, which most clusters keep for an hour.",
-		Example: "  kubectl rg history helm-shop -n prod",
+		Example: "  kubectl rg history shop -n prod\n  kubectl rg history helm/shop -n prod",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, cancel := context.WithTimeout(cmd.Context(), patience)
@@ -41,16 +43,17 @@ func (s *session) history(ctx context.Context, name string) ([]report.Transition
 	if err := s.open(ctx); err != nil {
 		return nil, err
 	}
-	key := types.NamespacedName{Namespace: s.targets.namespace, Name: strings.TrimPrefix(name, "rg/")}
-	if namespace, rest, qualified := strings.Cut(key.Name, "/"); qualified {
-		key = types.NamespacedName{Namespace: namespace, Name: rest}
-	}
-	events, err := s.cluster.Events(ctx, key)
-	if err != nil {
-		return nil, err
-	}
+	var key types.NamespacedName
 	var group *v1alpha1.ResourceGroup
-	snapshot := s.cluster.Look(ctx, func(snapshot *live.Snapshot) { group, err = snapshot.Stored(key) })
+	var err error
+	snapshot := s.cluster.Look(ctx, func(snapshot *live.Snapshot) {
+		key = groupMeant(snapshot, s.targets.namespace, name)
+		group, err = snapshot.Stored(key)
+	})
+	events, eventsErr := s.cluster.Events(ctx, key)
+	if eventsErr != nil {
+		return nil, eventsErr
+	}
 	// Events outlast their group, and are worth showing without it.
 	switch history := report.History(events, group, snapshot.Now); {
 	case len(history) > 0:
@@ -58,8 +61,34 @@ func (s *session) history(ctx context.Context, name string) ([]report.Transition
 	case err != nil:
 		return nil, cmp.Or(snapshot.Trouble, err)
 	case group == nil:
-		return nil, fmt.Errorf("no ResourceGroup %q in namespace %s; only groups have a history, and `kubectl get rg -A` lists them", key.Name, key.Namespace)
+		return nil, fmt.Errorf("found no ResourceGroup for %q; only groups have a history, and `kubectl get rg -A` lists them", name)
 	default:
 		return nil, fmt.Errorf("no operator has reported on %s, so it has no history", key.Name)
 	}
+}
+
+// groupMeant takes a Helm release, or a Flux or Argo CD object, for the group that is kept for it.
+func groupMeant(s *live.Snapshot, namespace, arg string) types.NamespacedName {
+	first, name, qualified := strings.Cut(arg, "/")
+	switch {
+	case !qualified:
+		return types.NamespacedName{Namespace: namespace, Name: arg}
+	case isGroupType(first):
+		return types.NamespacedName{Namespace: namespace, Name: name}
+	}
+	sources := map[string]v1alpha1.ObjectRef{"helm": inventory.HelmRef(namespace, name)}
+	for _, kind := range inventory.SourceKinds() {
+		sources[strings.ToLower(kind.Kind)] = v1alpha1.ObjectRef{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}
+	}
+	if source, isSource := sources[strings.ToLower(first)]; isSource {
+		for _, generated := range autogroup.Names(source) {
+			key := types.NamespacedName{Namespace: namespace, Name: generated}
+			if group, _ := s.Stored(key); group != nil {
+				if its, _ := autogroup.SourceOf(group); its == source {
+					return key
+				}
+			}
+		}
+	}
+	return types.NamespacedName{Namespace: first, Name: name}
 }

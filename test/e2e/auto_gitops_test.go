@@ -8,8 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/inventory"
 )
 
 // defineSources installs CRDs in the place of Flux's and Argo CD's own.
@@ -50,6 +51,9 @@ func TestGroupsOfFlux(t *testing.T) {
 	if group := w.await("flux-apps", "Ready=True"); len(group.Spec.Subgroups) != 2 || len(group.Labels) != 1 || group.Spec.Descriptor.Revision != "a" {
 		t.Errorf("got %+v", group)
 	}
+
+	w.expectExit(0, "kubectl rg history -n $NS kustomization/apps", "so far   Ready")
+	w.expectExit(1, "kubectl rg history -n $NS helmrelease/apps", `no ResourceGroup for "helmrelease/apps"`)
 
 	// quietly lets the operator see each status, none of which may cause a write.
 	quietly := func(obj *unstructured.Unstructured, statuses ...string) {

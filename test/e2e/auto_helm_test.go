@@ -148,6 +148,7 @@ func helmReleaseFails(w *world, helm string) {
 	w.expectExit(1, helm+"upgrade"+chart+" --set fillers=1,invalid=true", "MARKER")
 	w.await("helm-shop", "Stalled=True", "Release/shop Failed Stalled=True ReleaseFailed", `imagePullPolicy: Unsupported value: "…"`)
 	w.eventually(patience, func() string { return lacks(strings.Join(w.events("helm-shop"), "\n"), "Warning ComponentFailed") })
+	w.expectExit(0, "kubectl rg history -n $NS helm/shop", "Failed", "Release/shop: ReleaseFailed")
 	if out := w.succeed("kubectl -n $NS get rg,events -o yaml"); strings.Contains(out, "MARKER") {
 		w.Errorf("a value is in a group or an Event:\n%s", out)
 	}

@@ -63,7 +63,7 @@ func TestEventsFollowReadyAndStalled(t *testing.T) {
 
 	w.expectExit(0, "kubectl rg history $NS/app", "Failed   0/1 ready; Deployment/web: ProgressDeadlineExceeded", "so far   Ready")
 	w.expectExit(0, "kubectl rg history -n $NS app -o json", `"warning": true`, `"status": "Current"`)
-	w.expectExit(1, "kubectl rg history -n $NS none", `no ResourceGroup "none"`)
+	w.expectExit(1, "kubectl rg history -n $NS none", `no ResourceGroup for "none"`)
 
 	const flaps, burst = 14, 10
 	for range flaps / 2 {
