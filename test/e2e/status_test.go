@@ -211,7 +211,7 @@ func TestServerListsInTheModeUnderTest(t *testing.T) {
 	op := w.operator()
 	w.group("app", "Deployment/a")
 	w.await("app", "Deployment/a NotFound")
-	if listed := op.count("GET /apis/apps/v1/deployments?", "limit=") > 0; listed != (listMode == localcluster.List) {
+	if listed := op.count("/deployments?", "limit=") > 0; listed != (listMode == localcluster.List) {
 		t.Errorf("in mode %s, used LIST: %t", listMode, listed)
 	}
 }
