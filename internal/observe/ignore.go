@@ -12,15 +12,16 @@ import (
 
 // markIgnored applies the group's own list, which holds also for a member that is absent and so has no annotation.
 func (w *walk) markIgnored() {
-	listed := sets.New[string]()
+	written := map[string]string{}
 	for item := range strings.FieldsFuncSeq(w.group.Annotations[v1alpha1.AnnotationIgnoreMembers], func(r rune) bool { return r == ',' || r == '\n' }) {
-		listed.Insert(strings.ToLower(strings.TrimSpace(item)))
+		item = strings.TrimSpace(item)
+		written[strings.ToLower(item)] = item
 	}
-	listed.Delete("")
-	if len(listed) == 0 {
+	delete(written, "")
+	if len(written) == 0 {
 		return
 	}
-	unused := listed.Clone()
+	listed, unused := sets.KeySet(written), sets.KeySet(written)
 	for i := range w.Members {
 		if w.Members[i].IsSource {
 			continue // A group that could not read its source would be Ready.
@@ -31,7 +32,7 @@ func (w *walk) markIgnored() {
 	}
 	if len(unused) > 0 {
 		w.warnOfGroup(fmt.Errorf("the annotation %s has %q, which is no member; use KIND/NAME or NAMESPACE/KIND/NAME",
-			v1alpha1.AnnotationIgnoreMembers, sets.List(unused)[0]))
+			v1alpha1.AnnotationIgnoreMembers, written[sets.List(unused)[0]]))
 	}
 }
 

@@ -135,6 +135,19 @@ func TestWhatTenancyRefusesIsNotRead(t *testing.T) {
 	}
 }
 
+func TestIgnoredItemThatIsNoMemberIsQuotedAsWritten(t *testing.T) {
+	group := groupOf("Job/seed", "Job/migrate")
+	group.Annotations = map[string]string{v1alpha1.AnnotationIgnoreMembers: "job/seed,\n Job/sead, "}
+	seen := Group(group, newCluster(), Settings{}, noon)
+	if !seen.Members[0].Ignored || seen.Members[1].Ignored {
+		t.Errorf("got %+v", seen.Members)
+	}
+	warning := v1alpha1.FindCondition(seen.Notes, v1alpha1.ConditionWarning)
+	if warning.Reason != v1alpha1.ReasonInvalidAnnotation || !strings.Contains(warning.Message, `has "Job/sead"`) {
+		t.Errorf("got %+v", warning)
+	}
+}
+
 func TestObservationHasTheFirstDeadlineAndKnowsOfListings(t *testing.T) {
 	c := newCluster()
 	for name, after := range map[string]time.Duration{"past": -time.Second, "soon": time.Second, "late": time.Minute} {
