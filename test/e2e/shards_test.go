@@ -26,11 +26,12 @@ func TestShardsDivideTheNamespacesAsTheyComeAndGo(t *testing.T) {
 		flags := strings.ReplaceAll(strings.Join(set.Spec.Template.Spec.Containers[0].Args, " "), "$(POD_NAME)", fmt.Sprint(set.Name, "-", ordinal))
 		return top.operator(append(strings.Fields(flags), "--watch-label-selector=", "--leader-election-namespace="+set.Namespace)...)
 	}
-	// A namespace for each of two shards.
+	// Namespaces for two shards by turns, and enough that neither has most of the cluster and so watches all of it.
 	var worlds []*world
-	for len(worlds) < 2 {
-		if w := top.in(top.namespace()); (lease.Share{Own: len(worlds), Live: []int{0, 1}}).Has(w.ns) {
-			worlds = append(worlds, w)
+	for i := 0; len(worlds) < 16; i++ {
+		if name := fmt.Sprintf("team-%02d", i); (lease.Share{Own: len(worlds) % 2, Live: []int{0, 1}}).Has(name) {
+			top.succeed("kubectl create namespace " + name)
+			worlds = append(worlds, top.in(name))
 		}
 	}
 	a, b := worlds[0], worlds[1]
