@@ -30,8 +30,9 @@ assets:
 	@hack/helm.sh 3 >/dev/null && hack/helm.sh 4 >/dev/null && hack/prometheus.sh >/dev/null
 	@$(TOOL) kustomize version >/dev/null
 
+# The end-to-end tests mostly wait, so they start first and the others run beside them.
 test: assets ## Run every test, against a real API server where it matters
-	go test -count=1 -timeout 15m ./...
+	go test -count=1 -timeout 15m ./test/e2e ./...
 
 test-race: assets ## Run every test, and the programs under test, with the race detector
 	go test -count=1 -timeout 30m -race ./...
