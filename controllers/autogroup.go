@@ -64,7 +64,7 @@ func (r *sourceReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 	plan, readErr := r.view.plan(ctx, source, r.settings, patient)
 	var writeErr error
 	if r.lease.Held() {
-		writeErr = r.carryOut(ctx, plan)
+		writeErr = r.carryOut(ctx, source, plan)
 	}
 	if writeErr != nil && !patient && plan.Lead != nil {
 		plan.Lead = plan.Lead.Unwritten(writeErr)
@@ -78,11 +78,23 @@ func (r *sourceReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 	return reconcile.Result{}, err
 }
 
+var errBehind = errors.New("the watch on a source is behind the server")
+
 func isRace(err error) bool {
-	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+	return errors.Is(err, errBehind) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }
 
-func (r *sourceReconciler) carryOut(ctx context.Context, plan autogroup.Plan) error {
+func (r *sourceReconciler) carryOut(ctx context.Context, source v1alpha1.ObjectRef, plan autogroup.Plan) error {
+	// What users have added to a group goes with it, so the server has the last word.
+	if plan.Unwanted {
+		grounds, err := r.view.Ask(ctx, source)
+		if err != nil {
+			return fmt.Errorf("checking that %s is to have no group: %w", autogroup.Spell(source), err)
+		}
+		if r.settings.Wants(source, grounds) {
+			return errBehind
+		}
+	}
 	for _, group := range plan.Delete {
 		if err := r.client.Delete(ctx, group); err != nil {
 			return fmt.Errorf("deleting the group %s: %w", group.Name, err)

@@ -31,7 +31,7 @@ func (s *sourceView) plan(ctx context.Context, source v1alpha1.ObjectRef, settin
 	}}
 	plan, err := autogroup.Decide(source, reader, settings)
 	if reader.unsure {
-		plan.Write, plan.Delete = nil, nil
+		plan = autogroup.Plan{Lead: plan.Lead}
 	}
 	if found, _ := s.Source(source); found == nil {
 		reader.read = nil // Its own events, and its group's, need no interest.

@@ -53,6 +53,8 @@ type Plan struct {
 	Write *v1alpha1.ResourceGroup
 	// Delete has the groups that have outlived their reason.
 	Delete []*v1alpha1.ResourceGroup
+	// Unwanted is set if Delete leaves the source no group.
+	Unwanted bool
 	// Lead is what the source's group is to be judged by. It is nil if this operator keeps none.
 	Lead *Lead
 }
@@ -77,6 +79,7 @@ func Decide(ref v1alpha1.ObjectRef, reader Reader, settings Settings) (plan Plan
 	switch wanted, known := p.wantsGroup(ref, source); {
 	case !wanted && sure:
 		plan.Delete = slices.DeleteFunc(stored, func(group *v1alpha1.ResourceGroup) bool { return !p.Keeps(group) })
+		plan.Unwanted = len(plan.Delete) > 0
 		return plan, nil
 	case len(stored) == 0 && (!known || !sure):
 		return plan, nil
@@ -107,25 +110,6 @@ func Decide(ref v1alpha1.ObjectRef, reader Reader, settings Settings) (plan Plan
 	plan.Lead = leadFor(ref, inv, readErr, group)
 	plan.Lead.Group, plan.Write = group.Name, plan.Lead.amend(group)
 	return plan, nil
-}
-
-// wantsGroup is true unless something is known to speak against it.
-func (p planner) wantsGroup(ref v1alpha1.ObjectRef, source *Source) (wanted, known bool) {
-	if source == nil || source.OptedOut {
-		return false, true
-	}
-	excluded, known := p.Excluded(ref.Namespace)
-	if excluded || ToolOf(ref.Group) != Helm || !slices.Contains(p.Tools, Flux) {
-		return !excluded, known
-	}
-	// A release of Flux's has the group of its HelmRelease, which no tenant may use to hide another's.
-	claimants, listed := p.Claimants(types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name})
-	return !slices.ContainsFunc(claimants, func(by v1alpha1.ObjectRef) bool { return p.reaches(by.Namespace, ref.Namespace) }), known && listed
-}
-
-func (p planner) reaches(from, namespace string) bool {
-	_, refused := p.Tenancy.Refuses(from, namespace)
-	return !refused
 }
 
 // groupsOf returns more than one group only after a race.

@@ -38,6 +38,20 @@ type revision struct {
 	optedOut bool
 }
 
+func shrinkRevision(obj runtime.Object) revision {
+	return revision{inventory.RevisionOf(obj.(metav1.Object)), autogroup.OptsOut(obj.(metav1.Object))}
+}
+
+func newestFirst(a, b revision) int { return cmp.Compare(b.Number, a.Number) }
+
+// sourceOf returns nil for a release that is gone.
+func sourceOf(history []revision) *autogroup.Source {
+	if len(history) == 0 || history[0].Status == "uninstalled" {
+		return nil
+	}
+	return &autogroup.Source{OptedOut: history[0].optedOut}
+}
+
 type release struct {
 	// revisions are newest first. The slice is replaced, and never changed.
 	revisions []revision
@@ -64,9 +78,7 @@ func (s *storage) source(namespace string, whole bool) informer.Source {
 func (s *storage) Run(ctx context.Context) {
 	run(informer.Logging(ctx, s.at.kind.Kind, s.at.namespace), s.options, &s.informer, informer.Config[revision]{
 		Source: s.source(s.at.namespace, false).Labelled(inventory.HelmSelector("")),
-		Shrink: func(obj runtime.Object) revision {
-			return revision{inventory.RevisionOf(obj.(metav1.Object)), autogroup.OptsOut(obj.(metav1.Object))}
-		},
+		Shrink: shrinkRevision,
 	}, func(old, now *revision) {
 		// An edit of the labels may move a revision from one release to another.
 		for _, name := range slices.Compact([]types.NamespacedName{cmp.Or(old, now).release(), cmp.Or(now, old).release()}) {
@@ -93,7 +105,7 @@ func (s *storage) replace(name types.NamespacedName, object string, now *revisio
 	r := cmp.Or(s.byName[name], &release{})
 	r.revisions = slices.DeleteFunc(slices.Clone(r.revisions), func(other revision) bool { return other.Object == object })
 	if now != nil && now.release() == name {
-		at, _ := slices.BinarySearchFunc(r.revisions, now.Number, func(other revision, number int) int { return cmp.Compare(number, other.Number) })
+		at, _ := slices.BinarySearchFunc(r.revisions, *now, newestFirst)
 		r.revisions = slices.Insert(r.revisions, at, *now)
 	}
 	s.byName[name] = r

@@ -26,11 +26,19 @@ type namespace struct {
 	optedOut bool
 }
 
+func shrinkNamespace(obj runtime.Object) namespace {
+	return namespace{obj.(metav1.Object).GetName(), autogroup.OptsOut(obj.(metav1.Object))}
+}
+
+func namespaceSource(clients *informer.Clients) informer.Source {
+	return clients.Source(corev1.SchemeGroupVersion.WithResource("namespaces"), "", false)
+}
+
 func (namespace) GetNamespace() string { return "" }
 func (n namespace) GetName() string    { return n.name }
 
 func (n *namespaces) Run(ctx context.Context) {
-	source := n.options.Clients.Source(corev1.SchemeGroupVersion.WithResource("namespaces"), "", false)
+	source := namespaceSource(n.options.Clients)
 	if get := source.Get; n.only != "" {
 		// A Role can allow getting its own namespace, and never watching it.
 		source = informer.Source{List: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
@@ -40,9 +48,7 @@ func (n *namespaces) Run(ctx context.Context) {
 	}
 	run(informer.Logging(ctx, "Namespace", n.only), n.options, &n.informer, informer.Config[namespace]{
 		Source: source,
-		Shrink: func(obj runtime.Object) namespace {
-			return namespace{obj.(metav1.Object).GetName(), autogroup.OptsOut(obj.(metav1.Object))}
-		},
+		Shrink: shrinkNamespace,
 	}, func(old, now *namespace) {
 		if cmp.Or(old, now).optedOut || cmp.Or(now, old).optedOut {
 			n.options.OnState()

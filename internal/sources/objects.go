@@ -31,6 +31,11 @@ type object struct {
 	claims []types.NamespacedName
 }
 
+func shrinkObject(obj runtime.Object) object {
+	whole := obj.(*unstructured.Unstructured)
+	return object{autogroup.Source{OptedOut: autogroup.OptsOut(whole), Inventory: inventory.Of(whole)}, inventory.Claims(whole)}
+}
+
 func (o object) GetNamespace() string { return o.Inventory.Source.Namespace }
 func (o object) GetName() string      { return o.Inventory.Source.Name }
 
@@ -43,10 +48,7 @@ func (o *objects) Run(ctx context.Context) {
 			}
 			return o.options.Clients.Source(kind.Resource, o.at.namespace, true), nil
 		}),
-		Shrink: func(obj runtime.Object) object {
-			whole := obj.(*unstructured.Unstructured)
-			return object{autogroup.Source{OptedOut: autogroup.OptsOut(whole), Inventory: inventory.Of(whole)}, inventory.Claims(whole)}
-		},
+		Shrink: shrinkObject,
 	}, o.replace)
 }
 

@@ -121,10 +121,7 @@ func (w *Watches) Source(ref v1alpha1.ObjectRef) (*autogroup.Source, error) {
 	}
 	if kind == inventory.HelmKind() {
 		_, history, err := w.history(name)
-		if len(history) == 0 || history[0].Status == "uninstalled" {
-			return nil, err
-		}
-		return &autogroup.Source{OptedOut: history[0].optedOut}, err
+		return sourceOf(history), err
 	}
 	if !w.served(kind) {
 		// Discovery can lag, and a group that is deleted by mistake loses its annotations.

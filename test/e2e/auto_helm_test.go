@@ -16,7 +16,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
@@ -211,51 +210,4 @@ func TestOddReleasesDisturbNoOtherAndTellNothing(t *testing.T) {
 	op.Stop(syscall.SIGTERM)
 	w.operator("--watch-label-selector=")
 	other.await("helm-shop", "Ready=Unknown", "SourceNotFollowed the operator runs without --auto-groups=helm")
-}
-
-func TestAutoGroupsWithShardsReplicasAndNamespaces(t *testing.T) {
-	t.Parallel()
-	elsewhere := ownCluster(t, localcluster.Options{})
-	w := elsewhere.in(metav1.NamespaceDefault)
-	w.install("config/namespaced")
-	link, err := w.cluster.WriteKubeconfig(w.operatorProxy().config())
-	w.must(err)
-	w.expectExit(1, "resourcegroup-operator --auto-groups=helm --watch-namespaces=default --kubeconfig="+link, "needs the right to create resourcegroups in default; install config/auto-groups")
-	overlay := w.TempDir()
-	w.succeed("cp -R config " + overlay + " && echo '{resources: [config/namespaced], components: [config/components/auto-groups]}' >" + overlay + "/kustomization.yaml")
-	w.install(overlay)
-	start := func(shard string) *operator {
-		return w.operator(append(w.deployedFlags("resourcegroup-operator"), "--watch-label-selector="+shard)...)
-	}
-	for _, in := range []*world{w, elsewhere} {
-		in.configMap("a")
-		in.forge("shop", deployedWith("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"))
-	}
-	w.defineSources("HelmRelease")
-	w.apply(`{apiVersion: helm.toolkit.fluxcd.io/v1, kind: HelmRelease, metadata: {name: shop, annotations: {rgstatus.dev/auto-group: "false"}}, spec: {storageNamespace: %s}}`, elsewhere.ns)
-	leader, b := start("shard!=b"), start("shard=b")
-	group := w.awaitGenerated("helm-shop", "Ready=True")
-	standby := start("shard!=b")
-	w.delete(group)
-	w.eventually(patience, func() string {
-		return unless(leader.count("POST /apis/kpt.dev") > 1 && standby.count("GET", "shop.v1") > 0, "the group is not back, or the standby has not read the release")
-	})
-	w.awaitGenerated("helm-shop", "Ready=True")
-	if n := standby.groupWrites() + b.groupWrites(); n > 0 {
-		t.Errorf("%d writes by those who do not keep it", n)
-	}
-
-	leader.Stop(syscall.SIGTERM)
-	w.succeed("kubectl annotate namespace default rgstatus.dev/auto-group=false")
-	w.awaitGroups()
-	w.succeed("kubectl annotate namespace default rgstatus.dev/auto-group-")
-	group = w.awaitGenerated("helm-shop", "Ready=True")
-	w.patch(group, `{"metadata":{"labels":{"shard":"b"}},"spec":{"resources":null}}`)
-	w.await("helm-shop", "ConfigMap/a Current")
-	if b.groupWrites() == 0 {
-		t.Error("the shard that the label names has not taken the group")
-	}
-	if n := leader.count("/namespaces/" + elsewhere.ns); n > 0 {
-		t.Errorf("%d requests about a namespace that is not watched", n)
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"path"
 	"strings"
 	"sync"
 	"time"
@@ -27,6 +28,8 @@ type proxy struct {
 	requests []string
 	open     map[*http.Request]context.CancelFunc
 	fault    fault
+	// lagging has a channel for each resource whose watches deliver nothing until that is closed.
+	lagging map[string]<-chan struct{}
 }
 
 // fault sees each request first, and reports whether it has answered it.
@@ -47,7 +50,7 @@ func (w *world) proxy(upstream *rest.Config) *proxy {
 		FlushInterval: -1,
 		ErrorLog:      log.New(io.Discard, "", 0),
 	}
-	p := &proxy{open: map[*http.Request]context.CancelFunc{}}
+	p := &proxy{open: map[*http.Request]context.CancelFunc{}, lagging: map[string]<-chan struct{}{}}
 	p.server = httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()
@@ -55,7 +58,7 @@ func (w *world) proxy(upstream *rest.Config) *proxy {
 		defer p.end(r)
 		// A fault may change its copy.
 		if r := r.Clone(ctx); fault == nil || !fault(rw, r) {
-			forward.ServeHTTP(rw, r)
+			forward.ServeHTTP(laggingWriter{rw, p, r}, r)
 		}
 	}))
 	w.Cleanup(func() {
@@ -124,6 +127,33 @@ func (p *proxy) cut(resource string) {
 			cancel()
 		}
 	}
+}
+
+// lag keeps the watches on resources open, and holds back their events until released is closed.
+func (p *proxy) lag(released <-chan struct{}, resources ...string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, resource := range resources {
+		p.lagging[resource] = released
+	}
+}
+
+type laggingWriter struct {
+	http.ResponseWriter
+	proxy   *proxy
+	request *http.Request
+}
+
+func (l laggingWriter) Unwrap() http.ResponseWriter { return l.ResponseWriter }
+
+func (l laggingWriter) Write(data []byte) (int, error) {
+	l.proxy.mu.Lock()
+	released := l.proxy.lagging[path.Base(l.request.URL.Path)]
+	l.proxy.mu.Unlock()
+	if released != nil && isWatch(l.request, "") {
+		block("", released)(l, l.request)
+	}
+	return l.ResponseWriter.Write(data)
 }
 
 // refuse answers the requests whose path ends in resource with an error.

@@ -1,0 +1,123 @@
+package e2e
+
+import (
+	"syscall"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/localcluster"
+)
+
+func TestAutoGroupsWithShardsReplicasAndNamespaces(t *testing.T) {
+	t.Parallel()
+	elsewhere := ownCluster(t, localcluster.Options{})
+	w := elsewhere.in(metav1.NamespaceDefault)
+	w.install("config/namespaced")
+	link, err := w.cluster.WriteKubeconfig(w.operatorProxy().config())
+	w.must(err)
+	w.expectExit(1, "resourcegroup-operator --auto-groups=helm --watch-namespaces=default --kubeconfig="+link, "needs the right to create resourcegroups in default; install config/auto-groups")
+	overlay := w.TempDir()
+	w.succeed("cp -R config " + overlay + " && echo '{resources: [config/namespaced], components: [config/components/auto-groups]}' >" + overlay + "/kustomization.yaml")
+	w.install(overlay)
+	start := func(shard string) *operator {
+		return w.operator(append(w.deployedFlags("resourcegroup-operator"), "--watch-label-selector="+shard)...)
+	}
+	for _, in := range []*world{w, elsewhere} {
+		in.configMap("a")
+		in.forge("shop", deployedWith("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"))
+	}
+	w.defineSources("HelmRelease")
+	w.apply(`{apiVersion: helm.toolkit.fluxcd.io/v1, kind: HelmRelease, metadata: {name: shop, annotations: {rgstatus.dev/auto-group: "false"}}, spec: {storageNamespace: %s}}`, elsewhere.ns)
+	leader, b := start("shard!=b"), start("shard=b")
+	group := w.awaitGenerated("helm-shop", "Ready=True")
+	standby := start("shard!=b")
+	w.delete(group)
+	w.eventually(patience, func() string {
+		return unless(leader.count("POST /apis/kpt.dev") > 1 && standby.count("GET", "shop.v1") > 0, "the group is not back, or the standby has not read the release")
+	})
+	w.awaitGenerated("helm-shop", "Ready=True")
+	if n := standby.groupWrites() + b.groupWrites(); n > 0 {
+		t.Errorf("%d writes by those who do not keep it", n)
+	}
+
+	leader.Stop(syscall.SIGTERM)
+	w.succeed("kubectl annotate namespace default rgstatus.dev/auto-group=false")
+	w.awaitGroups()
+	w.succeed("kubectl annotate namespace default rgstatus.dev/auto-group-")
+	group = w.awaitGenerated("helm-shop", "Ready=True")
+	w.patch(group, `{"metadata":{"labels":{"shard":"b"}},"spec":{"resources":null}}`)
+	w.await("helm-shop", "ConfigMap/a Current")
+	if b.groupWrites() == 0 {
+		t.Error("the shard that the label names has not taken the group")
+	}
+	if n := leader.count("/namespaces/" + elsewhere.ns); n > 0 {
+		t.Errorf("%d requests about a namespace that is not watched", n)
+	}
+}
+
+func TestShardThatLagsDeletesNoGroupThatItIsHanded(t *testing.T) {
+	w := autoWorld(t)
+	w.defineSources("HelmRelease", "Kustomization")
+	installed, optedIn, excluded, claimed := w, w.in(w.namespace()), w.in(w.namespace()), w.in(w.namespace())
+	release := func(in *world) {
+		in.configMap("a")
+		in.forge("shop", deployedWith("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"))
+	}
+	for _, in := range []*world{optedIn, excluded, claimed} {
+		release(in)
+	}
+	optedIn.succeed("kubectl -n $NS label secret -l name=shop rgstatus.dev/auto-group=false")
+	excluded.succeed("kubectl label namespace $NS rgstatus.dev/auto-group=false")
+	claimant := claimed.apply(`{apiVersion: helm.toolkit.fluxcd.io/v1, kind: HelmRelease, metadata: {name: shop, annotations: {rgstatus.dev/auto-group: "false"}}}`)
+	w.autoOperator("--watch-label-selector=shard!=b")
+	b := w.autoOperator("--watch-label-selector=shard=b")
+	hand := func(in *world, name string) *v1alpha1.ResourceGroup {
+		group := in.awaitGenerated(name, "Ready=True")
+		in.patch(group, `{"metadata":{"labels":{"shard":"b"}},"spec":{"resources":null}}`)
+		return group
+	}
+	kustomization := func(name string) {
+		w.apply(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: %s},
+			status: {observedGeneration: 1, %s, inventory: {entries: [{id: _$NS__Namespace, v: v1}]}}}`, name, fluxReady("True", "ReconciliationSucceeded"))
+	}
+
+	// Once b has mended a group of each tool, it has read all that speaks against the others.
+	first := w.in(w.namespace())
+	release(first)
+	kustomization("first")
+	for in, name := range map[*world]string{first: "helm-shop", w: "flux-first"} {
+		hand(in, name)
+		in.await(name, "Ready=True")
+	}
+
+	caughtUp := make(chan struct{})
+	b.lag(caughtUp, "secrets", "namespaces", "helmreleases", "kustomizations")
+	release(installed)
+	kustomization("apps")
+	optedIn.succeed("kubectl -n $NS label secret -l name=shop rgstatus.dev/auto-group-")
+	excluded.succeed("kubectl label namespace $NS rgstatus.dev/auto-group-")
+	claimed.delete(claimant)
+	handed := []*v1alpha1.ResourceGroup{hand(w, "flux-apps")}
+	for _, in := range []*world{installed, optedIn, excluded, claimed} {
+		handed = append(handed, hand(in, "helm-shop"))
+	}
+	for _, group := range handed {
+		source := map[string]string{"flux-apps": "/kustomizations?", "helm-shop": "/secrets?"}[group.Name]
+		w.eventually(patience, func() string {
+			return unless(b.count("DELETE") > 0 || b.count("/namespaces/"+group.Namespace+source) > 1, "b has not asked twice about %s/%s", group.Namespace, group.Name)
+		})
+	}
+	if n := b.count("DELETE"); n > 0 {
+		t.Fatalf("%d deletions", n)
+	}
+
+	close(caughtUp)
+	for _, group := range handed {
+		if now := w.in(group.Namespace).await(group.Name, "Ready=True"); now.UID != group.UID {
+			t.Errorf("%s/%s was replaced", group.Namespace, group.Name)
+		}
+	}
+	b.expectNoErrors()
+}
