@@ -73,8 +73,12 @@ func TestEventsFollowReadyAndStalled(t *testing.T) {
 		w.await("app", "Ready=True")
 	}
 	w.delete(web)
-	w.eventually(patience, func() string { return lacks(w.events("app")[len(w.events("app"))-1], "0/1 ready") })
-	if since := w.events("app")[len(want):]; len(since) < burst || strings.Contains(strings.Join(since[:burst], " "), "Warning") {
+	var all []string
+	w.eventually(patience, func() string {
+		all = w.events("app")
+		return lacks(all[len(all)-1], "Deployment/web: NotFound")
+	})
+	if since := all[len(want):]; len(since) < burst || strings.Contains(strings.Join(since[:burst], " "), "Warning") {
 		t.Errorf("for %d healthy rollouts: %q", flaps/2, since)
 	}
 }
