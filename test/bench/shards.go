@@ -11,26 +11,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/localcluster"
 )
 
 const shardCount, shardedNamespaces = 4, 16
 
-// evenNamespaces returns names of which the hash gives each shard as many, by turns.
-func evenNamespaces() (names []string) {
-	share := lease.Share{Live: []int{0, 1, 2, 3}}
-	for i := 0; len(names) < shardedNamespaces; i++ {
-		share.Own = len(names) % shardCount
-		if share.Has(fmt.Sprint("sharded-", i)) {
-			names = append(names, fmt.Sprint("sharded-", i))
-		}
-	}
-	return names
-}
-
 // shards compares a shard that has a quarter of the namespaces with one operator for all.
 func (b *bench) shards(ctx context.Context) error {
-	namespaces := evenNamespaces()
+	namespaces := localcluster.EvenNamespaces(shardedNamespaces, shardCount)
 	var groups, members, updated []client.Object
 	for g := range b.sharded * len(namespaces) {
 		owner := group(named(namespaces[g%len(namespaces)], fmt.Sprint("group-", g)))

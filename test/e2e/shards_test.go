@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/lease"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/localcluster"
 )
 
@@ -28,11 +27,9 @@ func TestShardsDivideTheNamespacesAsTheyComeAndGo(t *testing.T) {
 	}
 	// Namespaces for two shards by turns, and enough that neither has most of the cluster and so watches all of it.
 	var worlds []*world
-	for i := 0; len(worlds) < 16; i++ {
-		if name := fmt.Sprintf("team-%02d", i); (lease.Share{Own: len(worlds) % 2, Live: []int{0, 1}}).Has(name) {
-			top.succeed("kubectl create namespace " + name)
-			worlds = append(worlds, top.in(name))
-		}
+	for _, name := range localcluster.EvenNamespaces(16, 2) {
+		top.succeed("kubectl create namespace " + name)
+		worlds = append(worlds, top.in(name))
 	}
 	a, b := worlds[0], worlds[1]
 	first := start(0)
