@@ -10,6 +10,13 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/localcluster"
 )
 
+// forgeShop stores a healthy release of one ConfigMap.
+func (w *world) forgeShop() {
+	w.Helper()
+	w.configMap("a")
+	w.forge("shop", deployedWith("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"))
+}
+
 func TestAutoGroupsWithShardsReplicasAndNamespaces(t *testing.T) {
 	t.Parallel()
 	elsewhere := ownCluster(t, localcluster.Options{})
@@ -24,10 +31,8 @@ func TestAutoGroupsWithShardsReplicasAndNamespaces(t *testing.T) {
 	start := func(shard string) *operator {
 		return w.operator(append(w.deployedFlags("resourcegroup-operator"), "--watch-label-selector="+shard)...)
 	}
-	for _, in := range []*world{w, elsewhere} {
-		in.configMap("a")
-		in.forge("shop", deployedWith("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"))
-	}
+	w.forgeShop()
+	elsewhere.forgeShop()
 	w.defineSources("HelmRelease")
 	w.apply(`{apiVersion: helm.toolkit.fluxcd.io/v1, kind: HelmRelease, metadata: {name: shop, annotations: {rgstatus.dev/auto-group: "false"}}, spec: {storageNamespace: %s}}`, elsewhere.ns)
 	leader, b := start("shard!=b"), start("shard=b")
@@ -61,12 +66,8 @@ func TestShardThatLagsDeletesNoGroupThatItIsHanded(t *testing.T) {
 	w := autoWorld(t)
 	w.defineSources("HelmRelease", "Kustomization")
 	installed, optedIn, excluded, claimed := w, w.in(w.namespace()), w.in(w.namespace()), w.in(w.namespace())
-	release := func(in *world) {
-		in.configMap("a")
-		in.forge("shop", deployedWith("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"))
-	}
 	for _, in := range []*world{optedIn, excluded, claimed} {
-		release(in)
+		in.forgeShop()
 	}
 	optedIn.succeed("kubectl -n $NS label secret -l name=shop rgstatus.dev/auto-group=false")
 	excluded.succeed("kubectl label namespace $NS rgstatus.dev/auto-group=false")
@@ -85,7 +86,7 @@ func TestShardThatLagsDeletesNoGroupThatItIsHanded(t *testing.T) {
 
 	// Once b has mended a group of each tool, it has read all that speaks against the others.
 	first := w.in(w.namespace())
-	release(first)
+	first.forgeShop()
 	kustomization("first")
 	for in, name := range map[*world]string{first: "helm-shop", w: "flux-first"} {
 		hand(in, name)
@@ -94,7 +95,7 @@ func TestShardThatLagsDeletesNoGroupThatItIsHanded(t *testing.T) {
 
 	caughtUp := make(chan struct{})
 	b.lag(caughtUp, "secrets", "namespaces", "helmreleases", "kustomizations")
-	release(installed)
+	installed.forgeShop()
 	kustomization("apps")
 	optedIn.succeed("kubectl -n $NS label secret -l name=shop rgstatus.dev/auto-group-")
 	excluded.succeed("kubectl label namespace $NS rgstatus.dev/auto-group-")
