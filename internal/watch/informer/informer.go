@@ -61,6 +61,9 @@ type State struct {
 // Fresh reports whether the store is in sync right now. Unlike the Ready phase, it does not allow for MaxStaleness.
 func (s State) Fresh() bool { return s.Phase == Ready && s.Interruption == nil }
 
+// IsListing reports whether the store waits for a listing that has not failed so far.
+func (s State) IsListing() bool { return s.Phase == Syncing && s.Interruption == nil }
+
 // Config says what an informer watches and what it calls back.
 type Config[T Object] struct {
 	Source Source

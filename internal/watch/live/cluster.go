@@ -5,6 +5,7 @@ package live
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,11 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
@@ -32,6 +35,8 @@ import (
 const (
 	// retryEvery is how often to take a new snapshot while something cannot be read.
 	retryEvery = time.Second
+	// listedEvery is how often to check whether the listings have ended.
+	listedEvery = 20 * time.Millisecond
 	// rediscoverEvery is how often discovery repeats while a member's kind is unknown.
 	rediscoverEvery = 3 * time.Second
 	// maxSilence is how long Read waits without a byte from the server.
@@ -200,13 +205,26 @@ func (c *Cluster) Await(ctx context.Context, s *Snapshot) bool {
 		due = time.After(s.deadline.Sub(c.clock.now()))
 	}
 	// However often members change, spend at most a fifth of the time on snapshots.
-	time.Sleep(min(4*time.Since(s.taken), retryEvery/4))
+	pause := 4 * time.Since(s.taken)
+	time.Sleep(min(pause, retryEvery/4))
+	if s.incomplete {
+		// A snapshot during which a listing ends looks up only some of what the next will, and the rest must be listed again.
+		_ = wait.PollUntilContextTimeout(ctx, listedEvery, pause, true, func(context.Context) (bool, error) { return !c.isListing(s), nil })
+	}
 	select {
 	case <-c.changed:
 	case <-due:
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil
+}
+
+// isListing reports whether something that a snapshot has asked for is still being listed.
+func (c *Cluster) isListing(s *Snapshot) bool {
+	return slices.ContainsFunc(c.tableSets(), tableSet.isListing) || slices.ContainsFunc(s.relatedRead, func(interest identity.GKNN) bool {
+		_, _, state := c.related.Find(interest.GroupKind, interest.Namespace, cause.Key(interest.Name))
+		return state.IsListing()
+	})
 }
 
 // discover reads the served kinds.

@@ -40,7 +40,7 @@ type tableInformer[T informer.Object] struct {
 	informer.Informer[T]
 	access access
 	stop   context.CancelFunc
-	// read is whether the latest snapshot has read it.
+	// read is whether the latest snapshot has asked for it.
 	read bool
 	// forbidden has the error of each name that may not be read one by one.
 	forbidden sync.Map
@@ -68,8 +68,20 @@ func (ts *tables[K, T]) of(key K, namespace string, changed informer.Signal, con
 // tableSet is tables of any type.
 type tableSet interface {
 	launch(context.Context)
+	isListing() bool
 	markUnread()
 	closeUnread()
+}
+
+func (ts *tables[K, T]) isListing() bool {
+	for _, t := range *ts {
+		for _, inf := range t.informers {
+			if inf.read && inf.State().IsListing() {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (ts *tables[K, T]) markUnread() {
@@ -180,6 +192,7 @@ func (t *table[T]) start(ctx context.Context, inf *tableInformer[T], source info
 		config.Source.Watch = nil
 	}
 	ctx, inf.stop = context.WithCancel(ctx)
+	inf.read = true
 	go inf.Run(ctx, config)
 	for _, name := range names {
 		t.informers[name] = inf

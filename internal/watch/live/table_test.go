@@ -21,7 +21,7 @@ func tableOf(server *informertest.Server) *table[*metav1.ObjectMeta] {
 	})
 }
 
-// read asks for names as Cluster.Look would, and describes what comes of each.
+// read asks for names as Cluster.Read would, and describes what comes of each.
 func read(t *testing.T, objects *table[*metav1.ObjectMeta], names ...string) string {
 	var answers []string
 	for range 4 {

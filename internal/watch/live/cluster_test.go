@@ -1,0 +1,41 @@
+package live
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer/informertest"
+)
+
+func TestCostlySnapshotIsRepeatedOnceTheListingsEnd(t *testing.T) {
+	const snapshot = time.Second
+	for listing, want := range map[time.Duration]time.Duration{
+		3 * time.Second: 3 * time.Second,
+		// One that hangs must not hold up all else.
+		time.Minute: 4 * snapshot,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			server := informertest.NewServer(informertest.Named("a"))
+			server.Slow(listing)
+			c := &Cluster{changed: informer.NewSignal(), clock: &serverClock{}}
+			s := &Snapshot{cluster: c, Now: time.Now(), taken: time.Now()}
+			_, state := c.leases.of("", "", c.changed, func() informer.Config[*metav1.ObjectMeta] {
+				return informer.Config[*metav1.ObjectMeta]{Source: server.Source(), Transform: informer.IdentityOnly}
+			}).all()
+			_ = s.check(state)
+			time.Sleep(snapshot)
+			c.leases.launch(t.Context())
+			c.changed.Raise()
+
+			began := time.Now()
+			c.Await(t.Context(), s)
+			if waited := time.Since(began); waited < want || waited > want+retryEvery/2 {
+				t.Errorf("with a listing of %s it waited %s, and not %s", listing, waited, want)
+			}
+		})
+	}
+}
