@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
@@ -88,11 +87,11 @@ func (b *Builder) show(location cause.Location, namespace string) string {
 	}
 }
 
-var shellSafe = regexp.MustCompile(`^[A-Za-z0-9_./:@=-]+$`)
+const shellSafe = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_./:@=-"
 
 // Quote quotes a word for a POSIX shell.
 func Quote(word string) string {
-	if shellSafe.MatchString(word) {
+	if word != "" && strings.Trim(word, shellSafe) == "" {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

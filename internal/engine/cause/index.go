@@ -109,7 +109,9 @@ func (x *Index) countOwners(related *RelatedObject, by int) (isNew bool) {
 		return false
 	}
 	for _, o := range related.owners {
-		at, known := slices.BinarySearchFunc(x.owned, o.kind.String(), func(c ownedCount, kind string) int { return cmp.Compare(c.kind.String(), kind) })
+		at, known := slices.BinarySearchFunc(x.owned, o.kind, func(c ownedCount, kind schema.GroupKind) int {
+			return cmp.Or(cmp.Compare(c.kind.Kind, kind.Kind), cmp.Compare(c.kind.Group, kind.Group))
+		})
 		if !known {
 			x.owned, isNew = slices.Insert(x.owned, at, ownedCount{kind: o.kind}), true
 		}
