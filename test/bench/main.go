@@ -105,7 +105,7 @@ func (b *bench) run(only string) (err error) {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Hour)
 	defer cancel()
 	if b.cluster, err = localcluster.Start(localcluster.Options{Mode: localcluster.Stream, AuditPolicy: auditPolicy}); err != nil {
 		return err

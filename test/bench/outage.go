@@ -29,19 +29,19 @@ const (
 // outage breaks every application of a fleet, at two sizes, and measures the operator and then the plugin.
 func (b *bench) outage(ctx context.Context) error {
 	return b.onFleet(ctx, func(f *fleet) error {
-		if err := cmp.Or(f.grow(ctx, b.fleet), f.measureOutage(ctx, 90)); err != nil {
+		small, err := f.outageOf(ctx, b.fleet, 90)
+		if err != nil {
 			return err
 		}
-		small, err := f.survey(ctx)
 		began := time.Now()
-		if err := cmp.Or(err, b.runShell(ctx, "kubectl get resourcegroups,deploy,pods -A -o json >/dev/null")); err != nil {
+		if err := b.runShell(ctx, "kubectl get resourcegroups,deploy,pods -A -o json >/dev/null"); err != nil {
 			return err
 		}
 		floor := time.Since(began).Seconds()
-		if err := cmp.Or(f.grow(ctx, b.largeFleet), f.measureOutage(ctx, 160)); err != nil {
+		large, err := f.outageOf(ctx, b.largeFleet, 160)
+		if err != nil {
 			return err
 		}
-		large, err := f.survey(ctx)
 
 		b.row(fmt.Sprintf("`status -A --problems` on %d broken groups", b.fleet),
 			fmt.Sprintf("%.2f× (%.1f s)", small.seconds/floor, small.seconds), fmt.Sprintf("%.1f s", floor), "≤ 2 s", small.seconds, 2)
@@ -56,8 +56,19 @@ func (b *bench) outage(ctx context.Context) error {
 		compare("… peak resident memory", "%.0f MiB", large.peakMiB, small.peakMiB)
 		compare("… requests", "%.0f", large.requests, small.requests)
 		b.report("… requests that were refused", "%.0f", large.refused, 0)
-		return err
+		return nil
 	})
+}
+
+// outageOf reports on the operator in an outage of n applications, and returns the plugin's figures.
+func (f *fleet) outageOf(ctx context.Context, n int, maxMiB float64) (survey, error) {
+	if err := f.grow(ctx, n); err != nil {
+		return survey{}, err
+	}
+	if err := f.measureOutage(ctx, maxMiB); err != nil {
+		return survey{}, err
+	}
+	return f.survey(ctx)
 }
 
 // peakWatches returns the most watches that were opened, and open at once, during an action.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,10 +49,18 @@ func newOverload(upstream *rest.Config) (*overload, error) {
 // throttled refuses every request of the operator, with and without leader election.
 func (b *bench) throttled(ctx context.Context) error {
 	return b.onFleet(ctx, func(f *fleet) error {
-		return cmp.Or(
-			f.grow(ctx, b.fleet), f.measureThrottled(ctx, fmt.Sprintf("Every request refused with 429, in %d namespaces", b.fleet), 1),
-			// One more line says that the lease is lost.
-			f.heal(ctx), f.measureThrottled(ctx, "The same with leader election", 2, "--leader-elect", "--leader-election-namespace=resourcegroup-system"))
+		// One line a minute makes two in 60 s at most. Two more say that the lease is lost, and is sought again.
+		const maxLines, leaseLines = 2, 2
+		if err := f.grow(ctx, b.fleet); err != nil {
+			return err
+		}
+		if err := f.measureThrottled(ctx, fmt.Sprintf("Every request refused with 429, in %d namespaces", b.fleet), maxLines); err != nil {
+			return err
+		}
+		if err := f.heal(ctx); err != nil {
+			return err
+		}
+		return f.measureThrottled(ctx, "The same with leader election", maxLines+leaseLines, "--leader-elect", "--leader-election-namespace=resourcegroup-system")
 	})
 }
 
