@@ -27,7 +27,7 @@ import (
 const name = "resourcegroup-operator"
 
 // gcPercent trades some CPU for memory, since nearly all of the heap is long-lived stores.
-const gcPercent = 50
+const gcPercent = 25
 
 func main() {
 	settings, err := parseFlags(os.Args[1:], os.Stdout)
