@@ -35,7 +35,7 @@ import (
 const (
 	// retryEvery is how often to take a new snapshot while something cannot be read.
 	retryEvery = time.Second
-	// listedEvery is how often to check whether the listings have ended.
+	// listedEvery is the longest time between checks of whether the listings have ended.
 	listedEvery = 20 * time.Millisecond
 	// rediscoverEvery is how often discovery repeats while a member's kind is unknown.
 	rediscoverEvery = 3 * time.Second
@@ -204,12 +204,12 @@ func (c *Cluster) Await(ctx context.Context, s *Snapshot) bool {
 	if !s.deadline.IsZero() {
 		due = time.After(s.deadline.Sub(c.clock.now()))
 	}
-	// However often members change, spend at most a fifth of the time on snapshots.
-	pause := 4 * time.Since(s.taken)
-	time.Sleep(min(pause, retryEvery/4))
-	if s.incomplete {
+	if pause := 4 * time.Since(s.taken); s.incomplete {
 		// A snapshot during which a listing ends looks up only some of what the next will, and the rest must be listed again.
-		_ = wait.PollUntilContextTimeout(ctx, listedEvery, pause, true, func(context.Context) (bool, error) { return !c.isListing(s), nil })
+		_ = wait.PollUntilContextTimeout(ctx, min(pause/16, listedEvery), pause, true, func(context.Context) (bool, error) { return !c.isListing(s), nil })
+	} else {
+		// However often members change, spend at most a fifth of the time on snapshots.
+		time.Sleep(min(pause, retryEvery/4))
 	}
 	select {
 	case <-c.changed:

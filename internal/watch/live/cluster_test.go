@@ -11,10 +11,11 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer/informertest"
 )
 
-func TestCostlySnapshotIsRepeatedOnceTheListingsEnd(t *testing.T) {
+func TestIncompleteSnapshotIsRepeatedOnceTheListingsEnd(t *testing.T) {
 	const snapshot = time.Second
 	for listing, want := range map[time.Duration]time.Duration{
-		3 * time.Second: 3 * time.Second,
+		40 * time.Millisecond: 40 * time.Millisecond,
+		3 * time.Second:       3 * time.Second,
 		// One that hangs must not hold up all else.
 		time.Minute: 4 * snapshot,
 	} {
@@ -33,7 +34,7 @@ func TestCostlySnapshotIsRepeatedOnceTheListingsEnd(t *testing.T) {
 
 			began := time.Now()
 			c.Await(t.Context(), s)
-			if waited := time.Since(began); waited < want || waited > want+retryEvery/2 {
+			if waited := time.Since(began); waited < want || waited > want+listedEvery {
 				t.Errorf("with a listing of %s it waited %s, and not %s", listing, waited, want)
 			}
 		})
