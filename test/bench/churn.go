@@ -69,7 +69,7 @@ func (b *bench) unlisted(ctx context.Context) error {
 		act      func() error
 	}{
 		{"CPU time for an update to a Deployment that no group lists, at 200 a second", func() error { return update(burst) }},
-		{"… when they come faster than they are read", func() error {
+		{"… when updates arrive faster than they are processed", func() error {
 			defer time.Sleep(calm / 3)
 			return errors.Join(syscall.Kill(operator.PID(), syscall.SIGSTOP), update(burst), syscall.Kill(operator.PID(), syscall.SIGCONT))
 		}},

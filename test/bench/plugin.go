@@ -77,7 +77,7 @@ func (b *bench) helm(ctx context.Context) error {
 		}
 		ours = append(ours, took)
 	}
-	b.reportRatio(fmt.Sprintf("`wait helm/…` on %d objects, from the last member to its exit", b.release), quantile(ours, 0.5), quantile(theirs, 0.5), 1)
+	b.reportRatio(fmt.Sprintf("`wait helm/…` on %d objects, from the last member becoming ready until it exits", b.release), quantile(ours, 0.5), quantile(theirs, 0.5), 1)
 
 	audit := &process{auditLog: b.cluster.AuditLog()}
 	_, err = audit.requests()
@@ -85,7 +85,7 @@ func (b *bench) helm(ctx context.Context) error {
 		return err
 	}
 	made, err := audit.requests()
-	b.report("… requests, when the release is ready already", "%.0f", made.reads, 50)
+	b.report("… requests, when the release is already ready", "%.0f", made.reads, 50)
 	return err
 }
 

@@ -56,10 +56,10 @@ func (b *bench) autoGroups(ctx context.Context) error {
 	}
 	restarted, made, err := b.runUntilReady(ctx, b.releases, "--auto-groups=helm")
 	more := max(generated.peakMiB, restarted.peakMiB) - plain.peakMiB
-	b.row(fmt.Sprintf("%d Helm releases of %d revisions: peak memory beyond the same groups by hand", b.releases, revisions),
+	b.row(fmt.Sprintf("%d Helm releases of %d revisions: peak memory above that of the same groups written by hand", b.releases, revisions),
 		fmt.Sprintf("%.0f MiB", more), fmt.Sprintf("%.0f MiB", plain.peakMiB), "≤ 30 MiB", more, 30)
-	b.report("Their restart: writes", "%.0f", made.statusWrites+made.otherWrites, 0)
-	b.report("Their restart: reads for each release", "%.2f", made.reads/float64(b.releases), noTarget)
+	b.report("… writes after an operator restart", "%.0f", made.statusWrites+made.otherWrites, 0)
+	b.report("… reads per release after an operator restart", "%.2f", made.reads/float64(b.releases), noTarget)
 	return errors.Join(err, b.clearReleases(ctx, &v1alpha1.ResourceGroup{}, &corev1.Secret{}, &corev1.ConfigMap{}))
 }
 

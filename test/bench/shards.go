@@ -67,9 +67,9 @@ func (b *bench) shards(ctx context.Context) error {
 		b.reportShare(workload+": CPU time", "%.1f s", shard.cpuSeconds, one.cpuSeconds)
 		b.reportShare("… bytes received", "%.0f MiB", shard.receivedMiB, one.receivedMiB)
 	}
-	compare("The busiest of four shards by label, against one operator", func(i int) []string { return []string{fmt.Sprint("--watch-label-selector=shard=", i)} })
+	compare("The busiest of four shards by label, compared with one operator", func(i int) []string { return []string{fmt.Sprint("--watch-label-selector=shard=", i)} })
 	if !b.inBaseline {
-		compare("The same, by hash", func(i int) []string { return []string{fmt.Sprint("--shard=", i), leaseNamespaceFlag} })
+		compare("The same, sharded by namespace hash", func(i int) []string { return []string{fmt.Sprint("--shard=", i), leaseNamespaceFlag} })
 	}
 	return err
 }
