@@ -225,6 +225,8 @@ const (
 	ReasonRunStuck             = "RunStuck"
 	ReasonTargetNotFound       = "TargetNotFound"
 	ReasonRequestMissing       = "RequestMissing"
+	ReasonAutoscalerInactive   = "AutoscalerInactive"
+	ReasonBudgetNotComputed    = "BudgetNotComputed"
 	ReasonResizeNotStarted     = "ResizeNotStarted"
 	ReasonRoleNotFound         = "RoleNotFound"
 	ReasonSubjectNotFound      = "SubjectNotFound"

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"syscall"
 	"testing"
-	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -60,16 +59,25 @@ func TestJobRemovedByItsTTLStaysCurrentAcrossARestart(t *testing.T) {
 
 func TestVerdictsChangeByTheClockAlone(t *testing.T) {
 	w := newWorld(t)
-	w.operator().settle("HorizontalPodAutoscaler/none")
+	w.operator()
 	w.crd("Widget", "v1", "Namespaced", "subresources: {status: {}}")
 	w.crd("Gadget", "v1", "Namespaced", `additionalPrinterColumns: [{name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}]`)
 	w.apply("{apiVersion: $NS.test/v1, kind: Gadget, metadata: {name: b}}\n---\n{apiVersion: $NS.test/v1, kind: Widget, metadata: {name: a}}")
-	w.apply(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: blind}, spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}},
-		status: {desiredReplicas: 1, conditions: [{type: ScalingActive, status: "False", reason: NoMetrics, lastTransitionTime: %q}]}}`,
-		time.Now().Add(10*time.Second-5*time.Minute).UTC().Format(time.RFC3339))
-	w.group("app", "HorizontalPodAutoscaler/blind", "Widget/a", "Gadget/b")
-	w.await("app", "blind InProgress Reconciling=True NoMetrics", "Widget/a InProgress")
-	w.await("app", "blind Failed Stalled=True NoMetrics", "Widget/a Current", "Gadget/b InProgress Reconciling=True NoStatus")
+	w.group("app", "Widget/a", "Gadget/b")
+	w.await("app", "Widget/a InProgress")
+	w.await("app", "Widget/a Current", "Gadget/b InProgress Reconciling=True NoStatus")
+}
+
+func TestAutoscalerWithoutMetricsLeavesAGroupReady(t *testing.T) {
+	w := newWorld(t)
+	w.operator()
+	w.deployment("a", localcluster.Available(1, 1))
+	w.apply(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: blind}, spec: {maxReplicas: 2,
+		scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}, metrics: [{type: Resource, resource: {name: cpu, target: {type: AverageValue, averageValue: 1}}}]}}`)
+	w.group("app", "HorizontalPodAutoscaler/blind", "Deployment/a")
+	w.await("app", "Ready=True", "blind Current Warning=True AutoscalerInactive", "metrics.k8s.io")
+	w.expectExit(0, "kubectl rg wait -n $NS app", "warning:", "metrics.k8s.io")
+	w.expectExit(1, "kubectl rg wait -n $NS app --strict")
 }
 
 func (w *world) rule(suffix, spec string) *unstructured.Unstructured {

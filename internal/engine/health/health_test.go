@@ -69,6 +69,7 @@ func TestKubernetesKinds(t *testing.T) {
 		"batch/v1 Job status: {conditions: [Failed=True/DeadlineExceeded]}":                                                              "Failed DeadlineExceeded",
 		"v1 Pod status: {phase: Failed, reason: Evicted, message: no disk}":                                                              "Failed Evicted no disk",
 		"v1 Pod status: {phase: Pending, conditions: [PodScheduled=False/Unschedulable]}":                                                "InProgress Unschedulable",
+		"autoscaling/v2 HorizontalPodAutoscaler status: {conditions: [ScalingActive=False/FailedGetResourceMetric]}":                     "InProgress FailedGetResourceMetric",
 		"autoscaling/v2 HorizontalPodAutoscaler status: {desiredReplicas: 0}":                                                            "InProgress NoStatus",
 		"apps/v1 StatefulSet spec: {minReadySeconds: 9}, status: {replicas: 1, readyReplicas: 1, currentReplicas: 1}":                    "InProgress Available: 0/1",
 		"v1 Pod status: {phase: Succeeded}":                                                                                              "Current",
@@ -99,7 +100,6 @@ func TestVerdictsThatChangeByTheClock(t *testing.T) {
 		after time.Duration
 		later v1alpha1.Status
 	}{
-		"autoscaling/v2 HorizontalPodAutoscaler status: {conditions: [ScalingActive=False/FailedGetResourceMetric]}": {5 * time.Minute, v1alpha1.Failed},
 		"x.test/v1 Widget": {10 * time.Second, v1alpha1.Current},
 	} {
 		verdict, _ := Judge{Traits: Traits{HasStatus: true}}.Verdict(object(t, short))

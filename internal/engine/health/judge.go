@@ -70,6 +70,8 @@ func (j Judge) verdict(obj *unstructured.Unstructured) (verdict Verdict, decided
 	verdict.BlocksApplier = plain.BlocksApplier
 	if j.Rule != nil && !j.Rule.builtIn {
 		verdict.Basis = ByUserRule
+	} else if verdict.Status != v1alpha1.Current && verdict.Status != v1alpha1.Terminating && IsAuxiliary(obj.GroupVersionKind().GroupKind()) {
+		verdict.Since = faultSince(obj)
 	}
 	return verdict, decidedBy
 }

@@ -18,9 +18,6 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
 
-// autoscalerGrace is how long an autoscaler may be unable to scale before it is Failed. That is normal until metrics arrive.
-const autoscalerGrace = 5 * time.Minute
-
 // correction fixes kstatus's verdict on one of Kubernetes's own kinds.
 type correction func(obj *unstructured.Unstructured, plain Verdict) Verdict
 
@@ -164,8 +161,7 @@ func correctAutoscaler(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	for _, c := range []fields.Map{status.Condition("AbleToScale"), status.Condition("ScalingActive")} {
 		// ScalingDisabled means that the target was scaled to zero on purpose.
 		if c.IsFalse() && c.Text("reason") != "ScalingDisabled" {
-			since := cmp.Or(c.Time("lastTransitionTime"), obj.GetCreationTimestamp().Time)
-			return ofCondition(c, v1alpha1.InProgress).until(since.Add(autoscalerGrace), v1alpha1.Failed)
+			return ofCondition(c, v1alpha1.InProgress)
 		}
 	}
 	return plain

@@ -31,7 +31,8 @@ type Kind struct {
 
 // Catalog is one answer from discovery. It is immutable.
 type Catalog struct {
-	kinds map[schema.GroupKind]Kind
+	kinds  map[schema.GroupKind]Kind
+	groups sets.Set[string]
 	// byLowerName finds kinds by their lower-case name or plural, in any API group.
 	byLowerName map[string][]schema.GroupKind
 	// shortNames finds kinds as kubectl does, by such names as "deploy".
@@ -45,6 +46,7 @@ type Catalog struct {
 func NewCatalog(groups []*metav1.APIGroup, resources []*metav1.APIResourceList, failed []schema.GroupVersion, previous *Catalog) *Catalog {
 	c := &Catalog{
 		kinds:       map[schema.GroupKind]Kind{},
+		groups:      sets.New[string](),
 		byLowerName: map[string][]schema.GroupKind{},
 		shortNames:  map[string][]schema.GroupKind{},
 		broken:      map[string]schema.GroupVersion{},
@@ -54,11 +56,13 @@ func NewCatalog(groups []*metav1.APIGroup, resources []*metav1.APIResourceList, 
 		byVersion[list.GroupVersion] = list.APIResources
 	}
 	for _, group := range groups {
+		c.groups.Insert(group.Name)
 		for _, version := range append([]metav1.GroupVersionForDiscovery{group.PreferredVersion}, group.Versions...) {
 			c.addVersion(schema.GroupVersion{Group: group.Name, Version: version.Version}, byVersion[version.GroupVersion])
 		}
 	}
 	for _, version := range failed {
+		c.groups.Insert(version.Group)
 		// The lowest version wins, so that the answer does not depend on map order.
 		if other, found := c.broken[version.Group]; !found || version.Version < other.Version {
 			c.broken[version.Group] = version
@@ -125,16 +129,8 @@ func (c *Catalog) Serves(kind schema.GroupKind) (namespaced, served bool) {
 // All yields every kind.
 func (c *Catalog) All() iter.Seq[Kind] { return maps.Values(c.kinds) }
 
-// HasGroup reports whether an API group has any kind, or might have because its discovery failed.
-func (c *Catalog) HasGroup(group string) bool {
-	for kind := range c.kinds {
-		if kind.Group == group {
-			return true
-		}
-	}
-	_, broken := c.broken[group]
-	return broken
-}
+// HasGroup reports whether an API group is served, even if it has no kinds or its discovery has failed.
+func (c *Catalog) HasGroup(group string) bool { return c.groups.Has(group) }
 
 // OfType resolves a type as it is written for kubectl, such as deploy, deployments.apps or service.v1. A built-in kind
 // takes precedence over custom ones.
@@ -170,5 +166,5 @@ func (c *Catalog) Changed(earlier *Catalog) (changed []schema.GroupKind) {
 
 // Equal reports whether both catalogs resolve every reference the same way.
 func (c *Catalog) Equal(other *Catalog) bool {
-	return other != nil && maps.Equal(c.kinds, other.kinds) && maps.Equal(c.broken, other.broken)
+	return other != nil && maps.Equal(c.kinds, other.kinds) && c.groups.Equal(other.groups) && maps.Equal(c.broken, other.broken)
 }

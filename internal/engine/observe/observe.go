@@ -157,6 +157,7 @@ func (w *walk) readMembers() {
 			w.applyInventory(i, ref)
 		}
 		m.Verdict = m.At(w.now)
+		w.excuseAuxiliary(m)
 		w.breakDeadlock(m)
 		w.keepCurrent(i)
 		w.mayBeRetrying(i)

@@ -50,7 +50,7 @@ func apiGroupOf(kind string) string {
 }
 
 func (c *cluster) Catalog() *kinds.Catalog {
-	var groups []*metav1.APIGroup
+	groups := []*metav1.APIGroup{{Name: "metrics.k8s.io"}}
 	var lists []*metav1.APIResourceList
 	for kind := range strings.FieldsSeq(`Deployment StatefulSet DaemonSet ReplicaSet Job CronJob ResourceGroup Widget Backup PodDisruptionBudget Gadget Ingress HTTPRoute
 		HorizontalPodAutoscaler StorageClass CustomResourceDefinition Pod ConfigMap Secret Service ServiceAccount PersistentVolumeClaim Namespace NetworkPolicy RoleBinding ScaledObject`) {

@@ -36,6 +36,10 @@ func (w *walk) warn() {
 		if warning.HasChecks(m.Wiring()) && m.Status != v1alpha1.Terminating && m.Reason != v1alpha1.ReasonResizeNotStarted {
 			found = slices.Concat(found, w.checkWorkload(i, application()), application().Check(m.Key))
 		}
+		// The checks above know more than an autoscaler says of itself.
+		if m.Warning != nil {
+			found, m.Warning = append(found, *m.Warning), nil
+		}
 		if at := slices.IndexFunc(found, func(f warning.Warning) bool { return !warning.IsSilenced(f.Reason, m.IgnoreWarnings) }); at >= 0 {
 			m.Warning = &found[at]
 		}

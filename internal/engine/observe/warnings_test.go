@@ -177,7 +177,7 @@ func workloadCases() map[string]warningCase {
 
 func referenceCases() map[string]warningCase {
 	autoscaler := func(target string) string {
-		return object("autoscaling/v2", "HorizontalPodAutoscaler", "it", "spec: {scaleTargetRef: {kind: ReplicaSet, name: "+target+"}, metrics: [{resource: {name: cpu, target: {type: Utilization}}}]}")
+		return object("autoscaling/v2", "HorizontalPodAutoscaler", "it, creationTimestamp: $1sago", "spec: {scaleTargetRef: {kind: ReplicaSet, name: "+target+"}, metrics: [{resource: {name: cpu, target: {type: Utilization}}}]}")
 	}
 	binding := func(role, subject string) string {
 		return object("rbac.authorization.k8s.io/v1", "RoleBinding", "it", "roleRef: {"+role+"}, subjects: [{kind: ServiceAccount, "+subject+"}]")

@@ -19,6 +19,8 @@ type Autoscaler struct {
 	Target identity.GKNN
 	// Utilization has the requests that its metrics are relative to. An empty container stands for all.
 	Utilization []Unrequested
+	// MetricsAPIs are the API groups that serve its metrics. KEDA brings its own, and so has none.
+	MetricsAPIs []string
 	// MayScaleToZero is also set for one that another controller owns, such as KEDA.
 	MayScaleToZero bool
 	// Active is whether its status shows that it has found its target, and its metrics.
@@ -37,6 +39,9 @@ func autoscalerOf(obj *unstructured.Unstructured) *Autoscaler {
 	if spec["targetCPUUtilizationPercentage"] != nil {
 		a.Utilization = []Unrequested{{Resource: corev1.ResourceCPU}}
 	}
+	if obj.GetKind() != "ScaledObject" {
+		a.MetricsAPIs = metricsAPIs(spec.List("metrics"))
+	}
 	for _, metric := range spec.List("metrics") {
 		for _, source := range []fields.Map{metric.Child("resource"), metric.Child("containerResource")} {
 			if source.Child("target").Text("type") == "Utilization" {
@@ -45,6 +50,24 @@ func autoscalerOf(obj *unstructured.Unstructured) *Autoscaler {
 		}
 	}
 	return a
+}
+
+func metricsAPIs(metrics []fields.Map) (groups []string) {
+	const resourceMetrics = "metrics.k8s.io"
+	if len(metrics) == 0 {
+		return []string{resourceMetrics} // The default is a utilization of cpu.
+	}
+	for _, metric := range metrics {
+		switch metric.Text("type") {
+		case "Pods", "Object":
+			groups = append(groups, "custom.metrics.k8s.io")
+		case "External":
+			groups = append(groups, "external.metrics.k8s.io")
+		default:
+			groups = append(groups, resourceMetrics)
+		}
+	}
+	return groups
 }
 
 // Budget is a PodDisruptionBudget.

@@ -113,6 +113,8 @@ func (s *Snapshot) judge(group *Group) (*Group, error) {
 		switch m := &seen.Members[i]; {
 		case !m.Exists && (m.Reason == v1alpha1.ReasonKindNotFound || m.Reason == v1alpha1.ReasonAPIUnavailable):
 			s.rediscover()
+		case m.Warning != nil && m.Warning.Reason == v1alpha1.ReasonAutoscalerInactive:
+			s.rediscover() // The same deploy may bring the metrics API.
 		case m.Reason == v1alpha1.ReasonGenerationNotObserved && m.Key.Group == "apps":
 			// Its Pods will be needed in a moment, so start reading them now.
 			r.prefetch(m.Key.Namespace, cause.ReplicaSetKind, cause.PodKind)
