@@ -115,11 +115,14 @@ func (q *search) ofCrash(p *pod, c container, last *corev1.ContainerStateTermina
 	restarts := c.restartsInARow(p, last)
 	found.Outlook, found.MayNeedDependency, found.LastRunStart = Undecided, true, last.FinishedAt.Add(-lengthOf(last))
 	found.Since, found.OverridesReady = instant.Latest(p.began, c.loopStart(p, last)), true
-	// With a short back-off, the status of an old Pod never shows how many of its restarts were in a row.
-	found.Recurs = restarts < hopelessRestarts && c.status.RestartCount > hopelessRestarts && lengthOf(last) < shortRun && !last.FinishedAt.IsZero()
 	if restarts == 0 && c.status.State.Waiting == nil {
 		found.Reason = v1alpha1.ReasonContainerFailed
 	}
+	if p.restartsCount {
+		return found // The Job's backoffLimit decides.
+	}
+	// With a short back-off, the status of an old Pod never shows how many of its restarts were in a row.
+	found.Recurs = restarts < hopelessRestarts && c.status.RestartCount > hopelessRestarts && lengthOf(last) < shortRun && !last.FinishedAt.IsZero()
 	if restarts < hopelessRestarts && !found.Recurs {
 		return found
 	}

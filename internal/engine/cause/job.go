@@ -9,6 +9,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
@@ -24,6 +25,10 @@ var (
 	failurePolicyMatch = regexp.MustCompile(`^(?:Container (\S+) for pod|Pod) [^/ ]+/(\S+) `)
 	firstIndex         = regexp.MustCompile(`^\d+`)
 )
+
+func isJob(owner metav1.OwnerReference) bool {
+	return owner.APIVersion == batchv1.SchemeGroupVersion.String() && owner.Kind == "Job"
+}
 
 func (s *Subject) readJob(status fields.Map) {
 	failed := status.Condition("Failed")

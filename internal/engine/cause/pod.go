@@ -32,6 +32,8 @@ type pod struct {
 	node, index string
 
 	ready, containersReady, deleted, scheduled bool
+	// restartsCount is whether a Job counts each restart of its containers against its backoffLimit.
+	restartsCount bool
 	// mounted is whether its volumes and its network are set up.
 	mounted bool
 	// began is when it could first start its containers, and reported is when its status last changed.
@@ -120,6 +122,7 @@ func newPod(obj *corev1.Pod) *pod {
 		volumes: map[string][]reference{}, node: obj.Spec.NodeName, index: obj.Annotations[batchv1.JobCompletionIndexAnnotation],
 		containersReady: holds(corev1.ContainersReady), hostPorts: scheduling.HostPortsOf(&obj.Spec),
 	}
+	p.restartsCount = obj.Spec.RestartPolicy == corev1.RestartPolicyOnFailure && slices.ContainsFunc(obj.OwnerReferences, isJob)
 	if p.podLevelCause.Reason == v1alpha1.ReasonUnschedulable {
 		p.asks, p.schedulerMessage = scheduling.NewPod(obj), normalize(conditions[corev1.PodScheduled].Message)
 	}

@@ -125,6 +125,10 @@ func app(state string) string {
 	return "phase: Running, containerStatuses: [{name: app, " + state + "}]"
 }
 
+func podOfJob(spec, status string) string {
+	return strings.Replace(podWith("a", young, spec, status), ownedBy("apps/v1", "Any", "db"), ownedBy("batch/v1", "Job", "db"), 1)
+}
+
 func TestVerdictsOnAnyCluster(t *testing.T) {
 	var (
 		serving    = workloadOf("StatefulSet", "replicas: 1", "replicas: 1, readyReplicas: 1, currentReplicas: 1, updatedReplicas: 1")
@@ -135,6 +139,7 @@ func TestVerdictsOnAnyCluster(t *testing.T) {
 		storePod   = `{apiVersion: v1, kind: Pod, metadata: {name: s, labels: {app: store}, creationTimestamp: %s}, spec: {containers: [{name: app}]}, status: {%s}}`
 		revisionOf = `{apiVersion: apps/v1, kind: ControllerRevision, metadata: {name: %s, labels: {controller-revision-hash: %[1]s}, ` + ownedBy("apps/v1", "DaemonSet", "db") + `}, revision: %d}`
 		probed     = "containers: [{name: app, ports: [{containerPort: 80}], readinessProbe: {}, livenessProbe: {tcpSocket: {port: %d}, initialDelaySeconds: %d}}]"
+		runningJob = workloadOf("Job", "", "active: 1")
 		unready    = `phase: Running, startTime: $1hago, conditions: [{type: Ready, status: "False", lastTransitionTime: %s}], containerStatuses: [{name: app, state: {running: {startedAt: $1hago}}}]`
 	)
 	for name, c := range map[string]struct {
@@ -165,6 +170,11 @@ func TestVerdictsOnAnyCluster(t *testing.T) {
 			podWith("a", young+", labels: {controller-revision-hash: new}", oneApp, app(pullFails("manifest unknown"))), podWith("b", young+", labels: {controller-revision-hash: old}", oneApp, readyNow)}, "Failed ImagePullBackOff"},
 		"a proxy outlives a Job's failure": {[]string{workloadOf("Job", "", "active: 1"), podWith("a", young, "restartPolicy: Never, containers: [{name: app}, {name: proxy}]",
 			"phase: Running, containerStatuses: [{name: app, state: {terminated: {exitCode: 3, finishedAt: $1mago}}}, {name: proxy, state: {running: {startedAt: $2mago}}}]")}, "Failed ContainerFailed|exit code 3|proxy"},
+		"a Job restarts its container in place": {[]string{runningJob, podOfJob("restartPolicy: OnFailure, "+oneApp, crashLoop)}, "InProgress CrashLoopBackOff"},
+		"which cannot mend its image":           {[]string{runningJob, podOfJob("restartPolicy: OnFailure, "+oneApp, app(pullFails("manifest unknown")))}, "Failed"},
+		"its limit counts no restart under Never": {[]string{runningJob, podOfJob("restartPolicy: Never, initContainers: [{name: app, restartPolicy: Always}]",
+			strings.Replace(crashLoop, "containerStatuses", "initContainerStatuses", 1))}, "Failed CrashLoopBackOff"},
+		"a bare Pod has no limit":               {[]string{podWith("db", young, "restartPolicy: OnFailure, "+oneApp, crashLoop)}, "Failed CrashLoopBackOff"},
 		"a container may end by its own policy": {[]string{serving, podWith("a", young, "containers: [{name: app, restartPolicy: OnFailure}]", app("restartCount: 4, state: {terminated: {exitCode: 0, finishedAt: $1mago}}"))}, "Current"},
 		"the kubelet rejects each Pod":          {[]string{database, podWith("a", young, oneApp, rejectedPod), podWith("b", "creationTimestamp: $1sago", oneApp, "phase: Pending")}, "Failed SysctlForbidden"},
 		"but has accepted the last":             {[]string{database, podWith("a", young, oneApp, rejectedPod), podWith("b", "creationTimestamp: $1mago", oneApp, app("state: {waiting: {reason: ContainerCreating}}"))}, "InProgress"},
