@@ -26,6 +26,9 @@ const (
 	AnnotationAutoGroup = "rgstatus.dev/auto-group"
 )
 
+// LabelDeployID is on a Helm release's record. By it, `helm-rg` tells its own revision from another deploy's.
+const LabelDeployID = "rgstatus.dev/deploy-id"
+
 // AnnotationRevision is on an Event. Its value is the group's revision at that time.
 const AnnotationRevision = "rgstatus.dev/revision"
 

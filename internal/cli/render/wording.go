@@ -125,6 +125,9 @@ func memberRemarks(m row, now time.Time) (remarks []remark) {
 	} else if m.Warning != nil {
 		remarks = append(remarks, remark{label: warningLabel, text: m.Warning.Message})
 	}
+	if m.Predates {
+		remarks = append(remarks, remark{label: "note:", text: text.Join("; it has lasted for ", "this fault is older than the revision, which did not touch it", ageAt(m.Since, now))})
+	}
 	if len(m.heldUp) > 0 {
 		remarks = append(remarks, remark{label: "holds up:", text: text.List(m.heldUp, maxSharing)})
 	}

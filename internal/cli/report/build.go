@@ -159,7 +159,7 @@ func (b *Builder) openChild(m *Report, group *live.Group, opened sets.Set[v1alph
 
 // addFindings adds what is known only when the group is judged live.
 func (b *Builder) addFindings(r *Report, m *member.Member, group *live.Group) {
-	r.Rollout, r.locationNamespace = group.Rollouts[m.Key], m.Key.Namespace
+	r.Rollout, r.locationNamespace, r.wiring = group.Rollouts[m.Key], m.Key.Namespace, m.Wiring()
 	if group.Inventory != nil {
 		_, r.isHook = group.Inventory.Hooks[m.Key.Ref()]
 	}

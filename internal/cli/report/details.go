@@ -53,7 +53,20 @@ func AddDetails(ctx context.Context, reports []Report, reader DetailReader) {
 		}
 		if !r.Done && r.source.Kind != "" && sources < maxCompared {
 			sources++
-			r.Objects = printableChanges(reader.Changes(ctx, r.source))
+			changes := reader.Changes(ctx, r.source)
+			r.markOlderFaults(changes)
+			r.Objects = printableChanges(changes)
+		}
+	}
+}
+
+// markOlderFaults sets Predates on the members of a release, by the times in their objects.
+func (r *Report) markOlderFaults(changes *inventory.Changes) {
+	for i := range r.Members {
+		m := &r.Members[i]
+		isDatedFault := !m.Done && !m.isHook && m.ObjectRef != r.source && !m.Since.IsZero()
+		if isDatedFault && !changes.Touch(m.ObjectRef, m.wiring) && m.Since.Time.Before(changes.Began) {
+			m.Predates = true
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
 
 // Report is a group or a member as the plugin shows it, and its JSON. All its text is printable.
@@ -50,6 +51,8 @@ type Report struct {
 	// Changed is how a workload's Pod template, and Objects how a release, differs from its last good revision.
 	Changed []string           `json:"changed,omitempty"`
 	Objects *inventory.Changes `json:"objects,omitempty"`
+	// Predates is whether a member was already broken before its release's revision, which did not touch it.
+	Predates bool `json:"predatesRevision,omitempty"`
 	// Notes say how a group's verdict was reached, if that was not the usual way.
 	Notes []string `json:"notes,omitempty"`
 
@@ -62,6 +65,7 @@ type Report struct {
 
 	cause  cause.Cause
 	isHook bool
+	wiring wiring.Wiring
 	// compared is a workload, and source a source, to compare with its last good revision.
 	compared *cause.Subject
 	source   v1alpha1.ObjectRef
@@ -107,13 +111,13 @@ type CauseKey struct {
 // CauseKey returns false for a member whose cause is its own, however like another's it reads.
 func (r Report) CauseKey() (_ CauseKey, mayBeShared bool) {
 	switch {
-	case r.Done || r.Ignored || r.Count != nil || r.Warning != nil:
+	case r.Done || r.Ignored || r.Predates || r.Count != nil || r.Warning != nil:
 		return CauseKey{}, false
 	case r.Blames.Name != "":
 		return CauseKey{blames: r.Blames}, true
 	default:
 		return CauseKey{namespace: r.Namespace, reason: r.Reason, message: r.Message}, slices.Contains([]string{
-			v1alpha1.ReasonUnschedulable, v1alpha1.ReasonImagePullBackOff, v1alpha1.ReasonKindNotFound, v1alpha1.ReasonAPIUnavailable,
+			v1alpha1.ReasonUnschedulable, v1alpha1.ReasonImagePullBackOff, v1alpha1.ReasonKindNotFound, v1alpha1.ReasonAPIUnavailable, v1alpha1.ReasonNotApplied,
 			"FailedCreate", "CreateContainerConfigError", "FailedCreatePodSandBox",
 		}, r.Reason)
 	}

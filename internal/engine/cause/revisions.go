@@ -65,6 +65,22 @@ func (q *search) newest(kind string, s *Subject) (newest *Subject) {
 	return newest
 }
 
+// MayHaveGoneBack is false if a workload's present revision is the last that was created. An undo takes up an older one again.
+func (s *Subject) MayHaveGoneBack(query Query) bool {
+	q, kind := &search{Query: query}, revisionKind
+	if s.kind == deploymentKind {
+		kind = ReplicaSetKind
+	}
+	present := q.newest(kind, s)
+	if present == nil {
+		return false
+	}
+	watchIsBehind := s.kind == deploymentKind && present.revisionNumber() < s.revisionNumber()
+	return watchIsBehind || slices.ContainsFunc(q.ownedBy(kind, s.uid), func(other *RelatedObject) bool {
+		return other.subject != present && !other.subject.created.Before(present.created)
+	})
+}
+
 // newReplicaSet returns nil while a Deployment has none for its current spec.
 func (q *search) newReplicaSet(s *Subject) *Subject {
 	newest := q.newest(ReplicaSetKind, s)

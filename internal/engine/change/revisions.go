@@ -1,10 +1,11 @@
-// Package change says how a workload's Pod template differs from that of its last good revision. It shows no value that may be a secret.
+// Package change says how a workload's Pod template differs from those of its earlier revisions. It shows no value that may be a secret.
 package change
 
 import (
 	"cmp"
 	"slices"
 	"strconv"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,8 +18,11 @@ import (
 
 // Revision is a ReplicaSet or a ControllerRevision.
 type Revision struct {
-	Owner types.UID
-	name  string
+	Owner           types.UID
+	namespace, name string
+	created         time.Time
+	// reused is whether a ReplicaSet says that it has had another number before.
+	reused bool
 	// hash is the one that the Pods of a ControllerRevision have.
 	hash     string
 	number   int64
@@ -29,15 +33,29 @@ type Revision struct {
 // RevisionOf reads either kind.
 func RevisionOf(obj *unstructured.Unstructured) Revision {
 	root := fields.Map(obj.Object)
-	r := Revision{name: obj.GetName(), hash: obj.GetLabels()[appsv1.ControllerRevisionHashLabelKey], number: root.Count("revision"), template: root.Child("data").Child("spec").Child("template")}
+	r := Revision{
+		namespace: obj.GetNamespace(), name: obj.GetName(), created: obj.GetCreationTimestamp().Time,
+		hash: obj.GetLabels()[appsv1.ControllerRevisionHashLabelKey], number: root.Count("revision"), template: root.Child("data").Child("spec").Child("template"),
+	}
 	if owner := metav1.GetControllerOf(obj); owner != nil {
 		r.Owner = owner.UID
 	}
 	if obj.GetKind() == "ReplicaSet" {
 		r.number, _ = strconv.ParseInt(obj.GetAnnotations()["deployment.kubernetes.io/revision"], 10, 64) // Without one, it sorts as the oldest.
+		r.reused = obj.GetAnnotations()["deployment.kubernetes.io/revision-history"] != ""
 		r.template, r.serving = root.Child("spec").Child("template"), root.Child("status").Count("availableReplicas") > 0
 	}
 	return r
+}
+
+// GetNamespace returns the object's namespace.
+func (r Revision) GetNamespace() string { return r.namespace }
+
+// GetName returns the object's name.
+func (r Revision) GetName() string { return r.name }
+
+func newestFirst(revisions []Revision) []Revision {
+	return slices.SortedFunc(slices.Values(revisions), func(a, b Revision) int { return cmp.Compare(b.number, a.number) })
 }
 
 // SinceLastGood compares a workload's newest revision with the last one that was ready, or else with the one before.
@@ -46,7 +64,7 @@ func SinceLastGood(revisions []Revision, good string, why cause.Cause) []string 
 	if len(revisions) < 2 {
 		return nil
 	}
-	revisions = slices.SortedFunc(slices.Values(revisions), func(a, b Revision) int { return cmp.Compare(b.number, a.number) })
+	revisions = newestFirst(revisions)
 	at := slices.IndexFunc(revisions[1:], func(r Revision) bool { return r.serving || good != "" && (r.name == good || r.hash == good) })
 	return describe(revisions[1+max(at, 0)].template, revisions[0].template, why)
 }

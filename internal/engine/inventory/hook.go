@@ -17,6 +17,14 @@ type Hook struct {
 	Optional bool
 }
 
+// HookRun is a hook that has been started, with its delete policy.
+type HookRun struct {
+	Ref     v1alpha1.ObjectRef
+	Started time.Time
+	// Replaced is whether the next run deletes it first. If nothing deletes it, that run fails.
+	DeletedOnSuccess, DeletedOnFailure, Replaced bool
+}
+
 // AddHook adds a hook as a member.
 func (inv *Inventory) AddHook(ref v1alpha1.ObjectRef, hook Hook) {
 	if inv.Hooks == nil {

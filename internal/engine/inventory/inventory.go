@@ -54,11 +54,13 @@ type Inventory struct {
 	IfAbsent map[v1alpha1.ObjectRef]health.Verdict
 	// Hooks says which members are hooks.
 	Hooks map[v1alpha1.ObjectRef]Hook
+	// HookRuns are the hooks that Helm has started for this revision. Only a wait reads them.
+	HookRuns []HookRun
 	// MaySkip describes the members that the tool may list without ever creating them.
 	MaySkip MaySkip
 	// UnattendedSince is when the source was last applied, if its tool does not put back a member that is deleted.
 	UnattendedSince time.Time
-	// Specs holds the specs from the manifests, when no tool confirms that they were applied.
+	// Specs holds the specs from the manifests, for a caller that checks whether they are what runs.
 	Specs map[v1alpha1.ObjectRef]*member.Spec
 	// Kept lists the members that are meant to remain after the source is deleted.
 	Kept []v1alpha1.ObjectRef

@@ -1,6 +1,8 @@
 package inventory
 
 import (
+	"time"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -58,6 +60,9 @@ type Record struct {
 	// Sequence orders the records of one source, and Phase is the tool's own label for each.
 	Sequence int
 	Phase    string
+	// Created is when the API server stored it, and DeployID is its label LabelDeployID.
+	Created  time.Time
+	DeployID string
 	// Deleted is whether it records that the source was removed.
 	Deleted bool
 	// OptedOut and OptedIn are whether the record says that the source wants no generated group, or wants one.
@@ -88,19 +93,6 @@ func OptsOut(obj metav1.Object) bool {
 type Body interface {
 	// Resolve returns the inventory of a source whose newest record this is. It may read other records.
 	Resolve(History, Reader) (*Inventory, error)
-}
-
-// Revisioned is a Body that can be compared with the earlier records of its source.
-type Revisioned interface {
-	Changes(History, Reader) (*Changes, error)
-}
-
-// Changes are the objects in which a source differs from an earlier revision.
-type Changes struct {
-	Since   int                  `json:"sinceRevision"`
-	Changed []v1alpha1.ObjectRef `json:"changed,omitempty"`
-	Added   []v1alpha1.ObjectRef `json:"added,omitempty"`
-	Removed []v1alpha1.ObjectRef `json:"removed,omitempty"`
 }
 
 // LeftoverQuery finds objects by the labels and annotations that a tool puts on what it applies.

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/change"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
@@ -21,6 +22,8 @@ type Spec struct {
 	// fixedSelector is set if the selector is immutable.
 	fixedSelector bool
 	containers    []container
+	// template is set only for the manifest of a workload that has revisions.
+	template change.Fingerprint
 }
 
 type container struct{ name, image string }
@@ -51,6 +54,23 @@ func SpecOf(obj *unstructured.Unstructured) *Spec {
 		return nil
 	}
 	return &s
+}
+
+// SpecOfManifest is SpecOf for an object that has yet to be applied.
+func SpecOfManifest(obj *unstructured.Unstructured) *Spec {
+	s := SpecOf(obj)
+	if kind := obj.GroupVersionKind(); s != nil && kind.Group == "apps" && kind.Kind != "ReplicaSet" {
+		s.template = change.FingerprintOf(wiring.TemplateOf(obj))
+	}
+	return s
+}
+
+// Template returns nil unless s is of the manifest of a Deployment, a StatefulSet or a DaemonSet.
+func (s *Spec) Template() change.Fingerprint {
+	if s == nil {
+		return nil
+	}
+	return s.template
 }
 
 // WithSpecOf adds an object's Spec to its state.

@@ -14,6 +14,8 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
 )
 
+const notAppliedYet = "it has not been applied yet"
+
 // applyInventory adds what the group's source knows of the i'th member.
 func (w *walk) applyInventory(i int, ref v1alpha1.ObjectRef) {
 	inv, m := w.settings.Inventory, &w.Members[i]
@@ -34,8 +36,12 @@ func (w *walk) applyInventory(i int, ref v1alpha1.ObjectRef) {
 		w.judgeAbsent(i, ref)
 	}
 	if unmet := inv.Specs[ref].Diff(m.Spec()); unmet != "" && m.Exists && m.Status != v1alpha1.Terminating {
+		message := unmet + "; was the apply refused, or undone?"
+		if inv.Applying {
+			message = notAppliedYet
+		}
 		// The health of the old object says nothing about the new one.
-		m.Verdict, m.Facts = health.New(v1alpha1.InProgress, v1alpha1.ReasonNotApplied, unmet+"; was the apply refused?"), nil
+		m.Verdict, m.Facts = health.New(v1alpha1.InProgress, v1alpha1.ReasonNotApplied, message), nil
 	}
 }
 
@@ -51,7 +57,7 @@ func (w *walk) judgeAbsent(i int, ref v1alpha1.ObjectRef) {
 		m.Verdict = health.New(v1alpha1.Current, "", "")
 		m.Remember = &v1alpha1.Condition{Type: v1alpha1.ConditionSkipped, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonNotCreated}
 	case inv.Applying && !inv.ApplyingSince.IsZero() && m.Reason == v1alpha1.ReasonNotFound:
-		m.Verdict = health.New(v1alpha1.InProgress, v1alpha1.ReasonNotApplied, "it has not been created yet")
+		m.Verdict = health.New(v1alpha1.InProgress, v1alpha1.ReasonNotApplied, notAppliedYet)
 	case !inv.UnattendedSince.IsZero() && m.Reason == v1alpha1.ReasonNotFound && m.Key.Kind != "Job" && inv.State.Status == v1alpha1.Current:
 		m.Verdict = health.New(v1alpha1.Failed, m.Reason, m.Message+", and nothing will create it again")
 		// Someone may be replacing it just now. With no history, it has most likely been gone for long.

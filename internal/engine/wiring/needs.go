@@ -35,6 +35,9 @@ func needsOf(spec *corev1.PodSpec, claimTemplates []fields.Map) (needs []Need) {
 		}
 	}
 	add(ServiceAccountKind, cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount), "", nil)
+	for _, secret := range spec.ImagePullSecrets {
+		add(SecretKind, secret.Name, "", new(true)) // The kubelet pulls without one that is missing.
+	}
 	for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
 		for _, from := range c.EnvFrom {
 			if ref := from.ConfigMapRef; ref != nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/change"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
@@ -70,12 +71,13 @@ type Cluster struct {
 	rediscoverAt time.Time
 	rules        userRules
 
-	members  tables[memberScope, members.Record]
-	groups   tables[groupScope, *v1alpha1.ResourceGroup]
-	records  tables[storageScope, *inventory.Record]
-	pods     tables[string, Pod]
-	listings tables[listingScope, *Listed]
-	leases   tables[string, *metav1.ObjectMeta]
+	members   tables[memberScope, members.Record]
+	groups    tables[groupScope, *v1alpha1.ResourceGroup]
+	records   tables[storageScope, *inventory.Record]
+	pods      tables[string, Pod]
+	listings  tables[listingScope, *Listed]
+	revisions tables[revisionScope, change.Revision]
+	leases    tables[string, *metav1.ObjectMeta]
 	// leaseVersions has the version at which each lease was first seen.
 	leaseVersions map[string]string
 	gates         map[v1alpha1.ObjectRef]*inventory.Gate
@@ -136,7 +138,7 @@ func Open(ctx context.Context, config *rest.Config, options Options) (*Cluster, 
 }
 
 func (c *Cluster) tableSets() []tableSet {
-	return []tableSet{&c.members, &c.groups, &c.records, &c.pods, &c.listings, &c.leases, &c.rules.tables}
+	return []tableSet{&c.members, &c.groups, &c.records, &c.pods, &c.listings, &c.revisions, &c.leases, &c.rules.tables}
 }
 
 // CloseUnread closes the watches that the latest snapshot has not read. It does nothing if that is not complete.
@@ -149,6 +151,14 @@ func (c *Cluster) CloseUnread(latest *Snapshot) {
 	}
 	c.memberEvents.Map.Set(types.NamespacedName{}, latest.membersRead)
 	c.relatedEvents.Map.Set(types.NamespacedName{}, latest.relatedRead)
+}
+
+// Refresh makes the next snapshot list members and sources again, so that it shows every write that came before this call.
+func (c *Cluster) Refresh() {
+	for _, set := range []tableSet{&c.members, &c.records, &c.pods, &c.revisions} {
+		set.markUnread()
+		set.closeUnread()
+	}
 }
 
 // Read calls read with new snapshots until everything that it requests has been read or has failed, and returns the

@@ -3,7 +3,6 @@ package live
 import (
 	"context"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,7 +14,6 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/change"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/tools"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/scheduling"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 )
@@ -32,8 +30,7 @@ func (c *Cluster) Usage(ctx context.Context) (*scheduling.Usage, error) {
 // Revisions returns the ReplicaSets of a Deployment, or the ControllerRevisions of another workload.
 func (c *Cluster) Revisions(ctx context.Context, namespace string, workload *cause.Subject) (revisions []change.Revision, err error) {
 	resource, selector := workload.RevisionQuery()
-	source := c.clients.Source(appsv1.SchemeGroupVersion.WithResource(resource), namespace, true).WithLabelSelector(selector)
-	err = eachListed(ctx, source, func(obj runtime.Object) {
+	err = eachListed(ctx, c.revisionSource(revisionScope{resource, namespace, selector}), func(obj runtime.Object) {
 		if revision := change.RevisionOf(obj.(*unstructured.Unstructured)); revision.Owner == workload.UID() {
 			revisions = append(revisions, revision)
 		}
@@ -43,7 +40,7 @@ func (c *Cluster) Revisions(ctx context.Context, namespace string, workload *cau
 
 // Changes compares a source with its last revision that succeeded. It returns nil if it cannot. It is not safe for concurrent use.
 func (c *Cluster) Changes(ctx context.Context, source v1alpha1.ObjectRef) (changes *inventory.Changes) {
-	c.Read(ctx, func(s *Snapshot) { changes, _ = s.sources().Changes(tools.Storage(), source) })
+	c.Read(ctx, func(s *Snapshot) { changes, _ = s.Changes(source) })
 	return changes
 }
 

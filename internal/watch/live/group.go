@@ -109,6 +109,11 @@ func (s *Snapshot) judge(group *Group) (*Group, error) {
 		Timing: timing, Inventory: group.Inventory, Thorough: true, Gating: s.cluster.options.RequireApplied, Previous: previous,
 	}, s.Now)
 	s.RecheckAt(seen.Deadline)
+	if inv := group.Inventory; inv != nil && len(inv.Specs) > 0 {
+		for i, ref := range group.Spec.Refs() {
+			s.holdUndone(&seen.Members[i], inv.Specs[ref])
+		}
+	}
 	for i := range seen.Members {
 		switch m := &seen.Members[i]; {
 		case !m.Exists && (m.Reason == v1alpha1.ReasonKindNotFound || m.Reason == v1alpha1.ReasonAPIUnavailable):

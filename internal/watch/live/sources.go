@@ -9,6 +9,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/helm"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/tools"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/sources"
@@ -29,11 +30,22 @@ func (s *Snapshot) Source(source v1alpha1.ObjectRef) (*inventory.Inventory, erro
 	return s.sources().Read(tools.Storage(), source)
 }
 
+// History returns the records of a source, newest first. If the source has no name, it returns those of all in its namespace.
+func (s *Snapshot) History(source v1alpha1.ObjectRef) ([]*inventory.Record, error) {
+	history, err := s.sources().Find(tools.Storage(), source)
+	return history.Records, err
+}
+
+// Changes compares a source with its last revision that succeeded. It returns nil if there is none.
+func (s *Snapshot) Changes(source v1alpha1.ObjectRef) (*inventory.Changes, error) {
+	return s.sources().Changes(tools.Storage(), source)
+}
+
 // Sources returns the sorted names of the sources of a kind in a namespace.
 func (s *Snapshot) Sources(kind schema.GroupKind, namespace string) ([]string, error) {
-	history, err := s.sources().Find(tools.Storage(), identity.GKNN{GroupKind: kind, Namespace: namespace}.Ref())
+	records, err := s.History(identity.GKNN{GroupKind: kind, Namespace: namespace}.Ref())
 	names := sets.New[string]()
-	for _, record := range history.Records {
+	for _, record := range records {
 		names.Insert(record.Source.Name)
 	}
 	return sets.List(names), err
@@ -67,6 +79,9 @@ func (s *Snapshot) records(storage inventory.Storage, source v1alpha1.ObjectRef)
 }
 
 func (s *Snapshot) open(storage inventory.Storage, record *inventory.Record) (inventory.Body, error) {
+	if _, isHelm := storage.Tool.(helm.Tool); isHelm {
+		storage.Tool = helm.Tool{Detailed: s.cluster.options.RequireApplied}
+	}
 	// Each record gets its own table. In a shared one, a third record would start a list of every Secret in the namespace.
 	c, at := s.cluster, storageScope{storage: storage, namespace: record.Source.Namespace, name: record.Object}
 	opened, found, state := c.records.of(at, at.namespace, c.changed, func() informer.Config[*inventory.Record] {

@@ -29,11 +29,32 @@ func (s *skimmer) digest() uint32 {
 
 // Changes implements inventory.Revisioned.
 func (r *revision) Changes(history inventory.History, reader inventory.Reader) (*inventory.Changes, error) {
-	at := slices.IndexFunc(history.Records[1:], func(record *inventory.Record) bool { return record.Phase == "deployed" || record.Phase == "superseded" })
-	if at < 0 || r.appliedNothing || r.err != nil {
+	lastGood := 1 + slices.IndexFunc(history.Records[1:], HasSucceeded)
+	if lastGood == 0 || r.appliedNothing || r.err != nil {
 		return nil, r.err
 	}
-	body, err := reader.BodyOf(history, at+1)
+	changes, err := r.changesSince(history, reader, lastGood)
+	if err != nil {
+		return nil, err
+	}
+	// A failed revision in between may have been applied too.
+	recent, err := r.changesSince(history, reader, 1)
+	if err != nil {
+		return nil, err
+	}
+	changes.Began = history.Records[0].Created
+	changes.Rewritten = sets.New(slices.Concat(changes.Changed, changes.Added, changes.Removed, recent.Changed, recent.Added, recent.Removed)...)
+	return changes, nil
+}
+
+// HasSucceeded reports whether Helm takes a revision for one that has succeeded.
+func HasSucceeded(record *inventory.Record) bool {
+	return record.Phase == "deployed" || record.Phase == "superseded"
+}
+
+// changesSince compares r with the i'th record of its history.
+func (r *revision) changesSince(history inventory.History, reader inventory.Reader, i int) (*inventory.Changes, error) {
+	body, err := reader.BodyOf(history, i)
 	if err != nil {
 		return nil, err
 	}

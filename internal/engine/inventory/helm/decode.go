@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -46,11 +47,18 @@ type storedRelease struct {
 	}
 	Chart struct {
 		Metadata struct{ Name, Version string }
+		Files    []struct{ Name string }
 	}
 	Manifest string
 	Hooks    []storedHook
 	// values holds the user's values and the chart's defaults. It is set only if the release has failed.
 	values []string
+}
+
+// hasMoreThanManifest reports whether the chart does something although its manifest may be empty.
+func (r *storedRelease) hasMoreThanManifest() bool {
+	return slices.ContainsFunc(r.Hooks, func(h storedHook) bool { return h.Kind != "" && !h.isTest() }) ||
+		slices.ContainsFunc(r.Chart.Files, func(file struct{ Name string }) bool { return strings.HasPrefix(file.Name, "crds/") })
 }
 
 type storedHook struct {

@@ -16,7 +16,10 @@ import (
 )
 
 // Tool implements inventory.Tool.
-type Tool struct{}
+type Tool struct {
+	// Detailed also reads what only a wait needs: the specs in the manifest, and every hook that has run.
+	Detailed bool
+}
 
 // Kind is the kind of a release among a group's members. No API serves it.
 func Kind() schema.GroupKind { return schema.GroupKind{Group: "helm.sh", Kind: "Release"} }
@@ -46,7 +49,7 @@ func (t Tool) Storage() (storages []inventory.Storage) {
 }
 
 // Decode implements inventory.Tool.
-func (Tool) Decode(obj metav1.Object) *inventory.Record {
+func (t Tool) Decode(obj metav1.Object) *inventory.Record {
 	objLabels := obj.GetLabels()
 	record := inventory.NewRecord(Ref(obj.GetNamespace(), objLabels["name"]), obj, nil)
 	if !strings.HasPrefix(obj.GetName(), "sh.helm.release.v1.") {
@@ -54,8 +57,9 @@ func (Tool) Decode(obj metav1.Object) *inventory.Record {
 	}
 	record.Sequence, _ = strconv.Atoi(objLabels["version"]) // Without a version it sorts as the oldest.
 	record.Version, record.Phase, record.Deleted = obj.GetResourceVersion(), objLabels["status"], objLabels["status"] == "uninstalled"
+	record.Created, record.DeployID = obj.GetCreationTimestamp().Time, objLabels[v1alpha1.LabelDeployID]
 	if full, isFull := obj.(*unstructured.Unstructured); isFull {
-		record.Body = readRevision(full, record)
+		record.Body = readRevision(full, record, t.Detailed)
 	}
 	return record
 }
@@ -78,6 +82,9 @@ func (Tool) LeftoverQueries(release v1alpha1.ObjectRef) []inventory.LeftoverQuer
 }
 
 const resourcePolicy = "helm.sh/resource-policy"
+
+// IsHook reports whether an object was created as a hook. A chart may have an ordinary object of the same name.
+func IsHook(obj metav1.Object) bool { return obj.GetAnnotations()["helm.sh/hook"] != "" }
 
 // IsKept reports whether Helm leaves an object behind when it uninstalls its release.
 func IsKept(obj metav1.Object) bool { return obj.GetAnnotations()[resourcePolicy] == "keep" }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/document"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
@@ -16,31 +17,69 @@ var earlyHook = regexp.MustCompile(`failed pre-(install|upgrade|rollback)|pre-(i
 // AppliedNothing reports whether an error of Helm's is about a hook that runs before anything is applied.
 func AppliedNothing(message string) bool { return earlyHook.MatchString(message) }
 
+// wasCancelledEarly reports whether a failed revision was cancelled in such a hook. Its description then says only "context canceled".
+func (r *revision) wasCancelledEarly(stored *storedRelease) bool {
+	lateEvent := "post-install"
+	if strings.HasPrefix(stored.Info.Description, "Upgrade ") {
+		lateEvent = "post-upgrade"
+	}
+	return slices.ContainsFunc(stored.Hooks, func(h storedHook) bool {
+		return r.hasStarted(h) && h.LastRun.Phase == cancelledPhase && !h.isTest() && !slices.Contains(h.Events, lateEvent)
+	})
+}
+
+// cancelledPhase is that of the hook which Helm was waiting for when it was cancelled.
+const cancelledPhase = "Unknown"
+
+// hasStarted is false for the results that a rollback has copied from an older revision.
+func (r *revision) hasStarted(h storedHook) bool {
+	return h.LastRun.Phase != "" && !h.LastRun.StartedAt.time().Before(r.started)
+}
+
 // readHooks keeps the hooks that are running or have failed, and those that are meant to keep running.
 func (r *revision) readHooks(hooks []storedHook, skim *skimmer) {
 	r.lastActive = r.started
 	for _, stored := range hooks {
-		hook := inventory.Hook{Started: stored.LastRun.StartedAt.time()}
-		hook.Optional = !slices.ContainsFunc(stored.Events, func(event string) bool { return !strings.HasPrefix(event, "test") })
-		// A rollback copies the results of an older revision. Helm does not record the end of a test that was interrupted.
-		if !hook.Started.Before(r.started) && (r.status != "deployed" || hook.Optional) {
-			hook.Running, hook.Failed = stored.LastRun.Phase == "Running", stored.LastRun.Phase == "Failed"
+		hook := inventory.Hook{Started: stored.LastRun.StartedAt.time(), Optional: stored.isTest()}
+		// Helm does not record the end of a test that was interrupted.
+		current := r.hasStarted(stored) && (r.status != "deployed" || hook.Optional)
+		if phase := stored.LastRun.Phase; current {
+			hook.Running, hook.Failed = phase == "Running" || phase == cancelledPhase, phase == "Failed"
 		}
 		if !hook.Optional {
 			r.hooksEnded, r.lastActive = instant.Latest(r.hooksEnded, stored.LastRun.CompletedAt.time()), instant.Latest(r.lastActive, hook.Started)
 		}
-		ran := hook.Running || hook.Failed
-		if !ran && (hook.Optional || !stored.stays()) {
+		unsettled := hook.Running || hook.Failed
+		mayStay := !hook.Optional && stored.stays()
+		isRun := r.detailed && current && !hook.Optional
+		if !unsettled && !mayStay && !isRun {
 			continue
 		}
 		// If a hook cannot be parsed, only its cause is lost.
 		_ = skim.each(stored.Manifest, func(o *document.Object) error {
-			if ref := o.Ref(); ran || ref.Group == "apps" || apigroup.MayBeCustom(ref.Group) {
+			ref := o.Ref()
+			if unsettled || mayStay && (ref.Group == "apps" || apigroup.MayBeCustom(ref.Group)) {
 				r.hooks.AddHook(ref, hook)
+			}
+			if isRun {
+				r.hooks.HookRuns = append(r.hooks.HookRuns, stored.run(ref))
 			}
 			return nil
 		})
 	}
+}
+
+func (h storedHook) run(ref v1alpha1.ObjectRef) inventory.HookRun {
+	return inventory.HookRun{
+		Ref: ref, Started: h.LastRun.StartedAt.time(),
+		DeletedOnSuccess: slices.Contains(h.DeletePolicies, "hook-succeeded"),
+		DeletedOnFailure: slices.Contains(h.DeletePolicies, "hook-failed"),
+		Replaced:         len(h.DeletePolicies) == 0 || slices.Contains(h.DeletePolicies, "before-hook-creation"),
+	}
+}
+
+func (h storedHook) isTest() bool {
+	return !slices.ContainsFunc(h.Events, func(event string) bool { return !strings.HasPrefix(event, "test") })
 }
 
 // stays reports whether a hook becomes part of the application. Helm waits only for a Job or a Pod, and considers any other kind done once it is created.

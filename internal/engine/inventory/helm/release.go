@@ -30,6 +30,10 @@ type revision struct {
 	description string
 	// appliedNothing is whether a hook failed so early that the objects of an earlier revision still run.
 	appliedNothing bool
+	// mayBeEmpty is whether the chart has hooks or CRDs, and so needs no other object.
+	mayBeEmpty bool
+	// detailed is Tool.Detailed.
+	detailed bool
 	// objects are those of its manifest, and hooks those that are worth watching.
 	objects, hooks inventory.Inventory
 	// digests has one for each of objects.Members.
@@ -39,15 +43,15 @@ type revision struct {
 	err                             error
 }
 
-func readRevision(obj *unstructured.Unstructured, record *inventory.Record) *revision {
-	r := &revision{release: record.Source, number: record.Sequence, status: record.Phase}
+func readRevision(obj *unstructured.Unstructured, record *inventory.Record, detailed bool) *revision {
+	r := &revision{release: record.Source, number: record.Sequence, status: record.Phase, detailed: detailed}
 	r.err = withStoredRelease(obj, r.read)
 	return r
 }
 
 func (r *revision) read(stored *storedRelease) error {
 	r.status, r.chart = text.Line(stored.Info.Status, health.MaxReason), text.Line(text.Join("-", stored.Chart.Metadata.Name, stored.Chart.Metadata.Version), health.MaxMessage)
-	skim := &skimmer{namespace: cmp.Or(stored.Namespace, r.release.Namespace), withSecrets: r.status == "failed"}
+	skim := &skimmer{namespace: cmp.Or(stored.Namespace, r.release.Namespace), withSecrets: r.status == "failed", withSpecs: r.detailed}
 	policy := redact.Policy{Values: stored.values, Quotations: true, Names: []string{skim.namespace, r.release.Name}}
 	err := skim.each(stored.Manifest, func(o *document.Object) error {
 		if o.Annotation(resourcePolicy) == "keep" {
@@ -56,13 +60,17 @@ func (r *revision) read(stored *storedRelease) error {
 		if o.GetKind() == "Secret" {
 			policy.Values = append(policy.Values, redact.DataOf(o.Object)...)
 		}
+		// A failed revision has been applied only in part, which needs no proof.
+		if r.detailed && (r.status == "deployed" || r.pending()) {
+			manifests.AddSpec(&r.objects, o)
+		}
 		err := manifests.Add(&r.objects, o)
 		if len(r.digests) < len(r.objects.Members) {
 			r.digests = append(r.digests, skim.digest())
 		}
 		return err
 	})
-	r.started = stored.Info.LastDeployed.time()
+	r.started, r.mayBeEmpty = stored.Info.LastDeployed.time(), stored.hasMoreThanManifest()
 	r.readHooks(stored.Hooks, skim)
 	r.description = strings.Clone(rollback.FindString(stored.Info.Description))
 	if r.status == "failed" {
@@ -72,7 +80,7 @@ func (r *revision) read(stored *storedRelease) error {
 		// The Secrets that were not read may hold anything.
 		policy.FreeText = err != nil
 		r.description = policy.Apply(stored.Info.Description)
-		r.appliedNothing = AppliedNothing(r.description)
+		r.appliedNothing = AppliedNothing(r.description) || r.wasCancelledEarly(stored)
 	}
 	return err
 }
@@ -100,6 +108,7 @@ func (r *revision) inventory(history []*inventory.Record, applied *revision) *in
 		State:   member.State{Verdict: r.verdict(history), Exists: true, Unshared: member.Unshared{Changed: r.hooksEnded}},
 		Members: slices.Concat(applied.objects.Members, r.hooks.Members), Hooks: r.hooks.Hooks, Ignored: applied.objects.Ignored, Kept: applied.objects.Kept,
 		IfAbsent: maps.Clone(applied.objects.IfAbsent), Rollback: r.status != "failed" && r.description != "",
+		Specs: r.objects.Specs, HookRuns: r.hooks.HookRuns,
 		// Anyone who may write Secrets can forge a release.
 		NamespaceLimit: &inventory.NamespaceLimit{Namespaces: []string{r.release.Namespace}},
 	}
@@ -119,7 +128,7 @@ func (r *revision) inventory(history []*inventory.Record, applied *revision) *in
 		inv.MarkUnusable(v1alpha1.ReasonInventoryTooLarge, fmt.Errorf("cannot read revision %d: %w", r.number, err))
 	case err != nil:
 		inv.MarkUnusable(v1alpha1.ReasonUnreadableInventory, fmt.Errorf("cannot read revision %d: %w", r.number, err))
-	default:
+	case !r.mayBeEmpty:
 		inv.RequireMembers()
 	}
 	return inv

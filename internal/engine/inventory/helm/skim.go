@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,8 +26,8 @@ var (
 // skimmer reads the objects in a release's manifests, and of each only the fields that we use.
 type skimmer struct {
 	namespace string
-	// withSecrets reads what Secrets hold, too.
-	withSecrets bool
+	// withSecrets reads what Secrets hold too, and withSpecs the specs that have a selector or a Pod template.
+	withSecrets, withSpecs bool
 
 	reader         document.Reader
 	objects, items int
@@ -79,6 +80,9 @@ func (s *skimmer) read(text string, visit func(*document.Object) error) error {
 	return err
 }
 
+// comparedKind matches the kinds whose spec is compared with the live object's. That of another, such as a CRD, may be huge.
+var comparedKind = regexp.MustCompile(`\b(Deployment|StatefulSet|DaemonSet|ReplicaSet|ReplicationController|Rollout|Pod|Service)\b`)
+
 // skim cuts a document down to the top-level fields that we use, if each of them starts a line.
 func (s *skimmer) skim(text string) string {
 	used := []string{"apiVersion", "kind", "metadata", "items", "spec", "data", "stringData"}
@@ -97,7 +101,7 @@ func (s *skimmer) skim(text string) string {
 		return text
 	}
 	kept := []string{sections["apiVersion"], sections["kind"], sections["metadata"], sections["items"]}
-	if strings.Contains(sections["kind"], "Job") {
+	if strings.Contains(sections["kind"], "Job") || s.withSpecs && comparedKind.MatchString(sections["kind"]) {
 		kept = append(kept, sections["spec"])
 	} else if strings.Contains(sections["kind"], "Secret") && s.withSecrets {
 		kept = append(kept, sections["data"], sections["stringData"])

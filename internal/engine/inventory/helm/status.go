@@ -44,15 +44,21 @@ func (r *revision) pendingVerdict(history []*inventory.Record) health.Verdict {
 	if r.lastActive.IsZero() {
 		return verdict
 	}
-	command := "uninstall " + r.release.Name
-	for _, phase := range []string{"superseded", "deployed"} {
+	verdict.Since, verdict.Deadline, verdict.Later = r.started, r.lastActive.Add(defaultTimeout+15*time.Second), v1alpha1.InProgress
+	verdict.LaterMessage = fmt.Sprintf("%s for over 5 minutes; if Helm is no longer running, free it with: helm -n %s %s",
+		r.status, r.release.Namespace, strings.Join(FreeingCommand(history), " "))
+	return verdict
+}
+
+// FreeingCommand returns the arguments of Helm that free a release which is stuck in a pending status. history is newest first.
+func FreeingCommand(history []*inventory.Record) []string {
+	name := history[0].Source.Name
+	for _, phase := range []string{"deployed", "superseded"} {
 		if at := slices.IndexFunc(history, func(record *inventory.Record) bool { return record.Phase == phase }); at >= 0 {
-			command = fmt.Sprintf("rollback %s %d", r.release.Name, history[at].Sequence)
+			return []string{"rollback", name, strconv.Itoa(history[at].Sequence)}
 		}
 	}
-	verdict.Since, verdict.Deadline, verdict.Later = r.started, r.lastActive.Add(defaultTimeout+15*time.Second), v1alpha1.InProgress
-	verdict.LaterMessage = fmt.Sprintf("%s for over 5 minutes; if Helm is no longer running, free it with: helm -n %s %s", r.status, r.release.Namespace, command)
-	return verdict
+	return []string{"uninstall", name}
 }
 
 // warning is about a release that is deployed, but is not what its last upgrade asked for, or fails its tests.

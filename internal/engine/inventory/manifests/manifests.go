@@ -36,12 +36,7 @@ func Add(inv *inventory.Inventory, o *document.Object) error {
 
 // AddApplied is Add for manifests that kubectl has applied. kubectl treats a Helm hook like any other object.
 func AddApplied(inv *inventory.Inventory, o *document.Object) error {
-	if spec := member.SpecOf(&o.Unstructured); spec != nil && !o.IsHelmHook() {
-		if inv.Specs == nil {
-			inv.Specs = map[v1alpha1.ObjectRef]*member.Spec{}
-		}
-		inv.Specs[o.Ref()] = spec
-	}
+	AddSpec(inv, o)
 	if !o.IsHelmHook() || strings.Contains(o.Annotation("helm.sh/hook"), "test") || o.Validate() != nil {
 		return Add(inv, o)
 	}
@@ -49,4 +44,16 @@ func AddApplied(inv *inventory.Inventory, o *document.Object) error {
 	inv.Members = append(inv.Members, o.Ref())
 	inv.WhenAbsent(o.Ref(), v1alpha1.Current, "", "")
 	return nil
+}
+
+// AddSpec keeps what shows whether the manifest is what runs.
+func AddSpec(inv *inventory.Inventory, o *document.Object) {
+	spec := member.SpecOfManifest(&o.Unstructured)
+	if spec == nil || o.IsHelmHook() {
+		return
+	}
+	if inv.Specs == nil {
+		inv.Specs = map[v1alpha1.ObjectRef]*member.Spec{}
+	}
+	inv.Specs[o.Ref()] = spec
 }

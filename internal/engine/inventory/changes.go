@@ -1,0 +1,41 @@
+package inventory
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
+)
+
+// Revisioned is a Body that can be compared with the earlier records of its source.
+type Revisioned interface {
+	Changes(History, Reader) (*Changes, error)
+}
+
+// Changes are the objects in which a source differs from an earlier revision.
+type Changes struct {
+	Since   int                  `json:"sinceRevision"`
+	Changed []v1alpha1.ObjectRef `json:"changed,omitempty"`
+	Added   []v1alpha1.ObjectRef `json:"added,omitempty"`
+	Removed []v1alpha1.ObjectRef `json:"removed,omitempty"`
+
+	// Began is when the present revision was created.
+	Began time.Time `json:"-"`
+	// Rewritten has all of the above, and the objects that the present revision takes back from a failed one in between.
+	Rewritten sets.Set[v1alpha1.ObjectRef] `json:"-"`
+}
+
+// Touch reports whether the manifest of a member has changed, or that of an object which its Pods use, such as a ConfigMap.
+// Nil Changes touch every member, since there is nothing to compare with.
+func (c *Changes) Touch(member v1alpha1.ObjectRef, wired wiring.Wiring) bool {
+	if c == nil || c.Rewritten.Has(member) {
+		return true
+	}
+	workload, isWorkload := wired.(*wiring.Workload)
+	return isWorkload && slices.ContainsFunc(workload.Needs, func(need wiring.Need) bool {
+		return c.Rewritten.Has(v1alpha1.ObjectRef{Kind: need.Kind, Namespace: member.Namespace, Name: need.Name})
+	})
+}
