@@ -17,6 +17,7 @@ import (
 
 	rulesv1alpha1 "github.com/resourcegroup-operator/resourcegroup-operator/api/rules/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/files"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
@@ -71,7 +72,7 @@ func (a *app) checkCommand() *cobra.Command {
 			}
 			// Empty input must not pass.
 			if len(results) == 0 || slices.ContainsFunc(results, func(r checked) bool { return r.Status != v1alpha1.Current }) {
-				return exitError(exitFailed)
+				return exit.Failed
 			}
 			return nil
 		},

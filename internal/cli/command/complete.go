@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/await"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
@@ -16,7 +17,7 @@ import (
 
 // completeFromCluster offers those of the words that read returns which start with a prefix. Shell completion cannot show an error.
 func (a *app) completeFromCluster(cmd *cobra.Command, prefix string, read func(s *live.Snapshot, namespace string) []string) (words []string) {
-	ctx, cancel := context.WithTimeout(cmd.Context(), retryTimeout)
+	ctx, cancel := context.WithTimeout(cmd.Context(), await.RetryTimeout)
 	defer cancel()
 	if s := (&session{app: a}); s.open(ctx) == nil {
 		s.cluster.Read(ctx, func(snapshot *live.Snapshot) { words = read(snapshot, s.targets.namespace) })

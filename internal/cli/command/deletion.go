@@ -7,11 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/await"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/helm"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
@@ -34,13 +31,13 @@ func newDeletion(ctx context.Context, s *session) *deletion {
 
 type deletionTarget struct {
 	target
-	members sets.Set[v1alpha1.ObjectRef]
+	members await.Remains
 	notes   []string
 	// judged is the target in the latest snapshot, or nil once its record is gone.
 	judged *live.Group
 }
 
-func (g *deletion) check(s *live.Snapshot, targets []target) (state waitState, err error) {
+func (g *deletion) check(s *live.Snapshot, targets []target) (state await.State, err error) {
 	for _, t := range targets {
 		if t.err != nil {
 			return state, t.err
@@ -58,8 +55,7 @@ func (g *deletion) check(s *live.Snapshot, targets []target) (state waitState, e
 		if err := g.gather(s, d); err != nil {
 			return state, err
 		}
-		// Use a reference with no name, so that it is not confused with the target, which may be one of its own members.
-		group, err := s.JudgeInventory(v1alpha1.ObjectRef{Namespace: d.ref.Namespace}, &inventory.Inventory{Members: d.members.UnsortedList()})
+		group, err := d.members.Judge(s, d.ref.Namespace)
 		if err != nil {
 			return state, err
 		}
@@ -68,8 +64,8 @@ func (g *deletion) check(s *live.Snapshot, targets []target) (state waitState, e
 		if d.judged != nil {
 			builder.AddFailedHooks(&r, d.judged)
 		}
-		state.undecidable = state.undecidable || len(group.Forbidden) > 0
-		state.reports = append(state.reports, r)
+		state.Undecidable = state.Undecidable || len(group.Forbidden) > 0
+		state.Reports = append(state.Reports, r)
 	}
 	return state, nil
 }
@@ -77,7 +73,7 @@ func (g *deletion) check(s *live.Snapshot, targets []target) (state waitState, e
 // remember keeps the last copy of a target, which may be deleted before there has been time to read what it lists.
 func (g *deletion) remember(t target) {
 	if at := slices.IndexFunc(g.tracked, func(d *deletionTarget) bool { return d.ref == t.ref }); at < 0 {
-		g.tracked = append(g.tracked, &deletionTarget{target: t, members: sets.New[v1alpha1.ObjectRef]()})
+		g.tracked = append(g.tracked, &deletionTarget{target: t, members: await.Remains{}})
 	} else if !t.recordGone() {
 		g.tracked[at].target = t
 	}
@@ -93,7 +89,10 @@ func (g *deletion) gather(s *live.Snapshot, d *deletionTarget) (err error) {
 	if err != nil {
 		return err
 	}
-	return d.addPods(s)
+	if err := d.members.AddPods(s); err != nil {
+		return fmt.Errorf("cannot tell whether the Pods of %s are gone: %w", d.title, err)
+	}
+	return nil
 }
 
 // addMembers adds the target's current members, recursively.
@@ -106,14 +105,7 @@ func (d *deletionTarget) addMembers(s *live.Snapshot) error {
 		return fmt.Errorf("cannot tell what %s has applied: %w", d.title, d.inventory.Unusable)
 	}
 	d.judged = top
-	for group := range top.All() {
-		for i, ref := range group.Spec.Refs() {
-			key := group.Members[i].Key
-			if ref != helm.Ref(ref.Namespace, ref.Name) && (group.Inventory == nil || !group.Inventory.Outlasts(ref)) {
-				d.members.Insert(key.Ref())
-			}
-		}
-	}
+	d.members.AddMembers(top)
 	return nil
 }
 
@@ -129,28 +121,6 @@ func (g *deletion) addLeftovers(d *deletionTarget) error {
 	case len(unsearched) > 0:
 		d.notes = []string{"Its members were found by their labels, and these could not be searched: " + text.List(unsearched, 5) + "."}
 	}
-	d.members.Insert(found...)
-	return nil
-}
-
-// addPods adds the Pods of workloads, which keep running for a while after the workloads are gone.
-func (d *deletionTarget) addPods(s *live.Snapshot) error {
-	namespaces := sets.New[string]()
-	for ref := range d.members {
-		if ref.Group == "apps" || ref.Group == "batch" || ref.Kind == "Rollout" || ref.Kind == "ReplicationController" {
-			namespaces.Insert(ref.Namespace)
-		}
-	}
-	for namespace := range namespaces {
-		pods, err := s.Pods(namespace)
-		if apierrors.IsForbidden(err) {
-			return fmt.Errorf("cannot tell whether the Pods of %s are gone: %w", d.title, err)
-		}
-		for _, pod := range pods {
-			if d.members.HasAny(pod.Ancestors...) {
-				d.members.Insert(pod.ObjectRef)
-			}
-		}
-	}
+	d.members.Add(found...)
 	return nil
 }

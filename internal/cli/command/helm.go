@@ -15,7 +15,9 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/helmrun"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
@@ -34,16 +36,16 @@ func (a *app) helmCommand() *cobra.Command {
 			ctx, cancel := context.WithCancelCause(untilSignal(cmd.Context(), func() {}))
 			defer cancel(nil)
 			if os.Getenv("HELM_PLUGIN_NAME") != "" {
-				go whenParentEnds(ctx, func() { cancel(interruption{syscall.SIGTERM}) })
+				go whenParentEnds(ctx, func() { cancel(exit.Interruption{Signal: syscall.SIGTERM}) })
 			}
 			code, err := helm.Run(ctx, args)
 			if err != nil {
 				fmt.Fprintln(a.ErrOut, "error:", text.Line(err.Error(), 2048))
 			}
-			if by, signalled := errors.AsType[interruption](context.Cause(ctx)); signalled && code != 0 {
-				return by.exitCode()
+			if by, signalled := exit.Interrupted(ctx); signalled && code != 0 {
+				return by
 			}
-			return exitError(code)
+			return exit.Code(code)
 		},
 	}
 }
@@ -52,7 +54,7 @@ func (a *app) helmCommand() *cobra.Command {
 func takeOwnFlags(helm *helmrun.Helm, args []string) (others []string, _ error) {
 	flags := pflag.NewFlagSet("helm rg", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	flags.IntVar(&helm.Options.LogLines, "rg-tail", defaultTail, "")
+	flags.IntVar(&helm.Options.LogLines, "rg-tail", report.DefaultTail, "")
 	flags.BoolVar(&helm.Strict, "rg-strict", false, "")
 	flags.Func("rg-fail-after", "", func(value string) error {
 		var timing health.Timing
@@ -68,8 +70,8 @@ func takeOwnFlags(helm *helmrun.Helm, args []string) (others []string, _ error) 
 			others = append(others, arg)
 		}
 	}
-	if err := flags.Parse(own); err != nil || helm.Options.LogLines < 0 || helm.Options.LogLines > maxTail {
-		return nil, errors.Join(err, fmt.Errorf("use --rg-fail-after=DURATION, --rg-strict, or --rg-tail=LINES with up to %d", maxTail))
+	if err := flags.Parse(own); err != nil || helm.Options.LogLines < 0 || helm.Options.LogLines > report.MaxTail {
+		return nil, errors.Join(err, fmt.Errorf("use --rg-fail-after=DURATION, --rg-strict, or --rg-tail=LINES with up to %d", report.MaxTail))
 	}
 	return others, nil
 }

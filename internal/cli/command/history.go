@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/await"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/autogroup"
@@ -28,7 +29,7 @@ func (a *app) historyCommand() *cobra.Command {
 		Example: "  kubectl rg history shop -n prod\n  kubectl rg history helm/shop -n prod",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, cancel := context.WithTimeout(cmd.Context(), retryTimeout)
+			ctx, cancel := context.WithTimeout(cmd.Context(), await.RetryTimeout)
 			defer cancel()
 			history, err := (&session{app: a}).history(ctx, args[0])
 			if err != nil {

@@ -6,18 +6,12 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
 )
 
 // lastReads is how long an interrupted command may still read logs. CI systems kill it a few seconds after they have asked.
 const lastReads = 2 * time.Second
-
-// interruption is the cause of a context that a signal has ended.
-type interruption struct{ syscall.Signal }
-
-func (i interruption) Error() string { return "interrupted by the signal " + i.String() }
-
-// exitCode is what a shell would report.
-func (i interruption) exitCode() exitError { return exitError(128 + i.Signal) }
 
 // untilSignal returns a context that ends at SIGINT or SIGTERM, and calls giveUp a moment later. A second signal ends the program.
 func untilSignal(parent context.Context, giveUp func()) context.Context {
@@ -28,7 +22,7 @@ func untilSignal(parent context.Context, giveUp func()) context.Context {
 		defer signal.Stop(signals)
 		select {
 		case received := <-signals:
-			cancel(interruption{received.(syscall.Signal)})
+			cancel(exit.Interruption{Signal: received.(syscall.Signal)})
 			time.AfterFunc(lastReads, giveUp)
 		case <-parent.Done():
 			cancel(nil)

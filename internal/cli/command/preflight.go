@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/files"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
@@ -93,18 +94,18 @@ func (p *preflightRun) run(ctx context.Context) (result preflight.Result, err er
 }
 
 func (p *preflightRun) print(result preflight.Result) error {
-	var code exitError
+	var code exit.Code
 	if result.Counts[preflight.Blocks] > 0 || p.strict && result.Counts[preflight.Warns] > 0 {
-		code = exitFailed
+		code = exit.Failed
 	} else if result.Undecided {
-		code = exitUnknown
+		code = exit.Unknown
 	}
 	for i, f := range result.Findings {
 		if f.File == p.input.Kustomization {
 			result.Findings[i].Line = 0 // It would be a line of what was built.
 		}
 	}
-	shown := render.Preflight{Target: p.input.String(), Result: results[code], ExitCode: int(code), Objects: len(p.manifests.Objects), Findings: result.Findings, Counts: result.Counts}
+	shown := render.Preflight{Target: p.input.String(), Result: code.Result(), ExitCode: int(code), Objects: len(p.manifests.Objects), Findings: result.Findings, Counts: result.Counts}
 	drawn, err := render.Findings(p.output, render.ScreenOf(p.Out), shown, p.targets.namespace)
 	if _, writeErr := io.WriteString(p.Out, drawn); err != nil || writeErr != nil || code == 0 {
 		return errors.Join(err, writeErr)

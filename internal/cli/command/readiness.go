@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/await"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/autogroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
@@ -30,7 +31,7 @@ type readiness struct {
 	differsSince map[v1alpha1.ObjectRef]time.Time
 }
 
-func (g *readiness) check(s *live.Snapshot, targets []target) (state waitState, err error) {
+func (g *readiness) check(s *live.Snapshot, targets []target) (state await.State, err error) {
 	targets = slices.DeleteFunc(targets, func(t target) bool { return t.selected && t.disabled() })
 	if len(targets) == 0 {
 		return state, errors.New("no ResourceGroup is selected, so there is nothing to wait for")
@@ -44,7 +45,7 @@ func (g *readiness) check(s *live.Snapshot, targets []target) (state waitState, 
 			t.err = fmt.Errorf("cannot tell how %s is: %s", t.title, rollup.VerdictOfGroup(t.stored).Message)
 		}
 		if !t.usable() {
-			state.reports, state.unusable = append(state.reports, g.targets.unusable(s, t)), true
+			state.Reports, state.Unusable = append(state.Reports, g.targets.unusable(s, t)), true
 			continue
 		}
 		group, err := t.judge(s)
@@ -55,17 +56,17 @@ func (g *readiness) check(s *live.Snapshot, targets []target) (state waitState, 
 		if awaitsOperator(group, r) {
 			differsSince[t.ref] = cmp.Or(g.differsSince[t.ref], firstDiffered(t.stored, s.Now))
 			if agreed := differsSince[t.ref].Add(operatorLag); s.Now.Before(agreed) {
-				state.provisional = true
+				state.Provisional = true
 				s.RecheckAt(agreed)
 			}
 		}
 		if g.witness.doubts(s, group, &r) {
-			state.provisional, state.unreadable, state.undecidable = g.witness.stillLooking(s), true, true
+			state.Provisional, state.Unreadable, state.Undecidable = g.witness.stillLooking(s), true, true
 		}
 		if !r.Done && group.HasUnreadableMember() {
-			state.unreadable, state.undecidable = true, state.undecidable || t.stored == nil || group.Inventory != nil && group.Inventory.State.Reason == v1alpha1.ReasonSuperseded
+			state.Unreadable, state.Undecidable = true, state.Undecidable || t.stored == nil || group.Inventory != nil && group.Inventory.State.Reason == v1alpha1.ReasonSuperseded
 		}
-		state.reports, state.restarts = append(state.reports, r), state.restarts+restartsIn(group)
+		state.Reports, state.Restarts = append(state.Reports, r), state.Restarts+group.Restarts()
 	}
 	if s.Complete() {
 		g.differsSince = differsSince
@@ -107,15 +108,4 @@ func firstDiffered(stored *v1alpha1.ResourceGroup, state time.Time) time.Time {
 		return stored.CreationTimestamp.Time
 	}
 	return state
-}
-
-func restartsIn(top *live.Group) (restarts int) {
-	for group := range top.All() {
-		for _, m := range group.Members {
-			if m.Finding != nil && !m.Ignored {
-				restarts += m.Finding.Pods.Restarts
-			}
-		}
-	}
-	return restarts
 }

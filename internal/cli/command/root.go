@@ -16,23 +16,12 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/files"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/version"
 )
-
-// Exit codes. Only wait, preflight and helm use different codes for different failures.
-const (
-	exitFailed   = 1
-	exitTimedOut = 2
-	exitUnknown  = 3
-)
-
-// exitError ends the program with a code, which may be zero. Any message has already been printed.
-type exitError int
-
-func (e exitError) Error() string { return fmt.Sprint("exit code ", int(e)) }
 
 // app is what the commands share.
 type app struct {
@@ -55,14 +44,14 @@ func Main(args []string, streams genericiooptions.IOStreams) int {
 	root.SetArgs(args[1:])
 
 	cmd, err := root.ExecuteC()
-	if code, isExit := errors.AsType[exitError](err); isExit || err == nil {
+	if code, isExit := errors.AsType[exit.Code](err); isExit || err == nil {
 		return int(code)
 	}
 	fmt.Fprintln(streams.ErrOut, "error:", text.Line(err.Error(), 2048))
 	if slices.Contains([]string{"wait", "preflight", "helm"}, cmd.Name()) {
-		return exitUnknown
+		return int(exit.Unknown)
 	}
-	return exitFailed
+	return int(exit.Failed)
 }
 
 func (a *app) command() *cobra.Command {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/types"
@@ -19,15 +18,6 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/helm"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
-)
-
-const (
-	// retryTimeout is how long a failing request is retried, if no other timeout applies.
-	retryTimeout = 10 * time.Second
-	// maxTail bounds --tail.
-	maxTail = 1000
-	// defaultTail applies to all formats but Markdown, which people post where anyone can read it.
-	defaultTail = 10
 )
 
 // session is one run of a command that reads a cluster.
@@ -63,8 +53,8 @@ func (a *app) newSession(cmd *cobra.Command) *session {
 		checked(&s.options.MinUptime, new(health.Timing).SetMinUptime))
 	cmd.Flags().Func("tail", "`lines` to show of the log of a container at fault, or 0 for none (default 10, or 0 with -o markdown)", func(value string) error {
 		tail, err := strconv.ParseInt(value, 10, 64)
-		if err != nil || tail < 0 || tail > maxTail {
-			return fmt.Errorf("use a number from 0 to %d", maxTail)
+		if err != nil || tail < 0 || tail > report.MaxTail {
+			return fmt.Errorf("use a number from 0 to %d", report.MaxTail)
 		}
 		s.tail = &tail
 		return nil
@@ -119,7 +109,7 @@ func (s *session) logLines() int64 {
 	case s.output == render.Markdown:
 		return 0
 	default:
-		return defaultTail
+		return report.DefaultTail
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
@@ -151,9 +152,9 @@ func isUsable(r report.Report) bool { return !r.Unusable }
 
 // showOnce returns the exit code, or an error.
 func (s *statusRun) showOnce(view statusView) (err error) {
-	var code exitError
+	var code exit.Code
 	if slices.ContainsFunc(view.reports, func(r report.Report) bool { return r.Unusable }) {
-		code = exitFailed
+		code = exit.Failed
 	}
 	if view.reports = s.reportUnusable(view.reports); len(view.reports) > 0 || code == 0 {
 		err = s.print(view, true)

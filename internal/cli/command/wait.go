@@ -11,8 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/await"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
@@ -27,30 +28,6 @@ type waiter struct {
 	revision, operatorNamespace string
 
 	progress *render.Progress
-	// goal evaluates the targets in one snapshot.
-	goal func(*live.Snapshot, []target) (waitState, error)
-}
-
-// waitState is the state of the targets at one time.
-type waitState struct {
-	reports  []report.Report
-	restarts int
-	// provisional is whether a verdict waits a moment to be confirmed. It is accepted if the wait times out.
-	provisional bool
-	// unstable is whether all is ready, but not yet for --stable-for.
-	unstable bool
-	// unreadable is whether some member cannot be judged, and undecidable whether no operator could judge it either.
-	unreadable, undecidable bool
-	// unusable is whether some target does not exist, or cannot be read.
-	unusable bool
-}
-
-func (s waitState) done() bool {
-	return !slices.ContainsFunc(s.reports, func(r report.Report) bool { return !r.Done })
-}
-
-func (s waitState) failed() bool {
-	return slices.ContainsFunc(s.reports, func(r report.Report) bool { return r.Status == v1alpha1.Failed })
 }
 
 func (a *app) waitCommand() *cobra.Command {
@@ -116,7 +93,7 @@ func (w *waiter) run(ctx context.Context) error {
 			endings[i], err = one.wait(ctx, waiting)
 		}
 		if err != nil {
-			endings[i] = ending{reports: cluster.unreachable(err), heading: "Could not tell:", code: exitUnknown}
+			endings[i] = ending{Ending: await.Ending{Reports: cluster.unreachable(err), Heading: "Could not tell:", Code: exit.Unknown}}
 		}
 	})
 	w.progress.Clear()
@@ -128,63 +105,28 @@ func (w *waiter) run(ctx context.Context) error {
 
 // wait waits in one cluster. The cluster is open until ctx ends, and interruptible ends at a signal too.
 func (w *waiter) wait(ctx, interruptible context.Context) (ending, error) {
+	check := (&readiness{session: w.session, revision: w.revision, witness: operatorWitness{
+		namespace: w.operatorNamespace, first: map[v1alpha1.ObjectRef]*v1alpha1.ResourceGroupStatus{},
+	}}).check
 	if w.forDeletion {
-		w.goal = newDeletion(ctx, w.session).check
-	} else {
-		w.goal = (&readiness{session: w.session, revision: w.revision, witness: operatorWitness{
-			namespace: w.operatorNamespace, first: map[v1alpha1.ObjectRef]*v1alpha1.ResourceGroupStatus{},
-		}}).check
+		check = newDeletion(ctx, w.session).check
 	}
-	end, err := w.follow(interruptible)
-	w.addDetails(end.reports)
-	end.reports, end.at = w.labelled(end.reports), w.cluster.Now()
-	return end, err
-}
-
-func (w *waiter) follow(ctx context.Context) (ending, error) {
-	waiting, cancel := context.WithTimeout(ctx, w.timeout)
-	defer cancel()
-	// Until one read has succeeded, allow at least retryTimeout, so that --timeout=0 checks once.
-	trying, cancel := context.WithTimeout(ctx, max(w.timeout, retryTimeout))
-	defer cancel()
-	var last waitState
-	var transientErr error
-	done := stabilityWindow{stableFor: w.stableFor}
-	for reading, pausing := ctx, trying; ; {
-		state, snapshot, err := w.read(reading)
-		switch {
-		case reading.Err() != nil: // Ignore a read that the timeout cut short.
-		case err != nil && !errors.Is(err, live.ErrNotRead):
-			return ending{}, err
-		case snapshot.TransientErr != nil:
-			transientErr = snapshot.TransientErr
-			done.end()
-			w.progress.Print(w.label+" connection", text.Join(": ", w.label, "cannot read from the cluster, and trying again", text.Line(transientErr.Error(), health.MaxMessage)))
-		default:
-			done.extend(snapshot, &state)
-			if end, over := w.outcome(state); over {
-				return end, nil
+	end, err := await.Wait{
+		Cluster: w.cluster, Timeout: w.timeout, StableFor: w.stableFor, FailFast: w.failFast, Strict: w.strict,
+		Goal: func(s *live.Snapshot) (await.State, error) {
+			targets, err := w.targets.find(s)
+			if err != nil {
+				return await.State{}, err
 			}
-			last, transientErr, reading, pausing = state, nil, waiting, waiting
-			w.logs.Capture(state.reports)
-			w.progress.Show(w.labelled(state.reports))
-		}
-		if w.cluster.Await(pausing, snapshot) {
-			continue
-		}
-		if by, signalled := errors.AsType[interruption](context.Cause(ctx)); signalled {
-			return interrupted(last, by), nil
-		}
-		return w.timedOut(last, transientErr)
-	}
-}
-
-func (w *waiter) read(ctx context.Context) (state waitState, snapshot *live.Snapshot, err error) {
-	snapshot = w.cluster.Read(ctx, func(s *live.Snapshot) {
-		var targets []target
-		if targets, err = w.targets.find(s); err == nil {
-			state, err = w.goal(s, targets)
-		}
-	})
-	return state, snapshot, err
+			return check(s, targets)
+		},
+		Show: func(state await.State) {
+			w.logs.Capture(state.Reports)
+			w.progress.Show(w.labelled(state.Reports))
+		},
+		Retrying: func(err error) { w.progress.Retrying(w.label, err) },
+	}.Run(interruptible)
+	w.addDetails(end.Reports)
+	end.Reports = w.labelled(end.Reports)
+	return ending{end, w.cluster.Now()}, err
 }

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
 const barWidth = 20
@@ -55,6 +57,11 @@ func (p *Progress) Show(groups []report.Report) {
 		}
 		p.Print("", blocker)
 	}
+}
+
+// Retrying says that a cluster cannot be read. label names it, if there are several.
+func (p *Progress) Retrying(label string, err error) {
+	p.Print(label+" connection", text.Join(": ", label, "cannot read from the cluster, and trying again", text.Line(err.Error(), health.MaxMessage)))
 }
 
 // Print shows a line, unless it repeats the last one on its topic.

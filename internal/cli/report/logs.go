@@ -14,8 +14,14 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
-// maxLogs bounds the logs that one command reads.
-const maxLogs = 10
+const (
+	// maxLogs bounds the logs that one command reads.
+	maxLogs = 10
+	// MaxTail bounds the lines that are shown of each.
+	MaxTail = 1000
+	// DefaultTail applies to all formats but Markdown, which people post where anyone can read it.
+	DefaultTail = 10
+)
 
 // Log is the last lines of a container's log.
 type Log struct {

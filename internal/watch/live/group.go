@@ -61,6 +61,18 @@ func (g *Group) All() iter.Seq[*Group] {
 	}
 }
 
+// Restarts counts those of the containers of a group, and of the groups below it.
+func (g *Group) Restarts() (restarts int) {
+	for group := range g.All() {
+		for _, m := range group.Members {
+			if m.Finding != nil && !m.Ignored {
+				restarts += m.Finding.Pods.Restarts
+			}
+		}
+	}
+	return restarts
+}
+
 // HasUnreadableMember reports whether a group has a member that is not ignored and cannot be judged.
 func (g *Group) HasUnreadableMember() bool { return g.hasUnreadableMember(sets.New[*Group]()) }
 

@@ -1,4 +1,4 @@
-package command
+package await
 
 import (
 	"time"
@@ -22,13 +22,13 @@ type stabilityWindow struct {
 func (w *stabilityWindow) end() { w.first = nil }
 
 // extend adds a snapshot, and marks a state that is done but must not pass yet.
-func (w *stabilityWindow) extend(s *live.Snapshot, state *waitState) {
-	defer func() { w.anyRead, w.restarts = true, state.restarts }()
-	if !state.done() {
+func (w *stabilityWindow) extend(s *live.Snapshot, state *State) {
+	defer func() { w.anyRead, w.restarts = true, state.Restarts }()
+	if !state.Done() {
 		w.end()
 		return
 	}
-	if w.first == nil || state.restarts > w.restarts {
+	if w.first == nil || state.Restarts > w.restarts {
 		w.first, w.fromStart = s, !w.anyRead
 	}
 	if stable := w.first.Now.Add(w.stableFor); s.Now.Before(stable) {
@@ -36,5 +36,5 @@ func (w *stabilityWindow) extend(s *live.Snapshot, state *waitState) {
 		s.RecheckAt(stable)
 	}
 	// A tool may have applied and reported between two polls of the members, so wait for a later poll.
-	state.provisional = state.provisional || !w.fromStart && !s.ReadAfter(w.first)
+	state.Provisional = state.Provisional || !w.fromStart && !s.ReadAfter(w.first)
 }

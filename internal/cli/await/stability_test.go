@@ -1,4 +1,4 @@
-package command
+package await
 
 import (
 	"testing"
@@ -9,17 +9,17 @@ import (
 )
 
 func TestStabilityWindowStartsAgainAfterARestartAFailureOrAnOutage(t *testing.T) {
-	for name, disturb := range map[string]func(*stabilityWindow, *live.Snapshot, *waitState){
-		"nothing":   func(*stabilityWindow, *live.Snapshot, *waitState) {},
-		"a restart": func(_ *stabilityWindow, _ *live.Snapshot, next *waitState) { next.restarts++ },
-		"a failure": func(k *stabilityWindow, s *live.Snapshot, _ *waitState) {
-			k.extend(s, &waitState{reports: []report.Report{{}}})
+	for name, disturb := range map[string]func(*stabilityWindow, *live.Snapshot, *State){
+		"nothing":   func(*stabilityWindow, *live.Snapshot, *State) {},
+		"a restart": func(_ *stabilityWindow, _ *live.Snapshot, next *State) { next.Restarts++ },
+		"a failure": func(k *stabilityWindow, s *live.Snapshot, _ *State) {
+			k.extend(s, &State{Reports: []report.Report{{}}})
 		},
-		"an outage": func(k *stabilityWindow, _ *live.Snapshot, _ *waitState) { k.end() },
+		"an outage": func(k *stabilityWindow, _ *live.Snapshot, _ *State) { k.end() },
 	} {
 		k, first, later := stabilityWindow{stableFor: time.Minute}, &live.Snapshot{Now: time.Unix(0, 0)}, &live.Snapshot{Now: time.Unix(60, 0)}
-		var next waitState
-		k.extend(first, &waitState{})
+		var next State
+		k.extend(first, &State{})
 		disturb(&k, first, &next)
 		k.extend(later, &next)
 		if next.unstable != (name != "nothing") {
