@@ -27,7 +27,7 @@ dev: build ## Run a local control plane and the operator until Ctrl-C
 
 assets:
 	@hack/assets.sh scheduler >/dev/null && hack/assets.sh $(LIST_MODE) >/dev/null
-	@hack/helm.sh 3 >/dev/null && hack/helm.sh 4 >/dev/null && hack/prometheus.sh >/dev/null
+	@for helm in oldest 3 4; do hack/helm.sh $$helm >/dev/null || exit; done && hack/prometheus.sh >/dev/null
 	@$(TOOL) kustomize version >/dev/null
 
 # The end-to-end tests mostly wait, so they start first and the others run beside them.

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Prints the path of Helm 3 or 4, as the argument says, and installs it into .cache/ if needed.
+# Prints the path of Helm 3, Helm 4 or the oldest that the docs promise, as the argument says, and installs it into .cache/ if needed.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 case ${1:-} in
+oldest) version=3.9.0 ;;
 3) version=3.19.0 ;;
 4) version=4.2.0 ;;
-*) echo "usage: $0 3|4" >&2 && exit 2 ;;
+*) echo "usage: $0 3|4|oldest" >&2 && exit 2 ;;
 esac
 helm=$PWD/.cache/helm-$version
 

@@ -37,7 +37,9 @@ func watch(ctx context.Context, config *rest.Config, objects []Object, options O
 		return Result{Status: Unknown}, err
 	}
 	logs := report.NewLogs(int64(options.LogLines), cluster.LogReader(reading))
-	logs.Follow = !once
+	if !once {
+		logs.Follow = cluster.LogFollower(reading)
+	}
 
 	last, shown := judgement{reports: []report.Report{report.Unread(errors.New("nothing has been read yet"))}, status: Unknown}, ""
 	for {

@@ -207,9 +207,16 @@ func (c *Cluster) Shell(ctx context.Context, bin, script string) *exec.Cmd {
 	return cmd
 }
 
+// OldestHelm stands for the oldest version that the docs promise.
+const OldestHelm = 0
+
 // Helm returns the shell words that run Helm 3 or 4, with none of the user's own settings.
 func (c *Cluster) Helm(major int) (string, error) {
-	script := exec.Command(filepath.Join(c.Root, "hack", "helm.sh"), strconv.Itoa(major))
+	version := strconv.Itoa(major)
+	if major == OldestHelm {
+		version = "oldest"
+	}
+	script := exec.Command(filepath.Join(c.Root, "hack", "helm.sh"), version)
 	script.Stderr = os.Stderr
 	path, err := script.Output()
 	if err != nil {

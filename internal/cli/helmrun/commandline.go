@@ -2,9 +2,7 @@ package helmrun
 
 import (
 	"cmp"
-	"context"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,117 +10,157 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+)
+
+// The commands that change a release.
+const (
+	installCommand   = "install"
+	upgradeCommand   = "upgrade"
+	rollbackCommand  = "rollback"
+	uninstallCommand = "uninstall"
 )
 
 // commandLine is the arguments of Helm, as the user's own version of it reads them.
 type commandLine struct {
-	// command is install, upgrade or rollback. It is empty for any other, and then nothing else is set.
-	command, release string
-	// given has each flag's values by its long name, and global the names of the flags that every command takes.
-	given  map[string][]string
+	args []string
+	// command is empty for one that changes no release, and then nothing else is set.
+	command string
+	// operands are the arguments after the command that are not flags.
+	operands []string
+	// flagsEnd is the index in args of "--", or their number.
+	flagsEnd int
+	// known has the flags of this Helm, and global names those that every command takes.
+	known  *pflag.FlagSet
 	global []string
+	// given has each flag's values, by its long name.
+	given map[string][]string
+}
+
+// parse reads Helm's arguments. help returns Helm's help for a command, which says what flags it has.
+func parse(args []string, help func(command string) (string, error)) (commandLine, error) {
+	for _, names := range [][]string{{installCommand}, {upgradeCommand}, {rollbackCommand}, {uninstallCommand, "delete", "del", "un"}} {
+		isName := func(word string) bool { return slices.Contains(names, word) }
+		if !slices.ContainsFunc(args, isName) {
+			continue
+		}
+		text, err := help(names[0])
+		if err != nil {
+			return commandLine{}, err
+		}
+		line := commandLine{args: args, command: names[0], flagsEnd: len(args), given: map[string][]string{}}
+		line.defineFlags(text)
+		// The word may be a flag's value. Helm itself reports a command line that it cannot read.
+		if line.known.Parse(args) != nil || !isName(line.known.Arg(0)) {
+			continue
+		}
+		line.operands = line.known.Args()[1:]
+		if dash := line.known.ArgsLenAtDash(); dash >= 0 {
+			line.flagsEnd -= 1 + line.known.NArg() - dash
+		}
+		return line, nil
+	}
+	return commandLine{}, nil
 }
 
 // flagLine matches a flag in Helm's help. Its groups are the shorthand, the name, the type, and the value that it has without one.
 var flagLine = regexp.MustCompile(`^ +(?:-(\w), )?--([\w-]+)(?: ([\w.]+)(?:\[="?([^"\]]*)"?\])?)?  `)
 
-// hiddenSwitches are deprecated, and so are in no help.
-var hiddenSwitches = []string{"atomic", "force", "recreate-pods"}
-
-func (h *Helm) parse(ctx context.Context, args []string) (commandLine, error) {
-	for _, command := range []string{"install", "upgrade", "rollback"} {
-		if !slices.Contains(args, command) {
-			continue
-		}
-		help, err := h.output(ctx, command, "--help")
-		if err != nil {
-			return commandLine{}, err
-		}
-		line := commandLine{command: command, given: map[string][]string{}}
-		// The word may be a flag's value. Helm itself reports a command line that it cannot read.
-		if flags := line.flagsIn(string(help)); flags.Parse(args) == nil && flags.Arg(0) == command {
-			if !line.isOn("generate-name") {
-				line.release = flags.Arg(1)
-			}
-			return line, nil
-		}
-	}
-	return commandLine{}, nil
-}
-
-func (l *commandLine) flagsIn(help string) *pflag.FlagSet {
-	flags := pflag.NewFlagSet("helm", pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.ParseErrorsAllowlist.UnknownFlags = true
-	define := func(name, shorthand, alone string) {
-		if flags.Lookup(name) == nil {
-			flags.FuncP(name, shorthand, "", func(value string) error {
-				l.given[name] = append(l.given[name], value)
-				return nil
-			})
-			flags.Lookup(name).NoOptDefVal = alone
-		}
-	}
+func (l *commandLine) defineFlags(help string) {
+	l.known = pflag.NewFlagSet("helm", pflag.ContinueOnError)
+	l.known.SetOutput(io.Discard)
+	l.known.ParseErrorsAllowlist.UnknownFlags = true
 	_, help, _ = strings.Cut(help, "\nFlags:\n")
 	isGlobal := false
 	for row := range strings.Lines(help) {
-		isGlobal = isGlobal || row == "Global Flags:\n"
+		isGlobal = isGlobal || strings.TrimSpace(row) == "Global Flags:"
 		match := flagLine.FindStringSubmatch(row)
 		if match == nil {
 			continue
 		}
-		if match[3] == "" {
-			match[4] = "true"
+		shorthand, name, valueType, alone := match[1], match[2], match[3], match[4]
+		if valueType == "" {
+			alone = "true"
 		}
-		if define(match[2], match[1], match[4]); isGlobal {
-			l.global = append(l.global, match[2])
+		l.define(name, shorthand, name, alone)
+		if isGlobal {
+			l.global = append(l.global, name)
 		}
 	}
-	for _, name := range hiddenSwitches {
-		define(name, "", "true")
-	}
-	return flags
+	// These are deprecated in some versions, and so are in no help.
+	l.define("atomic", "", l.atomicFlag(), "true")
+	l.define("force", "", "force", "true")
+	l.define("recreate-pods", "", "recreate-pods", "true")
 }
 
+// define adds a flag whose values are kept under the name as.
+func (l *commandLine) define(name, shorthand, as, alone string) {
+	if l.knows(name) {
+		return
+	}
+	l.known.FuncP(name, shorthand, "", func(value string) error {
+		l.given[as] = append(l.given[as], value)
+		return nil
+	})
+	l.known.Lookup(name).NoOptDefVal = alone
+}
+
+func (l commandLine) knows(flag string) bool { return l.known.Lookup(flag) != nil }
+
 // value returns a flag's last value, or "".
-func (l commandLine) value(name string) string {
-	if values := l.given[name]; len(values) > 0 {
+func (l commandLine) value(flag string) string {
+	if values := l.given[flag]; len(values) > 0 {
 		return values[len(values)-1]
 	}
 	return ""
 }
 
-func (l commandLine) isOn(name string) bool {
-	on, err := strconv.ParseBool(l.value(name))
-	return on || err != nil && l.value(name) != "" && l.value(name) != "none"
+// isOn also takes the words of --dry-run and --wait.
+func (l commandLine) isOn(flag string) bool {
+	if on, err := strconv.ParseBool(l.value(flag)); err == nil {
+		return on
+	}
+	return !slices.Contains([]string{"", "none", "hookOnly"}, l.value(flag))
 }
 
-func (l commandLine) deploys() bool { return l.command != "" && !l.isOn("dry-run") && !l.isOn("help") }
-
-func (l commandLine) rollsBack() bool { return l.isOn("atomic") || l.isOn("rollback-on-failure") }
-
-// repeat returns the global flags that were given, and those of some others, for another command.
-func (l commandLine) repeat(names ...string) (args []string) {
-	for _, name := range slices.Concat(l.global, names) {
-		for _, value := range l.given[name] {
-			args = append(args, "--"+name+"="+value)
-		}
-	}
-	return args
+func (l commandLine) changesRelease() bool {
+	return l.command != "" && !l.isOn("dry-run") && !l.isOn("help")
 }
 
-// withoutRollback returns arguments with which Helm waits as it would have, and leaves a failure as it is.
-func (l commandLine) withoutRollback(args []string) (kept []string) {
-	for _, arg := range args {
-		switch name, _, _ := strings.Cut(arg, "="); {
-		case name != "--atomic" && name != "--rollback-on-failure":
-			kept = append(kept, arg)
-		case !l.isOn("wait"):
-			kept = append(kept, "--wait")
-		}
+// release is the name of the release that is deployed. It is empty if Helm will choose it, or refuse it.
+func (l commandLine) release() string {
+	isGenerated := l.isOn("generate-name") || l.value("name-template") != ""
+	if isGenerated || len(l.operands) == 0 || len(validation.IsValidLabelValue(l.operands[0])) > 0 {
+		return ""
 	}
-	return kept
+	return l.operands[0]
+}
+
+// canMark reports whether Helm can put a label on the revision. That came with Helm 3.13, and a rollback takes none.
+func (l commandLine) canMark() bool { return l.knows("labels") }
+
+// atomicFlag is what this Helm calls the flag that undoes a failure.
+func (l commandLine) atomicFlag() string {
+	if l.knows("rollback-on-failure") {
+		return "rollback-on-failure"
+	}
+	return "atomic"
+}
+
+func (l commandLine) isAtomic() bool { return l.isOn(l.atomicFlag()) }
+
+// waitStrategy is how Helm 4 waits, if it does. It is empty for Helm 3, whose --wait takes no strategy.
+func (l commandLine) waitStrategy() string {
+	switch wait := l.known.Lookup("wait"); {
+	case wait == nil || wait.NoOptDefVal == "true":
+		return ""
+	case l.value("wait") == "legacy":
+		return "legacy"
+	default:
+		return "watcher"
+	}
 }
 
 // defaultTimeout is Helm's.
@@ -133,15 +171,44 @@ func (l commandLine) timeout() time.Duration {
 	return cmp.Or(timeout, defaultTimeout)
 }
 
-// kubeFlags finds the cluster as Helm does. For a plugin, Helm has moved these flags into the environment.
-func (l commandLine) kubeFlags() *genericclioptions.ConfigFlags {
-	setting := func(flag, variable string) *string { return new(cmp.Or(l.value(flag), os.Getenv(variable))) }
-	flags := genericclioptions.NewConfigFlags(false)
-	flags.KubeConfig, flags.Context, flags.Namespace = new(l.value("kubeconfig")), setting("kube-context", "HELM_KUBECONTEXT"), setting("namespace", "HELM_NAMESPACE")
-	flags.APIServer, flags.BearerToken = setting("kube-apiserver", "HELM_KUBEAPISERVER"), setting("kube-token", "HELM_KUBETOKEN")
-	flags.CAFile, flags.TLSServerName = setting("kube-ca-file", "HELM_KUBECAFILE"), setting("kube-tls-server-name", "HELM_KUBETLS_SERVER_NAME")
-	flags.Insecure = new(*setting("kube-insecure-skip-tls-verify", "HELM_KUBEINSECURE_SKIP_TLS_VERIFY") == "true")
-	flags.Impersonate = setting("kube-as-user", "HELM_KUBEASUSER")
-	flags.ImpersonateGroup = new(slices.Concat(l.given["kube-as-group"], strings.FieldsFunc(os.Getenv("HELM_KUBEASGROUPS"), func(r rune) bool { return r == ',' })))
-	return flags
+// marked returns the arguments with which Helm labels its revision, waits as it would have, and leaves a failure as it is.
+// A flag's last value counts, so the user's own arguments stay as they are.
+//
+// The undo is ours because Helm's would remove the Pods before their logs are read. And once cancelled, Helm goes on waiting
+// in the background, so it may take the rolled-back Pods for a success and run its post-upgrade hooks.
+func (l commandLine) marked(deployID string) []string {
+	added := []string{"--labels=" + v1alpha1.LabelDeployID + "=" + deployID}
+	if l.isAtomic() {
+		added = append(added, "--"+l.atomicFlag()+"=false")
+	}
+	if l.isAtomic() && !l.isOn("wait") {
+		added = append(added, "--wait")
+	}
+	return slices.Concat(l.args[:l.flagsEnd], added, l.args[l.flagsEnd:])
+}
+
+// rollbackTo returns the arguments of the rollback that Helm would do after a failed upgrade.
+func (l commandLine) rollbackTo(release string, revision int) []string {
+	// Helm's own prunes no history.
+	args := []string{rollbackCommand, release, strconv.Itoa(revision), "--history-max=0", "--wait=" + cmp.Or(l.waitStrategy(), "true")}
+	return append(args, l.repeat("timeout", "no-hooks", "wait-for-jobs", "force", "force-replace", "force-conflicts", "server-side", "recreate-pods")...)
+}
+
+// uninstallOf returns the arguments of the uninstall that Helm would do after a failed install.
+func (l commandLine) uninstallOf(release string) []string {
+	args := []string{uninstallCommand, release}
+	if strategy := l.waitStrategy(); strategy != "" {
+		args = append(args, "--wait="+strategy)
+	}
+	return append(args, l.repeat("timeout", "no-hooks")...)
+}
+
+// repeat returns the global flags that were given, and those of some others, for another command.
+func (l commandLine) repeat(flags ...string) (args []string) {
+	for _, flag := range slices.Concat(l.global, flags) {
+		for _, value := range l.given[flag] {
+			args = append(args, "--"+flag+"="+value)
+		}
+	}
+	return args
 }

@@ -165,6 +165,7 @@ func (b *Builder) addFindings(r *Report, m *member.Member, group *live.Group) {
 	}
 	if !r.Done {
 		r.cause, r.location, r.Blames = m.Cause(), m.Cause().Location, printable(m.Cause().Blames(m.Key.Namespace))
+		r.run = latestRun(m)
 		if details := r.cause.Details; details != nil {
 			r.Details = lines(details.Lines)
 		}

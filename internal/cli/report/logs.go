@@ -1,10 +1,8 @@
 package report
 
 import (
-	"cmp"
 	"slices"
 	"sync"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,61 +35,20 @@ type LogReader = func(namespace, pod string, options corev1.PodLogOptions) ([]st
 
 // Logs adds to reports the last lines of the runs that failed.
 type Logs struct {
-	// Follow makes Capture follow the log of each running hook, which Helm may delete the moment that it fails.
-	Follow bool
+	// Follow, if set, makes Capture follow the log of each running hook, which Helm may delete the moment that it fails.
+	Follow LogFollower
+	// Echo, if set, gets each line that is followed. It must be safe for concurrent use.
+	Echo func(hook v1alpha1.ObjectRef, line string)
 
 	tail int64
 	read LogReader
-	// kept has, by Job or hook, the log of its last Pod that has been seen.
+	// kept has, by Job or hook, the log of its last run that has been seen.
 	kept map[v1alpha1.ObjectRef]*keptLog
-}
-
-type keptLog struct {
-	Log
-	// complete is closed once Lines is set.
-	complete chan struct{}
 }
 
 // NewLogs returns Logs that read nothing if tail is zero.
 func NewLogs(tail int64, read LogReader) *Logs {
 	return &Logs{tail: tail, read: read, kept: map[v1alpha1.ObjectRef]*keptLog{}}
-}
-
-// Capture reads the log of each Job's Pod as soon as it has failed, since a TTL or Helm may remove it with the Job.
-func (l *Logs) Capture(reports []Report) {
-	for r := range everyReport(reports) {
-		kept, failed := l.kept[r.ObjectRef], r.Reason == v1alpha1.ReasonContainerFailed
-		wanted := (r.Kind == "Job" || r.isHook) && failed || l.Follow && r.isHook && r.location.OnlyInLog
-		if l.tail == 0 || !wanted || r.location.Container == "" || kept == nil && len(l.kept) >= maxLogs || kept != nil && kept.Pod == r.location.Name {
-			continue
-		}
-		scratch, kept := *r, &keptLog{Log: Log{Pod: r.location.Name, Container: r.location.Container}, complete: make(chan struct{})}
-		l.kept[r.ObjectRef] = kept
-		go func() {
-			defer close(kept.complete)
-			if failed {
-				scratch.addLog(l.tail, l.read)
-				kept.Lines = cmp.Or(scratch.Log, &Log{}).Lines
-			} else {
-				kept.Lines, _ = l.read(scratch.locationNamespace, kept.Pod, corev1.PodLogOptions{Container: kept.Container, TailLines: &l.tail, Follow: true})
-			}
-		}()
-	}
-}
-
-// captureLag is how long a captured log may still take to arrive.
-const captureLag = time.Second
-
-// await returns nil for a log that is empty, or is still being written.
-func (k *keptLog) await() *Log {
-	select {
-	case <-k.complete:
-		if len(k.Lines) > 0 {
-			return &k.Log
-		}
-	case <-time.After(captureLag):
-	}
-	return nil
 }
 
 // Add attaches logs to the first maxLogs members whose cause is in a container.
@@ -103,7 +60,7 @@ func (l *Logs) Add(reports []Report) {
 		if reads {
 			left--
 		}
-		useKept := kept != nil && (kept.Pod == r.location.Name || !r.Done && r.location.Container == "" && (r.Status == v1alpha1.Failed || r.isHook))
+		useKept := kept != nil && (kept.run.pod == r.location.Name || !r.Done && r.location.Container == "" && (r.Status == v1alpha1.Failed || r.isHook))
 		if useKept || reads {
 			reading.Go(func() {
 				if useKept {
@@ -141,5 +98,12 @@ func (r *Report) addLog(tail int64, read LogReader) {
 		r.Log = &Log{Pod: r.location.Name, Container: r.location.Container, Lines: lines}
 	} else if err != nil && r.location.OnlyInLog {
 		r.Log = &Log{Pod: r.location.Name, Container: r.location.Container, Error: text.Line(err.Error(), health.MaxMessage)}
+	}
+}
+
+// DropLogs removes the logs from reports.
+func DropLogs(reports []Report) {
+	for r := range everyReport(reports) {
+		r.Log = nil
 	}
 }

@@ -12,7 +12,8 @@ import (
 )
 
 func blaming(kind, reason string, location cause.Location) []Report {
-	return []Report{{ObjectRef: v1alpha1.ObjectRef{Kind: kind}, Status: v1alpha1.Failed, Reason: reason, Next: "logs", nextWithoutLog: "describe", location: location}}
+	return []Report{{ObjectRef: v1alpha1.ObjectRef{Kind: kind}, Status: v1alpha1.Failed, Reason: reason, Next: "logs", nextWithoutLog: "describe", location: location,
+		run: containerRun{pod: location.Name, container: location.Container}}}
 }
 
 func TestLogIsOfWhicheverRunHasOne(t *testing.T) {
@@ -42,5 +43,31 @@ func TestLogOfAJobOutlastsItsPod(t *testing.T) {
 	logs.Add(removed)
 	if reads != 1 || removed[0].Log == nil || removed[0].Log.Lines[0] != "no table" {
 		t.Errorf("%+v after %d reads", removed[0].Log, reads)
+	}
+}
+
+func TestEachRunOfAHookIsFollowedOnce(t *testing.T) {
+	written := make(chan []string, 3)
+	var echoed []string
+	logs := NewLogs(2, nil)
+	logs.Follow = func(_, _, _ string, _ int64, each func(string)) {
+		for _, line := range <-written {
+			each(line)
+		}
+	}
+	logs.Echo = func(_ v1alpha1.ObjectRef, line string) { echoed = append(echoed, line) }
+	// The Job's controller removes the Pod before the log of its last run can be read.
+	for started, lines := range [][]string{{"first"}, {"a", "b", "c"}, nil} {
+		written <- lines
+		hook := blaming("Job", v1alpha1.ReasonJobRunning, cause.Location{Name: "p", Container: "c"})
+		hook[0].isHook, hook[0].run.started = true, int64(started)
+		logs.Capture(hook)
+		logs.Capture(hook)
+		<-logs.kept[hook[0].ObjectRef].complete
+	}
+	removed := blaming("Job", "BackoffLimitExceeded", cause.Location{})
+	logs.Add(removed)
+	if got := fmt.Sprint(echoed, removed[0].Log); got != "[first a b c] &{p c [b c] }" {
+		t.Errorf("got %s", got)
 	}
 }

@@ -16,6 +16,11 @@ func (b *Builder) kubectl(namespace string, args ...string) string {
 	return b.command("kubectl", "--context", namespace, args)
 }
 
+// Helm formats a command of Helm's.
+func (b *Builder) Helm(namespace string, args ...string) string {
+	return b.command("helm", "--kube-context", namespace, args)
+}
+
 func (b *Builder) command(program, contextFlag, namespace string, args []string) string {
 	words := []string{program}
 	if b.Context != "" {
@@ -41,7 +46,7 @@ func (b *Builder) next(m Report, group *live.Group) string {
 		reason = m.Warning.Reason
 	}
 	if m.ObjectRef == helm.Ref(m.Namespace, m.Name) {
-		return b.command("helm", "--kube-context", namespace, []string{"history", m.Name})
+		return b.Helm(namespace, "history", m.Name)
 	}
 	switch reason {
 	case v1alpha1.ReasonKindNotFound:

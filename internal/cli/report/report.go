@@ -60,6 +60,8 @@ type Report struct {
 	Result   string      `json:"result,omitempty"`
 	ExitCode *int        `json:"exitCode,omitempty"`
 	Time     metav1.Time `json:"time,omitzero"`
+	// Undone is whether the Helm wrapper has rolled the release back, or uninstalled it, since.
+	Undone bool `json:"undone,omitempty"`
 	// Unusable is set on a target that does not exist or cannot be read.
 	Unusable bool `json:"-"`
 
@@ -73,6 +75,7 @@ type Report struct {
 	location          cause.Location
 	locationNamespace string
 	nextWithoutLog    string
+	run               containerRun
 }
 
 // Warning is something wrong that does not affect readiness.

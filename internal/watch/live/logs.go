@@ -21,15 +21,11 @@ const (
 	logTimeout = 5 * time.Second
 )
 
-// LogReader returns a function that reads the last lines of a container's log, as printable text. With Follow, that
-// returns when the container ends. It is safe for concurrent use, until ctx ends.
+// LogReader returns a function that reads the last lines of a container's log, as printable text. It is safe for
+// concurrent use, until ctx ends.
 func (c *Cluster) LogReader(ctx context.Context) func(namespace, pod string, options corev1.PodLogOptions) ([]string, error) {
 	return func(namespace, pod string, options corev1.PodLogOptions) ([]string, error) {
-		request := c.clients.Core.Get().Namespace(namespace).Resource("pods").Name(pod).SubResource("log").SetHeader("Accept", "application/json, */*").
-			Param("container", options.Container).Param("previous", strconv.FormatBool(options.Previous)).Param("tailLines", strconv.FormatInt(*options.TailLines, 10))
-		if options.Follow {
-			return follow(ctx, request.Param("follow", "true"), int(*options.TailLines))
-		}
+		request := c.logRequest(namespace, pod, options.Container, *options.TailLines).Param("previous", strconv.FormatBool(options.Previous))
 		log, err := request.Param("limitBytes", strconv.Itoa(maxLog)).Timeout(logTimeout).Do(ctx).Raw()
 		if err != nil {
 			return nil, err
@@ -42,17 +38,27 @@ func (c *Cluster) LogReader(ctx context.Context) func(namespace, pod string, opt
 	}
 }
 
-func follow(ctx context.Context, request *rest.Request, tail int) (last []string, _ error) {
-	stream, err := request.Stream(ctx)
-	if err != nil {
-		return nil, err
+// LogFollower returns a function that passes on each line of a container's log, as printable text, until the container
+// ends. It begins with the last tail lines. It is safe for concurrent use, until ctx ends.
+func (c *Cluster) LogFollower(ctx context.Context) func(namespace, pod, container string, tail int64, each func(string)) {
+	return func(namespace, pod, container string, tail int64, each func(string)) {
+		stream, err := c.logRequest(namespace, pod, container, tail).Param("follow", "true").Stream(ctx)
+		if err != nil {
+			return // If the log is needed for a report, LogReader says why it cannot be read.
+		}
+		defer func() { _ = stream.Close() }()
+		// A line that is longer than the buffer comes in parts.
+		for lines := bufio.NewReader(stream); err == nil; {
+			var raw []byte
+			raw, _, err = lines.ReadLine()
+			for _, line := range text.Lines(string(raw), maxLogLine) {
+				each(line)
+			}
+		}
 	}
-	// A line that is longer than the buffer comes in parts.
-	for lines := bufio.NewReader(stream); err == nil; {
-		var line []byte
-		line, _, err = lines.ReadLine()
-		last = append(last, text.Lines(string(line), maxLogLine)...)
-		last = last[max(len(last)-tail, 0):]
-	}
-	return last, stream.Close()
+}
+
+func (c *Cluster) logRequest(namespace, pod, container string, tail int64) *rest.Request {
+	return c.clients.Core.Get().Namespace(namespace).Resource("pods").Name(pod).SubResource("log").
+		SetHeader("Accept", "application/json, */*").Param("container", container).Param("tailLines", strconv.FormatInt(tail, 10))
 }

@@ -11,3 +11,12 @@ job: false
 invalid: false
 # role names a ClusterRole.
 role: ""
+# jobImage is the Job's, if that is not image.
+jobImage: ""
+# mode is a variable of the Deployment.
+mode: ""
+maxUnavailable: 0
+autoscaler: false
+# worker is the image of a second Deployment, which reads workerSetting from a ConfigMap.
+worker: ""
+workerSetting: old

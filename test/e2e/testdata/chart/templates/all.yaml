@@ -3,6 +3,9 @@ kind: Deployment
 metadata:
   name: web
 spec:
+  {{- with .Values.maxUnavailable }}
+  strategy: {rollingUpdate: {maxUnavailable: {{ . }} }}
+  {{- end }}
   selector:
     matchLabels: {app: web}
   template:
@@ -12,6 +15,9 @@ spec:
       containers:
         - name: app
           image: {{ .Values.image }}
+          {{- with .Values.mode }}
+          env: [{name: MODE, value: {{ . }} }]
+          {{- end }}
           {{- if .Values.invalid }}
           imagePullPolicy: {{ .Values.password }}
           {{- end }}
@@ -58,7 +64,43 @@ spec:
       restartPolicy: Never
       containers:
         - name: app
-          image: {{ .Values.image }}
+          image: {{ .Values.jobImage | default .Values.image }}
+{{- end }}
+{{- with .Values.worker }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: worker
+spec:
+  strategy: {rollingUpdate: {maxUnavailable: 1}}
+  selector:
+    matchLabels: {app: worker}
+  template:
+    metadata:
+      labels: {app: worker}
+    spec:
+      containers:
+        - name: app
+          image: {{ . }}
+          envFrom: [{configMapRef: {name: worker}}]
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: worker
+data:
+  SETTING: {{ $.Values.workerSetting }}
+{{- end }}
+{{- if .Values.autoscaler }}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: web
+spec:
+  maxReplicas: 2
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
 {{- end }}
 {{- with .Values.role }}
 ---

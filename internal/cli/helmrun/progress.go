@@ -1,0 +1,76 @@
+package helmrun
+
+import (
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
+)
+
+const (
+	// firstLineAfter and lineEvery pace the lines about a release that is only starting.
+	firstLineAfter = 5 * time.Second
+	lineEvery      = 15 * time.Second
+	// maxEchoed bounds the lines of hooks' logs that one command prints.
+	maxEchoed = 1000
+)
+
+// progress says little while all goes well, and names a fault at once.
+type progress struct {
+	*render.Progress
+	out io.Writer
+	// next is the earliest time for a line that names no new fault.
+	next     time.Time
+	lastLine string
+	// named has, by member, the reason of the fault that has been printed.
+	named  map[v1alpha1.ObjectRef]string
+	echoed atomic.Int64
+}
+
+func newProgress(out io.Writer) *progress {
+	// Helm writes to the same terminal, so no line can be redrawn.
+	return &progress{Progress: render.NewProgress(struct{ io.Writer }{out}), out: out, named: map[v1alpha1.ObjectRef]string{}}
+}
+
+// waitingFor may print the member that holds up a release.
+func (p *progress) waitingFor(s *live.Snapshot, release, member report.Report) {
+	cause := rollup.Cause(v1alpha1.Condition{Reason: member.Reason, Message: member.Message})
+	line := fmt.Sprintf("%s: %s; %s", release.Title(), release.Count, text.Join(": ", report.Name(member.ObjectRef, release.Namespace), cause))
+	isFault := member.Status == v1alpha1.Failed || rollup.Weight(member.Reason) >= rollup.Weight(v1alpha1.ReasonCrashLoopBackOff)
+	if isFault && p.named[member.ObjectRef] != member.Reason {
+		p.named[member.ObjectRef], p.next = member.Reason, s.Now
+	}
+	p.say(s, line)
+}
+
+// say prints a line if it is new, and its time has come.
+func (p *progress) say(s *live.Snapshot, line string) {
+	if p.next.IsZero() {
+		p.next = s.Now.Add(firstLineAfter)
+	}
+	switch {
+	case line == p.lastLine:
+	case s.Now.Before(p.next):
+		s.RecheckAt(p.next)
+	default:
+		p.lastLine, p.next = line, s.Now.Add(lineEvery)
+		p.Print("", line)
+	}
+}
+
+// echo prints a line of a hook's log. It is safe for concurrent use.
+func (p *progress) echo(hook v1alpha1.ObjectRef, line string) {
+	switch echoed := p.echoed.Add(1); {
+	case echoed <= maxEchoed:
+		fmt.Fprintf(p.out, "%s > %s\n", report.Name(hook, hook.Namespace), line)
+	case echoed == maxEchoed+1:
+		fmt.Fprintf(p.out, "The hooks have logged over %d lines. The rest is not shown.\n", maxEchoed)
+	}
+}
