@@ -34,7 +34,10 @@ type mishap struct {
 
 // releaseEnd is how a deploy has left a release.
 type releaseEnd struct {
+	code    int
 	history string
+	// undoneBesideHook is whether the Deployment was changed while a hook was running.
+	undoneBesideHook bool
 	// objects has the kind and name of each, and a Deployment's image.
 	objects []string
 	// correctedWorks is whether the next deploy succeeds, with nothing cleaned up in between.
@@ -105,42 +108,67 @@ func compareEnds(w *world, major int, flags string, isAtomic bool, m mishap) {
 		}
 	}()
 
-	want := map[[2]bool]string{{false, false}: "deployed failed", {false, true}: "superseded failed deployed", {true, false}: "failed"}[[2]bool{m.isInstall, isAtomic}]
-	// An interrupted Helm may leave anything.
-	if ours.history != want || m.signal == 0 && plain.history != want {
-		w.Errorf("the histories should be %q", want)
+	if want := m.history(isAtomic); ours.history != want {
+		w.Errorf("the wrapper's history should be %q", want)
 	}
-	for _, object := range ours.objects {
-		if !slices.Contains(plain.objects, object) && m.signal == 0 || isAtomic && strings.HasPrefix(object, "Job/") {
-			w.Errorf("the wrapper has left %s", object)
-		}
+	if m.signal == 0 {
+		expectSameEnd(w, ours, plain)
+	} else {
+		expectEndOfAFailure(w, ours, plain, flags != "--wait", isAtomic)
 	}
-	for _, object := range plain.objects {
-		if !slices.Contains(ours.objects, object) && m.signal == 0 && !strings.HasPrefix(object, "Job/") {
-			w.Errorf("the wrapper has lost %s", object)
-		}
-	}
-	if m.signal != 0 {
-		expectInterruptedEnd(w, ours, plain, flags != "--wait", isAtomic)
+	if m.signal != 0 && ours.code != 128+int(m.signal) {
+		w.Errorf("the wrapper's exit code is %d", ours.code)
 	}
 	if !ours.correctedWorks {
 		w.Error("the corrected deploy has failed")
 	}
-	if ourStage.besideHook.Load() > 0 {
+	if ours.undoneBesideHook || isAtomic && slices.ContainsFunc(ours.objects, isJob) {
 		w.Error("the undo began while a hook was running")
 	}
 }
 
-// expectInterruptedEnd holds the wrapper to what Helm does after a failure, which an interrupted Helm does not.
-func expectInterruptedEnd(w *world, ours, plain releaseEnd, dropsNewObjects, isAtomic bool) {
+func (m mishap) history(isAtomic bool) string {
+	switch {
+	case m.isInstall && isAtomic:
+		return ""
+	case m.isInstall:
+		return "failed"
+	case isAtomic:
+		return "superseded failed deployed"
+	default:
+		return "deployed failed"
+	}
+}
+
+func isJob(object string) bool { return strings.HasPrefix(object, "Job/") }
+
+// expectSameEnd lets the wrapper differ only by deleting a hook that Helm leaves in the way.
+func expectSameEnd(w *world, ours, plain releaseEnd) {
+	if ours.code != plain.code || ours.history != plain.history {
+		w.Error("the exit codes or the histories differ")
+	}
 	for _, object := range ours.objects {
-		isNew := object == "ConfigMap/new"
-		isRestored := isAtomic && object == "Deployment/web good1"
-		if strings.HasPrefix(object, "Job/") || isNew && dropsNewObjects || !isRestored && !slices.Contains(plain.objects, object) {
+		if !slices.Contains(plain.objects, object) {
 			w.Errorf("the wrapper has left %s", object)
 		}
 	}
-	if isAtomic && !slices.Contains(ours.objects, "Deployment/web good1") {
+	for _, object := range plain.objects {
+		if !slices.Contains(ours.objects, object) && !isJob(object) {
+			w.Errorf("the wrapper has lost %s", object)
+		}
+	}
+}
+
+// expectEndOfAFailure holds an interrupted wrapper to what Helm does after a failure. An interrupted Helm may leave anything.
+func expectEndOfAFailure(w *world, ours, plain releaseEnd, dropsNewObjects, isAtomic bool) {
+	const restored = "Deployment/web good1"
+	for _, object := range ours.objects {
+		isUnwanted := isJob(object) || object == "ConfigMap/new" && dropsNewObjects
+		if isUnwanted || object != restored && !slices.Contains(plain.objects, object) {
+			w.Errorf("the wrapper has left %s", object)
+		}
+	}
+	if isAtomic && !slices.Contains(ours.objects, restored) {
 		w.Error("the wrapper has not rolled back")
 	}
 }
@@ -168,7 +196,7 @@ func (s *stage) suffer(m mishap, helm, tool, flags, timeout string) func() relea
 		if err := cmd.Wait(); err == nil && m.signal == 0 || ctx.Err() != nil {
 			s.Fatalf("%s should have failed, and in time: %v\n%s", deploy, err, output)
 		}
-		end := releaseEnd{history: s.history(), objects: s.objects()}
+		end := releaseEnd{code: cmd.ProcessState.ExitCode(), history: s.history(), objects: s.objects(), undoneBesideHook: s.besideHook.Load() > 0}
 		corrected, code := s.shell(deploy + " --set image=good3,jobImage=good3,invalid=false --timeout 60s")
 		end.correctedWorks, end.output = code == 0, string(output)+"\ncorrected:\n"+corrected
 		return end
