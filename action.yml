@@ -1,9 +1,11 @@
 name: Wait until it works
-description: Waits for a Helm release, manifests, a Flux or Argo CD object or a ResourceGroup, and puts the verdict in the job's summary.
+description: Runs Helm, or waits for a Helm release, manifests, a Flux or Argo CD object or a ResourceGroup, and puts the verdict in the job's summary.
 inputs:
   command:
-    description: wait, or preflight to check files or a kustomization before they are applied
+    description: wait, helm to deploy and watch, or preflight to check files or a kustomization before they are applied
     default: wait
+  args:
+    description: Helm's arguments, such as upgrade --install shop ./chart. Quotes group words, and nothing else is read as shell
   offline:
     description: Whether preflight is to use no cluster
   targets:
@@ -15,8 +17,7 @@ inputs:
   namespace:
     description: The namespace, if it is not the kubeconfig's
   timeout:
-    description: How long to wait
-    default: 5m
+    description: How long to wait, if not 5m
   revision:
     description: The commit, tag, digest or chart version that Flux or Argo CD must have tried
   stable-for:
@@ -25,14 +26,13 @@ inputs:
     description: Whether a warning fails the step
     default: "false"
   tail:
-    description: How many lines to show of the log of a container at fault
-    default: "0"
+    description: How many lines to show of the log of a container at fault. By default, the summary has none
 outputs:
   exit-code:
-    description: 0 if it passed, 1 if it failed, 2 at the timeout, and 3 if it could not tell
+    description: 0 if it passed, 1 if it failed, 2 at the timeout, 3 if it could not tell, and 4 if a rollback has failed too
     value: ${{ steps.run.outputs.exit-code }}
   result:
-    description: The same as a word, which is Passed, Failed, TimedOut, Unknown or Interrupted
+    description: The same as a word, which is Passed, Failed, TimedOut, Unknown, UndoFailed or Interrupted
     value: ${{ steps.run.outputs.result }}
   verdict:
     description: The Markdown of the job's summary, for a comment on a pull request
@@ -52,9 +52,10 @@ runs:
     # Inputs reach the script only through the environment, so none is ever read as shell.
     - id: run
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/hack/action.sh"'
+      run: 'exec "$GITHUB_ACTION_PATH/hack/action.sh"'
       env:
         INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_ARGS: ${{ inputs.args }}
         INPUT_OFFLINE: ${{ inputs.offline }}
         INPUT_TARGETS: ${{ inputs.targets }}
         INPUT_FILES: ${{ inputs.files }}

@@ -36,10 +36,12 @@ for platform in ${PLATFORMS//,/ }; do
   echo "Building for $platform"
   CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags "$LDFLAGS" -o "$folder/" "${programs[@]}"
   # krew and Helm both refuse an archive that holds a link.
+  exe=$(GOOS=$os go env GOEXE)
+  cp "$folder/kubectl-rg$exe" "$folder/helm-rg$exe"
   [ "$os" = windows ] || cp hack/kubectl_complete-rg "$folder"
   sed "s|^version: .*|version: $semantic|; s|/bin/kubectl-rg|/kubectl-rg|; /^# A checkout/,\$d" plugin.yaml >"$folder/plugin.yaml"
   cp LICENSE "$folder"
-  archive=resourcegroup-operator_${VERSION}_${os}_$arch.tar.gz plugin=kubectl-rg$(GOOS=$os go env GOEXE)
+  archive=resourcegroup-operator_${VERSION}_${os}_$arch.tar.gz plugin=kubectl-rg$exe
   (cd "$folder" && tar -czf - -- *) >"dist/$archive"
   cat >>dist/rg.yaml <<EOF
     - selector: {matchLabels: {os: $os, arch: $arch}}

@@ -19,6 +19,14 @@ import (
 // action runs action.yml's step as a runner would, and returns its log and outputs, the job's summary and its exit code.
 func (w *world) action(inputs map[string]string) (log, summary string, code int) {
 	w.Helper()
+	script, file := w.actionStep(inputs)
+	log, code = w.shell(script)
+	return log + w.succeed("cat "+file+".output || true"), w.succeed("cat " + file), code
+}
+
+// actionStep returns the step's script, and the file of the job's summary. Its outputs go to a file beside that.
+func (w *world) actionStep(inputs map[string]string) (_, summaryFile string) {
+	w.Helper()
 	var action struct {
 		Inputs map[string]struct{ Default string }
 		Runs   struct {
@@ -38,8 +46,7 @@ func (w *world) action(inputs map[string]string) (log, summary string, code int)
 		name := strings.TrimSuffix(strings.TrimPrefix(expression, "${{ inputs."), " }}")
 		script = append(script, variable+"="+report.Quote(cmp.Or(inputs[name], action.Inputs[name].Default)))
 	}
-	log, code = w.shell(strings.Join(append(script, "&&", step.Run), " "))
-	return log + w.succeed("cat "+file+".output || true"), w.succeed("cat " + file), code
+	return strings.Join(append(script, `HELM_BIN="$(hack/helm.sh 4)" HELM_CACHE_HOME=`+w.TempDir()+` HELM_CONFIG_HOME=`+w.TempDir()+` HELM_DATA_HOME=`+w.TempDir()+` &&`, step.Run), " "), file
 }
 
 func TestActionWritesTheSummaryAndKeepsInputsText(t *testing.T) {
@@ -60,12 +67,40 @@ func TestActionWritesTheSummaryAndKeepsInputsText(t *testing.T) {
 		t.Errorf("exit %d:\n%s", code, log)
 	}
 	marker := filepath.Join(w.TempDir(), "ran")
-	for _, input := range []string{"command", "offline", "targets", "files", "kustomize", "namespace", "timeout", "stable-for", "strict", "tail"} {
+	for _, input := range []string{"command", "args", "offline", "targets", "files", "kustomize", "namespace", "timeout", "stable-for", "strict", "tail"} {
 		inputs := map[string]string{"namespace": w.ns, "targets": "configmap/a", "timeout": "0"}
 		inputs[input] = fmt.Sprintf("--help \"; touch %[1]s; `touch %[1]s` $(touch %[1]s) '", marker)
 		log, _, code := w.action(inputs)
 		if _, err := os.Stat(marker); err == nil || code == 0 {
 			t.Fatalf("%s: exit %d, and %v:\n%s", input, code, err, log)
+		}
+	}
+}
+
+func TestActionRunsHelm(t *testing.T) {
+	w := newWorld(t)
+	stage, marker := w.stage(), filepath.Join(w.TempDir(), "ran")
+	inputs := func(image string) map[string]string {
+		return map[string]string{"command": "helm", "namespace": w.ns, "args": "upgrade --install" + chart + " --rollback-on-failure \\\r\n" +
+			"  --description 'one $(touch " + marker + ") word'\n--set image=" + image}
+	}
+	if log, summary, code := w.action(inputs("good")); code != 0 || !strings.HasPrefix(summary, "### ✓ `helm/shop`") || !strings.Contains(log, "result=Passed") {
+		t.Errorf("exit %d:\n%s", code, log)
+	}
+	w.expectExit(0, w.helm(4)+"history shop", "one $(touch "+marker+") word")
+
+	// A runner cancels a job with a signal to the step's own process.
+	script, summary := w.actionStep(inputs("slow"))
+	pid := filepath.Join(w.TempDir(), "pid")
+	output, exit := w.background("bash -c " + report.Quote("echo $$ >"+pid+" && "+script))
+	stage.awaitPod("web", "slow")
+	w.succeed("kill -TERM $(cat " + pid + ")")
+	w.expectEnd(output, exit, 143, "Rollback was a success")
+	w.contains(w.succeed("cat "+summary+" "+summary+".output"), "It has been undone", "result=Interrupted")
+
+	for args, want := range map[string]string{" ": "needs args", "install 'shop": "not closed"} {
+		if log, _, code := w.action(map[string]string{"command": "helm", "args": args}); code != 3 || !strings.Contains(log, want) {
+			t.Errorf("%q: exit %d:\n%s", args, code, log)
 		}
 	}
 }

@@ -32,6 +32,8 @@ func TestRelease(t *testing.T) {
 	stamp := strings.Split(filepath.Base(archives[0]), "_")[1]
 	w.contains(outside("resourcegroup-operator --version && kubectl rg version"), "resourcegroup-operator "+stamp+"\n", "kubectl-rg "+stamp+"\n")
 
+	standIn := "PATH=" + filepath.Dir(helmOnPath(w)) + ":$PATH helm-rg "
+	w.contains(outside(standIn+"version && "+standIn+"--help"), "version.BuildInfo", "--rg-strict")
 	w.contains(outside("kubectl_complete-rg wait -o ''"), "markdown")
 	krew := strings.TrimSpace(w.succeed("go tool -modfile=hack/krew/go.mod -n krew"))
 	// krew insists on an index, which an empty repository satisfies.
@@ -58,6 +60,13 @@ func TestRelease(t *testing.T) {
 	}
 }
 
+// helmOnPath returns a link to Helm, in a folder of its own.
+func helmOnPath(w *world) string {
+	link := filepath.Join(w.TempDir(), "helm")
+	w.succeed(`ln -s "$(hack/helm.sh 4)" ` + link)
+	return link
+}
+
 func TestReleaseAndCheckoutInstallAsHelmPlugins(t *testing.T) {
 	w := worldIn(t, shared)
 	archives, err := filepath.Glob(filepath.Join(w.cluster.Root, "dist", "*.tar.gz"))
@@ -68,7 +77,7 @@ func TestReleaseAndCheckoutInstallAsHelmPlugins(t *testing.T) {
 	w.succeed(fmt.Sprintf(`mkdir %[1]q && git ls-files -z --cached --others --exclude-standard | tar -c --null -T - | tar -x -C %[1]q && cd %[1]q &&
 		git init -q && git add . && git -c user.name=test -c user.email=test@example.invalid commit -qm test`, checkout))
 
-	for _, major := range []int{3, 4} {
+	for _, major := range []int{localcluster.OldestHelm, 3, 4} {
 		for _, source := range []string{server.URL + "/" + filepath.Base(archives[0]), "file://" + checkout, checkout} {
 			// Helm installs some sources here, whatever HELM_PLUGINS says.
 			helm := regexp.MustCompile(`HELM_DATA_HOME=\S+`).ReplaceAllLiteralString(w.helm(major), "HELM_DATA_HOME="+t.TempDir())
@@ -78,6 +87,7 @@ func TestReleaseAndCheckoutInstallAsHelmPlugins(t *testing.T) {
 			}
 			w.succeed(install)
 			w.expectExit(2, helm+"rg upgrade --install"+chart+" --timeout 1s", "STATUS: deployed", "… Deployment/web")
+			w.succeed(helm + "plugin uninstall rg")
 		}
 	}
 }
