@@ -53,6 +53,24 @@ func TestGeneratedGroupsOfEarlierReleasesOpenWhole(t *testing.T) {
 	w.awaitGroups("helm-shop")
 }
 
+func TestFailureThatAnEarlierReleaseRememberedStillCounts(t *testing.T) {
+	w := autoWorld(t)
+	w.defineSources("Kustomization")
+	// Flux has tried again since, so only the group knows when the failure began.
+	w.apply(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps},
+		status: {observedGeneration: 1, lastAttemptedRevision: "main@sha1:1", %s}}`, fluxReady("False", "ReconciliationFailed"))
+	stored, err := os.ReadFile("testdata/stored/94d3a78.yaml")
+	w.must(err)
+	w.apply("%s", stored)
+
+	op := w.operator("--watch-label-selector=")
+	op.settle("Kustomization/apps")
+	w.expectExit(1, "kubectl rg wait -n $NS failing --timeout 0", "ReconciliationFailed")
+	if n := op.writes("failing"); n > 0 {
+		t.Errorf("%d writes to what was right", n)
+	}
+}
+
 // storedSources are those of which 704eb16 generated the groups in testdata/stored.
 func (w *world) storedSources() {
 	w.Helper()
