@@ -99,3 +99,12 @@ func TestRolloutUndoFailsAWait(t *testing.T) {
 	w.expectExit(2, waitShop+" --timeout 0", "NotApplied", "rolled back")
 	w.expectExit(2, "kubectl rg wait -n $NS --timeout 0 -f "+files, "NotApplied", "rolled back")
 }
+
+func TestHelmPluginNeedsOnlyTheRightsThatHelmDoes(t *testing.T) {
+	w := newWorld(t)
+	w.stage()
+	user := w.user(`{apiGroups: ["", apps], resources: [secrets, deployments], verbs: ["*"]}`)
+	rg := w.standIn(w.helm(4)) + strings.Replace(user, "--as", "--kube-as-user", 1)
+	w.expectExit(0, rg+" install"+chart+" --set image=good", "helm/shop is ready")
+	w.expectExit(0, rg+" uninstall shop", "helm/shop is gone", "You may not list Pods")
+}

@@ -103,18 +103,10 @@ func (d *deployment) startHelm() (*process, error) {
 // conclude reaches the verdict on our revision once Helm has ended, and prints it.
 func (d *deployment) conclude(ctx context.Context, helmCode exit.Code) (callsForUndo bool) {
 	lasting := context.WithoutCancel(ctx)
-	end := await.Ending{Heading: "Failed:", Code: helmCode}
-	switch {
-	case !d.situation.isOurs():
-	case helmCode != exit.Passed:
-		_ = d.readOnce(lasting, d.look) // The last judgement will do.
-	default:
-		wait := d.wait(d.look, d.line.timeout())
-		wait.StableFor = d.options.stableFor
-		if end, d.result.err = wait.Run(ctx); d.result.err != nil {
-			d.result.code = exit.Unknown
-			return false
-		}
+	end, err := d.awaitVerdict(ctx, helmCode)
+	if err != nil {
+		d.result.code, d.result.err = exit.Unknown, err
+		return false
 	}
 	callsForUndo = d.situation.callsForUndo(d.line, end.Code)
 	if callsForUndo && end.Code == exit.TimedOut {
@@ -127,6 +119,25 @@ func (d *deployment) conclude(ctx context.Context, helmCode exit.Code) (callsFor
 	}
 	d.result.code = end.Code
 	return callsForUndo
+}
+
+// awaitVerdict waits for the release only if Helm has succeeded.
+func (d *deployment) awaitVerdict(ctx context.Context, helmCode exit.Code) (await.Ending, error) {
+	lasting := context.WithoutCancel(ctx)
+	if d.situation.isOurs() && (helmCode != exit.Passed || ctx.Err() != nil) {
+		_ = d.readOnce(lasting, d.look) // The last judgement will do.
+	}
+	if !d.situation.isOurs() || helmCode != exit.Passed {
+		return await.Ending{Heading: "Failed:", Code: helmCode}, nil
+	}
+	wait := d.wait(d.look, d.line.timeout())
+	wait.StableFor = d.options.stableFor
+	end, err := wait.Run(ctx)
+	if err != nil {
+		return end, err
+	}
+	// The watches on the members may have shown another deploy's work before that on the revisions has.
+	return end, d.updateStanding(lasting)
 }
 
 // explainStanding says so if there is no revision of ours to judge, or if the release is left pending.

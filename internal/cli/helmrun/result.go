@@ -57,15 +57,13 @@ func openVerdictFiles(o options) (files verdictFiles, err error) {
 
 func (f verdictFiles) write(r result) error {
 	sections := r.annotated()
-	for _, s := range sections {
-		await.Stamp(s.reports, r.code, f.options.strict)
-	}
 	var failures []error
 	if f.json != nil {
 		var all []report.Report
 		for _, s := range sections {
 			all = append(all, s.reports...)
 		}
+		await.Stamp(all, r.code, f.options.strict)
 		failures = append(failures, render.Encode(f.json, render.JSON, all), f.json.Close())
 	}
 	if f.markdown != nil {

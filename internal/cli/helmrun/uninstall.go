@@ -87,10 +87,9 @@ func judgeIfInstalled(s *live.Snapshot, release v1alpha1.ObjectRef) (*live.Group
 // look is the goal of a wait for the members to go.
 func (r *removal) look(s *live.Snapshot) (state await.State, _ error) {
 	for i, release := range r.releases {
-		if r.line.value("cascade") != "orphan" {
-			if err := r.remains[i].AddPods(s); err != nil {
-				return state, err
-			}
+		var notes []string
+		if r.line.value("cascade") != "orphan" && r.remains[i].AddPods(s) != nil {
+			notes = []string{"You may not list Pods, so those of its workloads may still be running."}
 		}
 		left, err := r.remains[i].Judge(s, r.namespace)
 		if err != nil {
@@ -98,6 +97,7 @@ func (r *removal) look(s *live.Snapshot) (state await.State, _ error) {
 		}
 		builder := r.builder(s.Now)
 		gone := builder.BuildDeletion(left, release, titleOf(release))
+		gone.Notes = notes
 		// Only a hook's failure is read from the release itself.
 		if group, _ := judgeIfInstalled(s, release); group != nil {
 			builder.AddFailedHooks(&gone, group)
