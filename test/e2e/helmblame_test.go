@@ -4,7 +4,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/test/localcluster"
 )
 
 // This file tests that a verdict is about the right revision, and about what that has changed.
@@ -70,6 +73,19 @@ func TestHelmPluginJudgesOnlyWhatTheRevisionHasTouched(t *testing.T) {
 	w.expectHistory("superseded superseded superseded deployed")
 
 	w.expectExit(1, upgrade+"good3,workerSetting=new", "ImagePullBackOff", "Rollback was a success")
+}
+
+func TestHelmPluginWaitsForAMemberThatAnEarlierDeployIsStillStarting(t *testing.T) {
+	w := newWorld(t)
+	stage, helm := w.stage(), w.helm(4)
+	w.succeed(helm + "install" + chart + " --set worker=slow,image=good1")
+	stage.awaitPod("worker", "slow")
+	output, exit := w.background(w.standIn(helm) + "upgrade" + chart + " --rg-strict --set worker=slow,image=good2")
+	w.awaitOutput(output, "4/5 ready; Deployment/worker")
+	worker := w.awaitObject("apps/v1", "Deployment", "worker")
+	w.succeed("kubectl -n $NS delete pods -l app=worker")
+	w.setStatus(worker, localcluster.Available(worker.GetGeneration(), 1))
+	w.expectEnd(output, exit, 0, "helm/shop is ready")
 }
 
 func TestHelmPluginKeepsAReleaseWhoseAutoscalerHasNoMetrics(t *testing.T) {

@@ -6,11 +6,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
 )
 
@@ -29,25 +30,25 @@ type progress struct {
 	// next is the earliest time for a line that names no new fault.
 	next     time.Time
 	lastLine string
-	// named has, by member, the reason of the fault that has been printed.
-	named  map[v1alpha1.ObjectRef]string
+	// named has the members whose fault has been printed.
+	named sets.Set[v1alpha1.ObjectRef]
+	// muted is set for a look whose result is about to be shown in full.
+	muted  bool
 	echoed atomic.Int64
 }
 
 func newProgress(out io.Writer) *progress {
 	// Helm writes to the same terminal, so no line can be redrawn.
-	return &progress{Progress: render.NewProgress(struct{ io.Writer }{out}), out: out, named: map[v1alpha1.ObjectRef]string{}}
+	return &progress{Progress: render.NewProgress(struct{ io.Writer }{out}), out: out, named: sets.New[v1alpha1.ObjectRef]()}
 }
 
-// waitingFor may print the member that holds up a release.
-func (p *progress) waitingFor(s *live.Snapshot, release, member report.Report) {
-	cause := rollup.Cause(v1alpha1.Condition{Reason: member.Reason, Message: member.Message})
-	line := fmt.Sprintf("%s: %s; %s", release.Title(), release.Count, text.Join(": ", report.Name(member.ObjectRef, release.Namespace), cause))
+// hurryFor lets the next line come at once, if a member has a fault that has not been named.
+func (p *progress) hurryFor(s *live.Snapshot, member report.Report) {
 	isFault := member.Status == v1alpha1.Failed || rollup.Weight(member.Reason) >= rollup.Weight(v1alpha1.ReasonCrashLoopBackOff)
-	if isFault && p.named[member.ObjectRef] != member.Reason {
-		p.named[member.ObjectRef], p.next = member.Reason, s.Now
+	if isFault && !p.named.Has(member.ObjectRef) {
+		p.named.Insert(member.ObjectRef)
+		p.next = s.Now
 	}
-	p.say(s, line)
 }
 
 // say prints a line if it is new, and its time has come.
@@ -56,7 +57,7 @@ func (p *progress) say(s *live.Snapshot, line string) {
 		p.next = s.Now.Add(firstLineAfter)
 	}
 	switch {
-	case line == p.lastLine:
+	case p.muted || line == p.lastLine:
 	case s.Now.Before(p.next):
 		s.RecheckAt(p.next)
 	default:

@@ -98,6 +98,8 @@ func (s *session) wait(goal await.Goal, timeout time.Duration) await.Wait {
 func (s *session) readOnce(ctx context.Context, goal await.Goal) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	s.progress.muted = true
+	defer func() { s.progress.muted = false }()
 	_, isRead, err := s.wait(goal, 0).Until(ctx, func(await.State) bool { return true })
 	if isRead {
 		return nil

@@ -50,6 +50,7 @@ func (d *deployment) runUndo(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	d.progress.named.Clear() // The same member may hold up the undo for another reason.
 	d.accompany(ctx, process, goal, never)
 	code := process.code()
 	if code == exit.Passed {

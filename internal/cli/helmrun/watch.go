@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -13,8 +12,8 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/helm"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
 )
@@ -90,17 +89,29 @@ func (w *watch) look(s *live.Snapshot) (await.State, error) {
 	if err != nil || !s.Complete() {
 		return await.State{}, err
 	}
-	judged := judge(group, w.builder(s.Now).Build(group, titleOf(w.release)), w.baseline, w.changes)
+	judged := w.judge(s, group)
 	judged.keepCauses(w.judged)
 	w.judged, w.situation.faults, w.situation.hooks = judged, judged.faults, hooksOf(group, w.situation.own)
 	w.catalog, _ = s.Catalog() // The snapshot is complete.
 	w.logs.Capture([]report.Report{judged.report})
-	if blocker, found := judged.blocker(); found {
-		w.progress.waitingFor(s, judged.report, blocker)
-	} else if judged.state.Done() && w.options.stableFor > 0 {
-		w.progress.say(s, fmt.Sprintf("%s: %s; it must stay so for %s", judged.report.Title(), judged.report.Count, w.options.stableFor))
-	}
+	w.showProgress(s)
 	return judged.state, nil
+}
+
+func (w *watch) showProgress(s *live.Snapshot) {
+	release := w.judged.report
+	summary := fmt.Sprintf("%s: %s", release.Title(), release.Count)
+	blocker, isBlocked := w.judged.blocker()
+	switch _, wasUnready := w.baseline.unready[blocker.ObjectRef]; {
+	case isBlocked:
+		if !wasUnready {
+			w.progress.hurryFor(s, blocker)
+		}
+		cause := rollup.Cause(v1alpha1.Condition{Reason: blocker.Reason, Message: blocker.Message})
+		w.progress.say(s, summary+"; "+text.Join(": ", report.Name(blocker.ObjectRef, release.Namespace), cause))
+	case w.judged.state.Done() && w.options.stableFor > 0:
+		w.progress.say(s, fmt.Sprintf("%s; it must stay so for %s", summary, w.options.stableFor))
+	}
 }
 
 func titleOf(release v1alpha1.ObjectRef) string {
@@ -130,6 +141,6 @@ func (w *watch) updateBaseline(s *live.Snapshot, records history) {
 	}
 	group, err := w.judgeRelease(s)
 	if err == nil && s.Complete() {
-		w.baseline = baselineOf(group, records.newest().Version, slices.ContainsFunc(records, helm.HasSucceeded))
+		w.baseline = baselineOf(group, records, w.line.timeout())
 	}
 }

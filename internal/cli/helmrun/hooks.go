@@ -1,0 +1,54 @@
+package helmrun
+
+import (
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
+)
+
+// hooksOf returns the hooks that Helm has started for a revision.
+func hooksOf(group *live.Group, revision *inventory.Record) (hooks []hook) {
+	members := map[v1alpha1.ObjectRef]*member.Member{}
+	for i, ref := range group.Spec.Refs() {
+		members[ref] = &group.Members[i]
+	}
+	for _, run := range group.Inventory.HookRuns {
+		recorded, m := group.Inventory.Hooks[run.Ref], members[run.Ref]
+		h := hook{HookRun: run, state: hookSucceeded, awaited: recorded.Running}
+		if m != nil && (recorded.Running || recorded.Failed) {
+			h.state = stateOfHook(m)
+		}
+		// Helm has failed because an earlier deploy's hook was in the way.
+		isLeftover := recorded.Failed && m != nil && m.Subject() != nil && m.Subject().Created().Before(revision.Created)
+		if !isLeftover {
+			hooks = append(hooks, h)
+		}
+	}
+	return hooks
+}
+
+// stateOfHook reads the object of a hook whose success Helm has not recorded.
+func stateOfHook(m *member.Member) hookState {
+	cannotStart := rollup.Weight(m.Reason) > rollup.Weight(v1alpha1.ReasonCrashLoopBackOff)
+	isIdle := m.Finding != nil && m.Finding.Pods.Running.Name == ""
+	isFinished := m.Subject() == nil || m.Subject().Finished()
+	switch {
+	case m.Status == v1alpha1.Unknown:
+		return hookWorking
+	case !m.Exists || m.Status == v1alpha1.Terminating:
+		return hookGone
+	case m.Key.Kind != "Job" && m.Key.Kind != "Pod":
+		return hookSucceeded // Helm waits for no other kind.
+	case isFinished && m.Status == v1alpha1.Current:
+		return hookSucceeded
+	case isFinished, m.Status == v1alpha1.Failed && m.Cause().Outlook != cause.Hopeless:
+		return hookFailed
+	case m.Status == v1alpha1.Failed, cannotStart && isIdle:
+		return hookStuck
+	default:
+		return hookWorking
+	}
+}
