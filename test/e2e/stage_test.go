@@ -73,13 +73,15 @@ func (s *stage) play(ctx context.Context, event watch.Event) error {
 	case *appsv1.Deployment:
 		if event.Type == watch.Deleted {
 			return errors.Join(s.deleteAll(ctx, &appsv1.ReplicaSet{}, obj), s.deleteAll(ctx, &corev1.Pod{}, obj))
-		} else if obj.Status.ObservedGeneration != obj.Generation {
+		}
+		if obj.Status.ObservedGeneration != obj.Generation {
 			return s.rollOut(ctx, obj)
 		}
 	case *batchv1.Job:
 		if event.Type == watch.Deleted {
 			return s.deleteAll(ctx, &corev1.Pod{}, obj)
-		} else if event.Type == watch.Added {
+		}
+		if event.Type == watch.Added {
 			return s.run(ctx, obj)
 		}
 	}

@@ -124,7 +124,8 @@ func (d *deployment) conclude(ctx context.Context, helmCode exit.Code) (callsFor
 // awaitVerdict waits for the release only if Helm has succeeded.
 func (d *deployment) awaitVerdict(ctx context.Context, helmCode exit.Code) (await.Ending, error) {
 	lasting := context.WithoutCancel(ctx)
-	if d.situation.isOurs() && (helmCode != exit.Passed || ctx.Err() != nil) {
+	_, interrupted := exit.Interrupted(ctx)
+	if d.situation.isOurs() && (helmCode != exit.Passed || interrupted) {
 		_ = d.readOnce(lasting, d.look) // The last judgement will do.
 	}
 	if !d.situation.isOurs() || helmCode != exit.Passed {

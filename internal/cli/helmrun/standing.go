@@ -63,7 +63,7 @@ func (c *claim) standingIn(records history) standing {
 	if c.seen == nil {
 		return standing{history: records}
 	}
-	ofRelease := history(slices.DeleteFunc(slices.Clone(records), func(r *inventory.Record) bool { return r.Source != c.seen.Source }))
+	ofRelease := slices.DeleteFunc(slices.Clone(records), func(r *inventory.Record) bool { return r.Source != c.seen.Source })
 	own := ofRelease.find(c.seen)
 	if own == nil {
 		return standing{history: ofRelease, own: c.seen, overtaken: true}
