@@ -88,6 +88,21 @@ func TestHelmPluginWaitsForAMemberThatAnEarlierDeployIsStillStarting(t *testing.
 	w.expectEnd(output, exit, 0, "helm/shop is ready")
 }
 
+func TestHelmPluginExcusesNoMemberThatHasRecovered(t *testing.T) {
+	w := newWorld(t)
+	stage, helm := w.stage(), w.helm(4)
+	w.succeed(helm + "install" + chart + " --set worker=slow,image=good1")
+	stage.awaitPod("worker", "slow")
+	output, exit := w.background(w.standIn(helm) + "upgrade" + chart + " --rg-stable-for 4m --set worker=slow,image=good2")
+	w.awaitOutput(output, "STATUS: deployed")
+	worker := w.awaitObject("apps/v1", "Deployment", "worker")
+	w.succeed("kubectl -n $NS delete pods -l app=worker")
+	w.setStatus(worker, localcluster.Available(worker.GetGeneration(), 1))
+	w.awaitOutput(output, "5/5 ready; it must stay so")
+	w.setStatus(worker, localcluster.DeadlineExceeded(worker.GetGeneration()))
+	w.expectEnd(output, exit, 1, "ProgressDeadlineExceeded")
+}
+
 func TestHelmPluginKeepsAReleaseWhoseAutoscalerHasNoMetrics(t *testing.T) {
 	w := newWorld(t)
 	w.stage()

@@ -122,6 +122,37 @@ func TestHelmPluginRollsBackAWorkloadThatIsDownAtItsTimeout(t *testing.T) {
 	w.expectHistory("superseded superseded deployed")
 }
 
+func TestHelmPluginLetsAJobEndBeforeItRollsBack(t *testing.T) {
+	t.Parallel()
+	// Helm 3 is satisfied with no Pod at all, if one may be unavailable.
+	for name, values := range map[string]string{"while Helm waits": "maxUnavailable=0", "after Helm": "maxUnavailable=1"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			stage, helm := w.stage(), w.helm(3)
+			w.succeed(helm + "install" + chart + " --set image=good")
+			output, exit := w.background(w.standIn(helm) + "upgrade" + chart + " --atomic --rg-fail-after=10s --set image=missing,job=true,jobImage=slow," + values)
+			w.awaitOutput(output, "letting Job/migrate end first")
+			stage.endJob(localcluster.JobComplete)
+			w.expectEnd(output, exit, 1, "Rollback was a success")
+		})
+	}
+}
+
+func TestHelmPluginLeavesAHookRunningAtASecondSignal(t *testing.T) {
+	w := newWorld(t)
+	stage, helm, pid := w.stage(), w.helm(4), filepath.Join(w.TempDir(), "pid")
+	w.succeed(helm + "install" + chart + " --set image=good")
+	output, exit := w.background("bash -c 'echo $$ >" + pid + " && exec " + w.standIn(helm) + "upgrade" + chart + " --rollback-on-failure --set image=good,hook=post-upgrade,jobImage=slow'")
+	stage.awaitPod("migrate", "slow")
+	interrupt := "kill -INT $(cat " + pid + ")"
+	w.succeed(interrupt)
+	w.awaitOutput(output, "for the hook Job/migrate to end")
+	w.succeed(interrupt)
+	w.expectEnd(output, exit, 4, "It has not been undone", "rollback shop 1")
+	w.expectHistory("deployed failed")
+	w.succeed("kubectl -n $NS get job migrate")
+}
+
 func TestHelmPluginIsInterruptedWithTheHelmThatStartedIt(t *testing.T) {
 	withEachHelm(t, func(w *world, helm string, _ int) {
 		w.stage()
@@ -152,6 +183,9 @@ func TestHelmPluginLeavesTheRestToHelm(t *testing.T) {
 		w.succeed(helm + "uninstall shop --keep-history")
 		w.expectExit(2, rg+"install --replace"+chart+" --timeout 1s", "revision 2")
 		w.expectExit(3, rg+"install"+chart+" --kube-context none", "nothing was deployed")
+
+		// It must not run itself, and so looks for helm on the PATH.
+		w.expectExit(3, "env HELM_BIN=helm-rg PATH=/none "+bin+"/kubectl-rg helm version", `"helm": executable file not found`)
 
 		// As helmfile's helmBinary, it gets Helm's global flags too.
 		out := filepath.Join(w.TempDir(), "out")

@@ -4,7 +4,6 @@ package command
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -37,8 +36,7 @@ func Main(args []string, streams genericiooptions.IOStreams) int {
 	klog.SetLogger(logr.Discard())
 	ctrllog.SetLogger(logr.Discard())
 	root := (&app{IOStreams: streams, kube: genericclioptions.NewConfigFlags(false)}).command()
-	if strings.TrimSuffix(filepath.Base(args[0]), ".exe") == "helm-rg" {
-		// Under this name, it can stand in for helm itself.
+	if isStandIn(args[0]) {
 		args = slices.Insert(slices.Clone(args), 1, "helm")
 	}
 	root.SetArgs(args[1:])

@@ -13,8 +13,8 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
 )
 
-// startUp is how long a member that shows no fault may be taken to be still starting from an earlier deploy.
-const startUp = time.Minute
+// maxStartUp is how long a member that shows no fault may be taken to be still starting from an earlier deploy.
+const maxStartUp = time.Minute
 
 // baseline is how the members were before our revision.
 type baseline struct {
@@ -42,7 +42,7 @@ func baselineOf(group *live.Group, records history, timeout time.Duration) basel
 		case showsFault(m):
 			b.unready[ref] = time.Time{}
 		default:
-			b.unready[ref] = m.Changed.Add(min(startUp, timeout))
+			b.unready[ref] = m.Changed.Add(min(maxStartUp, timeout))
 		}
 	}
 	return b

@@ -23,22 +23,27 @@ import (
 const minRemoval = time.Minute
 
 // cleanUp applies the hooks' delete policies and --cleanup-on-fail, which a cancelled Helm does not. Before an undo, it also
-// sees that no hook runs. It returns false if the user would not wait for that.
-func (d *deployment) cleanUp(ctx context.Context, undoing bool) bool {
+// sees that no hook runs. It is abandoned if the user will not wait for that.
+func (d *deployment) cleanUp(ctx context.Context, undoing bool) (abandoned bool) {
 	if !d.situation.helmFailed || d.judged == nil {
-		return true
-	}
-	if !d.awaitHooks(ctx, undoing) {
 		return false
+	}
+	if d.awaitHooks(ctx, undoing) {
+		return true
 	}
 	// Someone else's deploy may have made hooks of the same names by now.
 	if d.updateStanding(ctx) != nil || !d.situation.isOurs() {
-		return true
+		return false
 	}
 	remains := await.Remains{}
 	for _, h := range d.situation.hooks {
-		if h.state == hookGone || h.mustGo(undoing) && d.remove(ctx, h.Ref, helm.IsHook) {
+		if h.state == hookGone {
 			remains.Add(h.Ref)
+		}
+	}
+	for _, ref := range d.situation.hooksToDelete(undoing) {
+		if d.remove(ctx, ref, helm.IsHook) {
+			remains.Add(ref)
 		}
 	}
 	if d.line.isOn("cleanup-on-fail") && !d.claim.isInstall(d.situation.standing, d.line) {
@@ -48,21 +53,21 @@ func (d *deployment) cleanUp(ctx context.Context, undoing bool) bool {
 		d.removePods(ctx, remains)
 	}
 	d.awaitRemoval(ctx, remains)
-	return true
+	return false
 }
 
 // awaitHooks waits for as long as Helm would have, since deleting a migration half way is worse than what Helm does.
-// It returns false at a further signal.
-func (d *deployment) awaitHooks(ctx context.Context, undoing bool) bool {
+// A further signal abandons the wait.
+func (d *deployment) awaitHooks(ctx context.Context, undoing bool) (abandoned bool) {
 	mustEnd := func(h hook) bool { return h.mustEnd(undoing) }
 	at := slices.IndexFunc(d.situation.hooks, mustEnd)
 	if at < 0 {
-		return true
+		return false
 	}
 	working := d.situation.hooks[at]
 	left := time.Until(working.Started.Add(d.line.timeout()))
 	if left < time.Second {
-		return true
+		return false
 	}
 	ctx, stop := untilNextSignal(ctx)
 	defer stop()
@@ -71,7 +76,7 @@ func (d *deployment) awaitHooks(ctx context.Context, undoing bool) bool {
 	_, _, _ = d.wait(d.look, left).Until(ctx, func(await.State) bool {
 		return !d.situation.isOurs() || !slices.ContainsFunc(d.situation.hooks, mustEnd)
 	})
-	return ctx.Err() == nil
+	return ctx.Err() != nil
 }
 
 // removeCreated deletes the members that our revision has created.
@@ -149,8 +154,4 @@ func (d *deployment) delete(ctx context.Context, ref v1alpha1.ObjectRef, isMeant
 		Preconditions: metav1.NewUIDPreconditions(string(obj.UID)), PropagationPolicy: new(metav1.DeletePropagationBackground),
 	})
 	return err == nil, err
-}
-
-func (d *deployment) nameOf(ref v1alpha1.ObjectRef) string {
-	return text.Line(report.Name(ref, d.namespace), health.MaxMessage)
 }

@@ -26,6 +26,8 @@ type fault struct {
 	failed bool
 	// down is whether it is a workload that the revision has touched, and that has no ready Pod.
 	down bool
+	// working is whether it is a Job that the revision has brought, and that has a running container.
+	working bool
 }
 
 // hook is one that Helm has started for our revision.
@@ -48,13 +50,27 @@ const (
 	hookGone
 )
 
+func (h hook) isWorking() bool { return h.state == hookWorking }
+
 // callsForCancel reports whether Helm can only fail, or its success would be undone. Without a label, the revision may be
 // someone else's.
 func (s situation) callsForCancel(line commandLine) bool {
-	if !line.canMark() || !s.isOurs() || slices.ContainsFunc(s.hooks, func(h hook) bool { return h.state == hookWorking }) {
+	if _, isBusy := s.workUnderWay(line); isBusy || !line.canMark() || !s.isOurs() {
 		return false
 	}
 	return slices.ContainsFunc(s.faults, func(f fault) bool { return f.failed && (line.isAtomic() || s.helmWaitsFor(f.ref, line)) })
+}
+
+// workUnderWay returns a hook or a Job that an early end would cut short, and to which Helm would give its whole timeout.
+func (s situation) workUnderWay(line commandLine) (_ v1alpha1.ObjectRef, found bool) {
+	if at := slices.IndexFunc(s.hooks, hook.isWorking); at >= 0 {
+		return s.hooks[at].Ref, true
+	}
+	deletesNewObjects := line.isAtomic() || line.isOn("cleanup-on-fail")
+	if at := slices.IndexFunc(s.faults, func(f fault) bool { return f.working }); at >= 0 && deletesNewObjects {
+		return s.faults[at].ref, true
+	}
+	return v1alpha1.ObjectRef{}, false
 }
 
 func (s situation) helmWaitsFor(member v1alpha1.ObjectRef, line commandLine) bool {
@@ -92,7 +108,18 @@ func (s situation) callsForUndo(line commandLine, code exit.Code) bool {
 // mustEnd reports whether a hook that is working when Helm fails has to be waited for. An undo must not run beside it, and
 // a delete policy can be applied only once it is known how it has ended.
 func (h hook) mustEnd(undoing bool) bool {
-	return h.state == hookWorking && (undoing || !h.Replaced)
+	return h.isWorking() && (undoing || !h.Replaced)
+}
+
+// hooksToDelete spares the hooks that have succeeded while another is left working, since that may need their ServiceAccount or Secret.
+func (s situation) hooksToDelete(undoing bool) (refs []v1alpha1.ObjectRef) {
+	isOneLeftWorking := slices.ContainsFunc(s.hooks, func(h hook) bool { return h.isWorking() && !h.mustGo(undoing) })
+	for _, h := range s.hooks {
+		if h.mustGo(undoing) && !isOneLeftWorking {
+			refs = append(refs, h.Ref)
+		}
+	}
+	return refs
 }
 
 // mustGo reports whether a hook is deleted after Helm has failed. One that is still working has outlasted Helm's timeout.

@@ -24,26 +24,30 @@ func awaited(state hookState) []hook {
 
 func TestHelmIsCancelledOnlyIfItCannotEndWell(t *testing.T) {
 	webFailed := situation{standing: ours, faults: failed(web)}
+	jobRuns := situation{standing: ours, faults: append(failed(web), fault{ref: migrate, working: true})}
 	for name, test := range map[string]struct {
 		help, args string
 		situation  situation
 		want       bool
 	}{
-		"it waits for what has failed":      {helm4, "upgrade --wait", webFailed, true},
-		"it does not wait":                  {helm4, "upgrade --wait=hookOnly", webFailed, false},
-		"its success would be undone":       {helm4, "upgrade --atomic", situation{standing: ours, faults: failed(migrate)}, true},
-		"the member may heal":               {helm4, "upgrade --atomic", situation{standing: ours, faults: []fault{{ref: web, down: true}}}, false},
-		"it does not wait for a Job":        {helm3, "upgrade --wait", situation{standing: ours, faults: failed(migrate)}, false},
-		"unless it is told to":              {helm3, "upgrade --wait --wait-for-jobs", situation{standing: ours, faults: failed(migrate)}, true},
-		"Helm 3 ignores a custom resource":  {helm3, "upgrade --wait", situation{standing: ours, faults: failed(widget)}, false},
-		"and Helm 4 waits for one":          {helm4, "upgrade --wait", situation{standing: ours, faults: failed(widget)}, true},
-		"it always waits for a hook":        {helm3, "upgrade", situation{standing: ours, faults: failed(migrate), hooks: awaited(hookStuck)}, true},
-		"but not for a Deployment as hook":  {helm3, "upgrade --wait", situation{standing: ours, faults: failed(migrate), hooks: awaited(hookSucceeded)}, false},
-		"a migration is under way":          {helm4, "upgrade --atomic", situation{standing: ours, faults: failed(web), hooks: awaited(hookWorking)}, false},
-		"the failure is another revision's": {helm4, "upgrade --atomic", situation{faults: failed(web)}, false},
-		"ours has been overtaken":           {helm4, "upgrade --atomic", situation{standing: standing{own: ours.own, overtaken: true}, faults: failed(web)}, false},
-		"a rollback would stay pending":     {helm4, "rollback --wait", webFailed, false},
-		"the revision has no label":         {helm39, "upgrade --atomic", webFailed, false},
+		"it waits for what has failed":        {helm4, "upgrade --wait", webFailed, true},
+		"it does not wait":                    {helm4, "upgrade --wait=hookOnly", webFailed, false},
+		"its success would be undone":         {helm4, "upgrade --atomic", situation{standing: ours, faults: failed(migrate)}, true},
+		"the member may heal":                 {helm4, "upgrade --atomic", situation{standing: ours, faults: []fault{{ref: web, down: true}}}, false},
+		"it does not wait for a Job":          {helm3, "upgrade --wait", situation{standing: ours, faults: failed(migrate)}, false},
+		"unless it is told to":                {helm3, "upgrade --wait --wait-for-jobs", situation{standing: ours, faults: failed(migrate)}, true},
+		"Helm 3 ignores a custom resource":    {helm3, "upgrade --wait", situation{standing: ours, faults: failed(widget)}, false},
+		"and Helm 4 waits for one":            {helm4, "upgrade --wait", situation{standing: ours, faults: failed(widget)}, true},
+		"it always waits for a hook":          {helm3, "upgrade", situation{standing: ours, faults: failed(migrate), hooks: awaited(hookStuck)}, true},
+		"but not for a Deployment as hook":    {helm3, "upgrade --wait", situation{standing: ours, faults: failed(migrate), hooks: awaited(hookSucceeded)}, false},
+		"a migration is under way":            {helm4, "upgrade --atomic", situation{standing: ours, faults: failed(web), hooks: awaited(hookWorking)}, false},
+		"the undo would delete a running Job": {helm4, "upgrade --atomic", jobRuns, false},
+		"and so would the clean-up":           {helm4, "upgrade --wait --cleanup-on-fail", jobRuns, false},
+		"the Job would be left to run":        {helm4, "upgrade --wait", jobRuns, true},
+		"the failure is another revision's":   {helm4, "upgrade --atomic", situation{faults: failed(web)}, false},
+		"ours has been overtaken":             {helm4, "upgrade --atomic", situation{standing: standing{own: ours.own, overtaken: true}, faults: failed(web)}, false},
+		"a rollback would stay pending":       {helm4, "rollback --wait", webFailed, false},
+		"the revision has no label":           {helm39, "upgrade --atomic", webFailed, false},
 	} {
 		if got := test.situation.callsForCancel(mustParse(t, test.help, test.args)); got != test.want {
 			t.Errorf("%s: got %t", name, got)
@@ -106,5 +110,16 @@ func TestFateOfAHookAfterAFailure(t *testing.T) {
 				t.Errorf("state %d, undoing %t: got %s, want %s", test.state, undoing, got, want)
 			}
 		}
+	}
+}
+
+func TestHookThatIsLeftRunningKeepsWhatItNeeds(t *testing.T) {
+	account := v1alpha1.ObjectRef{Kind: "ServiceAccount", Name: "migrate"}
+	s := situation{hooks: []hook{
+		{HookRun: inventory.HookRun{Ref: account, Replaced: true, DeletedOnSuccess: true}, state: hookSucceeded},
+		{HookRun: inventory.HookRun{Ref: migrate, Replaced: true, DeletedOnSuccess: true}, state: hookWorking},
+	}}
+	if staying, beforeAnUndo := s.hooksToDelete(false), s.hooksToDelete(true); len(staying) != 0 || len(beforeAnUndo) != 2 {
+		t.Errorf("deleted %v, and before an undo %v", staying, beforeAnUndo)
 	}
 }

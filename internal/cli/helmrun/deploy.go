@@ -16,8 +16,8 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
-// ownEnd is how long Helm gets to end by itself, since it may have seen the failure too.
-const ownEnd = time.Second
+// cancelDelay is how long Helm gets to end by itself, since it may have seen the failure too.
+const cancelDelay = time.Second
 
 // deployment is one install, upgrade or rollback.
 type deployment struct {
@@ -40,6 +40,9 @@ func (s *session) deploy(ctx context.Context) result {
 	}
 	lasting := context.WithoutCancel(ctx)
 	if err := d.updateStanding(lasting); err != nil {
+		if code != exit.Passed && d.line.canMark() && d.line.isAtomic() {
+			code = exit.UndoFailed
+		}
 		return result{code: cmp.Or(code, exit.Unknown), err: fmt.Errorf("cannot tell how Helm has left the release, so nothing was undone: %w", err)}
 	}
 	d.situation.helmFailed = code != exit.Passed && d.situation.isOurs() && d.situation.own.Phase != "deployed"
@@ -60,7 +63,7 @@ func (d *deployment) prepare(ctx context.Context) (err error) {
 	case d.line.command == installCommand && d.release.Name == "":
 		return errors.New("give the release a name, or use Helm 3.13 or later")
 	}
-	if d.claim.before, err = d.readHistory(ctx); err != nil {
+	if d.claim.before, err = d.readHistory(ctx, await.RetryTimeout); err != nil {
 		return err
 	}
 	_ = d.readOnce(ctx, d.look) // A member that cannot be read must not hold up its fix.
@@ -81,7 +84,7 @@ func (d *deployment) runHelm(ctx context.Context) (exit.Code, error) {
 	if d.accompany(ctx, process, d.look, func() bool { return d.situation.callsForCancel(d.line) }) {
 		select {
 		case <-process.exited:
-		case <-time.After(ownEnd):
+		case <-time.After(cancelDelay):
 			fmt.Fprintln(d.ErrOut, "The release cannot become ready, so there is no need to wait for Helm's timeout.")
 			process.cancel()
 		}
@@ -150,7 +153,7 @@ func (d *deployment) explainStanding(ctx context.Context, helmCode exit.Code) {
 	case now.overtaken && (d.line.canMark() || helmCode == exit.Passed):
 		d.result.code, d.result.err = exit.Unknown, overtaken(now)
 	case d.result.code != exit.Passed && d.release.Name != "":
-		if records, err := d.readHistory(ctx); err == nil && strings.HasPrefix(records.newest().Phase, "pending-") {
+		if records, err := d.readHistory(ctx, await.RetryTimeout); err == nil && strings.HasPrefix(records.newest().Phase, "pending-") {
 			d.notePending(records)
 		}
 	}

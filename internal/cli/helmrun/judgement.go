@@ -10,6 +10,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/await"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
 )
 
@@ -35,6 +36,8 @@ func (w *watch) judge(s *live.Snapshot, group *live.Group) *judgement {
 		isInherited := wasUnready && !touched
 		switch {
 		case m.Ignored || m.IsSource:
+		case m.Status == v1alpha1.Current:
+			delete(w.baseline.unready, ref) // Whatever goes wrong with it from now on is new.
 		case isInherited && s.Now.Before(startingUntil) && !showsFault(m):
 			s.RecheckAt(startingUntil)
 		case isInherited:
@@ -42,9 +45,8 @@ func (w *watch) judge(s *live.Snapshot, group *live.Group) *judgement {
 			if excusesOlder && m.Finding != nil {
 				j.state.Restarts -= m.Finding.Pods.Restarts
 			}
-		case m.Status != v1alpha1.Current:
-			isDown := m.Subject() != nil && m.Subject().Down
-			j.faults = append(j.faults, fault{ref: ref, failed: m.Status == v1alpha1.Failed, down: touched && isDown})
+		default:
+			j.faults = append(j.faults, faultOf(ref, m, touched))
 		}
 	}
 	for i := range j.report.Members {
@@ -61,7 +63,16 @@ func (w *watch) judge(s *live.Snapshot, group *live.Group) *judgement {
 	return j
 }
 
-// ending puts the whole release into the ending of a wait for the members that count.
+func faultOf(ref v1alpha1.ObjectRef, m *member.Member, touched bool) fault {
+	f := fault{ref: ref, failed: m.Status == v1alpha1.Failed}
+	if touched && m.Subject() != nil {
+		f.down = m.Subject().Down
+		f.working = m.Subject().IsJob() && !f.failed && m.Finding != nil && m.Finding.Pods.Running.Name != ""
+	}
+	return f
+}
+
+// ending completes the ending of a wait, which has seen only the members that count. It shows the whole release, and applies --rg-strict.
 func (j *judgement) ending(ctx context.Context, end await.Ending, strict bool) await.Ending {
 	end.Reports = []report.Report{j.report}
 	_, interrupted := exit.Interrupted(ctx)

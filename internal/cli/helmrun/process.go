@@ -35,12 +35,12 @@ func (h *Helm) help(ctx context.Context, command string) (string, error) {
 func (h *Helm) passThrough(ctx context.Context, args []string) (exit.Code, error) {
 	cmd := exec.Command(h.Path, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = h.In, h.Out, h.ErrOut
-	helm, err := start(cmd)
+	running, err := start(cmd)
 	if err != nil {
 		return exit.Unknown, err
 	}
-	defer context.AfterFunc(ctx, helm.cancel)()
-	return helm.code(), nil
+	defer context.AfterFunc(ctx, running.cancel)()
+	return running.code(), nil
 }
 
 // startChange starts a command that changes a release, so that it survives the loss of its terminal or its pipe.
@@ -60,6 +60,7 @@ func (h *Helm) startShielded(args []string, out io.Writer) (*process, error) {
 }
 
 func start(cmd *exec.Cmd) (*process, error) {
+	cmd.WaitDelay = stepTimeout // A credential helper may leave a daemon that holds Helm's output open.
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("running helm: %w", err)
 	}

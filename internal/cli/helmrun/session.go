@@ -18,7 +18,9 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/await"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/helm"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
 )
 
@@ -61,7 +63,7 @@ func (h *Helm) open(ctx context.Context, line commandLine, options options) (*se
 	}
 	s.logs = report.NewLogs(options.tail, s.cluster.LogReader(ctx))
 	s.logs.Follow, s.logs.Echo = s.cluster.LogFollower(ctx), s.progress.echo
-	config.QPS, config.Timeout = -1, patience
+	config.QPS, config.Timeout = -1, stepTimeout
 	s.deleter, err = metadata.NewForConfig(config)
 	return s, err
 }
@@ -84,8 +86,8 @@ func kubeFlags(line commandLine) *genericclioptions.ConfigFlags {
 	return flags
 }
 
-// patience bounds a step that no signal can end.
-const patience = 30 * time.Second
+// stepTimeout bounds a step that no signal can end.
+const stepTimeout = 30 * time.Second
 
 func (s *session) wait(goal await.Goal, timeout time.Duration) await.Wait {
 	return await.Wait{
@@ -96,11 +98,16 @@ func (s *session) wait(goal await.Goal, timeout time.Duration) await.Wait {
 
 // readOnce evaluates a goal on one complete snapshot.
 func (s *session) readOnce(ctx context.Context, goal await.Goal) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	return s.readWithin(ctx, await.RetryTimeout, goal)
+}
+
+// readWithin is readOnce, with a time for which a failing request is tried again.
+func (s *session) readWithin(ctx context.Context, retryFor time.Duration, goal await.Goal) error {
+	ctx, cancel := context.WithTimeout(ctx, retryFor+stepTimeout)
 	defer cancel()
 	s.progress.muted = true
 	defer func() { s.progress.muted = false }()
-	_, isRead, err := s.wait(goal, 0).Until(ctx, func(await.State) bool { return true })
+	_, isRead, err := s.wait(goal, retryFor).Until(ctx, func(await.State) bool { return true })
 	if isRead {
 		return nil
 	}
@@ -108,8 +115,8 @@ func (s *session) readOnce(ctx context.Context, goal await.Goal) error {
 }
 
 // accompany evaluates a goal for as long as Helm runs. It returns true if enough has ended it earlier.
-func (s *session) accompany(ctx context.Context, helm *process, goal await.Goal, enough func() bool) bool {
-	ctx, cancel := helm.whileRunning(ctx)
+func (s *session) accompany(ctx context.Context, running *process, goal await.Goal, enough func() bool) bool {
+	ctx, cancel := running.whileRunning(ctx)
 	defer cancel()
 	// Whatever cannot be read now is read again once Helm has ended.
 	_, isEnough, _ := s.wait(goal, math.MaxInt64).Until(ctx, func(await.State) bool { return enough() })
@@ -122,9 +129,18 @@ func (s *session) builder(now time.Time) *report.Builder {
 	return &report.Builder{Context: s.kubeContext, Now: now, Stored: func(types.NamespacedName) *v1alpha1.ResourceGroup { return nil }}
 }
 
-// helmCommand formats a command for the user to run.
+// helmCommand formats a command for the user to run, which must not reach another cluster.
 func (s *session) helmCommand(args ...string) string {
+	for _, flag := range []string{"kubeconfig", "kube-apiserver"} {
+		if value := s.line.value(flag); value != "" {
+			args = append(args, "--"+flag+"="+value)
+		}
+	}
 	return s.builder(time.Time{}).Helm(s.namespace, args...)
+}
+
+func (s *session) nameOf(ref v1alpha1.ObjectRef) string {
+	return text.Line(report.Name(ref, s.namespace), health.MaxMessage)
 }
 
 // show prints how a step has ended, with the logs and the details that explain it.

@@ -22,7 +22,7 @@ func (d *deployment) undo(ctx context.Context) {
 	// The flags may hold a token.
 	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
 	command := d.helmCommand(words...)
-	if !d.cleanUp(ctx, true) {
+	if abandoned := d.cleanUp(ctx, true); abandoned {
 		d.note("It has not been undone. Once its hook has ended, run: " + command)
 		d.result.code = exit.UndoFailed
 		return

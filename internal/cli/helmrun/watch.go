@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -44,9 +45,9 @@ func historyOf(s *live.Snapshot, release v1alpha1.ObjectRef) (history, error) {
 }
 
 // readHistory reads only the revisions, so that no member that cannot be read keeps a failure from being undone.
-func (w *watch) readHistory(ctx context.Context) (records history, _ error) {
+func (w *watch) readHistory(ctx context.Context, retryFor time.Duration) (records history, _ error) {
 	w.cluster.Refresh()
-	err := w.readOnce(ctx, func(s *live.Snapshot) (_ await.State, err error) {
+	err := w.readWithin(ctx, retryFor, func(s *live.Snapshot) (_ await.State, err error) {
 		records, err = historyOf(s, w.release)
 		return await.State{}, err
 	})
@@ -55,7 +56,7 @@ func (w *watch) readHistory(ctx context.Context) (records history, _ error) {
 
 // updateStanding finds where our revision stands at this moment.
 func (w *watch) updateStanding(ctx context.Context) error {
-	records, err := w.readHistory(ctx)
+	records, err := w.readHistory(ctx, stepTimeout)
 	if err == nil {
 		w.stand(records)
 	}
@@ -95,6 +96,9 @@ func (w *watch) look(s *live.Snapshot) (await.State, error) {
 	w.catalog, _ = s.Catalog() // The snapshot is complete.
 	w.logs.Capture([]report.Report{judged.report})
 	w.showProgress(s)
+	// A failure stands back while its undo would delete a running Job.
+	_, isBusy := w.situation.workUnderWay(w.line)
+	judged.state.Provisional = isBusy && w.line.isAtomic()
 	return judged.state, nil
 }
 
@@ -108,7 +112,11 @@ func (w *watch) showProgress(s *live.Snapshot) {
 			w.progress.hurryFor(s, blocker)
 		}
 		cause := rollup.Cause(v1alpha1.Condition{Reason: blocker.Reason, Message: blocker.Message})
-		w.progress.say(s, summary+"; "+text.Join(": ", report.Name(blocker.ObjectRef, release.Namespace), cause))
+		line := summary + "; " + text.Join(": ", report.Name(blocker.ObjectRef, release.Namespace), cause)
+		if work, isBusy := w.situation.workUnderWay(w.line); isBusy && blocker.Status == v1alpha1.Failed {
+			line += "; letting " + w.nameOf(work) + " end first"
+		}
+		w.progress.say(s, line)
 	case w.judged.state.Done() && w.options.stableFor > 0:
 		w.progress.say(s, fmt.Sprintf("%s; it must stay so for %s", summary, w.options.stableFor))
 	}

@@ -21,8 +21,10 @@ type Hook struct {
 type HookRun struct {
 	Ref     v1alpha1.ObjectRef
 	Started time.Time
-	// Replaced is whether the next run deletes it first. If nothing deletes it, that run fails.
-	DeletedOnSuccess, DeletedOnFailure, Replaced bool
+	// DeletedOnSuccess and DeletedOnFailure are the policies hook-succeeded and hook-failed.
+	DeletedOnSuccess, DeletedOnFailure bool
+	// Replaced is the policy before-hook-creation. Without it, a hook that is left behind fails the next deploy.
+	Replaced bool
 }
 
 // AddHook adds a hook as a member.
