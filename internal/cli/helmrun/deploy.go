@@ -106,9 +106,16 @@ func (d *deployment) startHelm() (*process, error) {
 // conclude reaches the verdict on our revision once Helm has ended, and prints it.
 func (d *deployment) conclude(ctx context.Context, helmCode exit.Code) (callsForUndo bool) {
 	lasting := context.WithoutCancel(ctx)
-	end, err := d.awaitVerdict(ctx, helmCode)
-	if err != nil {
-		d.result.code, d.result.err = exit.Unknown, err
+	_, interrupted := exit.Interrupted(ctx)
+	if d.situation.isOurs() && (helmCode != exit.Passed || interrupted) {
+		_ = d.readOnce(lasting, d.look) // The last judgement will do.
+	}
+	end := await.Ending{Heading: "Failed:", Code: helmCode}
+	if d.situation.isOurs() && helmCode == exit.Passed {
+		end, d.result.err = d.awaitVerdict(ctx)
+	}
+	if d.result.err != nil {
+		d.result.code = exit.Unknown
 		return false
 	}
 	callsForUndo = d.situation.callsForUndo(d.line, end.Code)
@@ -124,16 +131,8 @@ func (d *deployment) conclude(ctx context.Context, helmCode exit.Code) (callsFor
 	return callsForUndo
 }
 
-// awaitVerdict waits for the release only if Helm has succeeded.
-func (d *deployment) awaitVerdict(ctx context.Context, helmCode exit.Code) (await.Ending, error) {
-	lasting := context.WithoutCancel(ctx)
-	_, interrupted := exit.Interrupted(ctx)
-	if d.situation.isOurs() && (helmCode != exit.Passed || interrupted) {
-		_ = d.readOnce(lasting, d.look) // The last judgement will do.
-	}
-	if !d.situation.isOurs() || helmCode != exit.Passed {
-		return await.Ending{Heading: "Failed:", Code: helmCode}, nil
-	}
+// awaitVerdict waits for a release with which Helm is satisfied.
+func (d *deployment) awaitVerdict(ctx context.Context) (await.Ending, error) {
 	wait := d.wait(d.look, d.line.timeout())
 	wait.StableFor = d.options.stableFor
 	end, err := wait.Run(ctx)
@@ -141,7 +140,7 @@ func (d *deployment) awaitVerdict(ctx context.Context, helmCode exit.Code) (awai
 		return end, err
 	}
 	// The watches on the members may have shown another deploy's work before that on the revisions has.
-	return end, d.updateStanding(lasting)
+	return end, d.updateStanding(context.WithoutCancel(ctx))
 }
 
 // explainStanding says so if there is no revision of ours to judge, or if the release is left pending.
