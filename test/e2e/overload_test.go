@@ -73,7 +73,10 @@ func TestCausesInManyNamespacesNeedFewWatches(t *testing.T) {
 }
 
 func TestOverloadIsLoggedOnceAndFalseReadiesAreEndedFirst(t *testing.T) {
-	w := newWorld(t)
+	t.Parallel()
+	// Another test's HealthRule would have its status written, and so use up a write that is counted here.
+	w := ownCluster(t, localcluster.Options{})
+	w.install("config/default")
 	op := w.operator("--concurrency=1")
 	const each = 20
 	for i := range each {
