@@ -9,13 +9,11 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/helm"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
@@ -93,7 +91,7 @@ func judge(s *live.Snapshot, objects []Object, after string) (j judgement) {
 	for _, ref := range objects {
 		title, isRelease := report.Name(ref, ref.Namespace), ref == HelmRelease(ref.Namespace, ref.Name)
 		if isRelease {
-			title = "helm/" + text.Line(ref.Name, health.MaxReason)
+			title = report.ReleaseTitle(ref)
 		}
 		switch source, err := s.Source(ref); {
 		case source != nil && after != "" && source.Revision == after:
@@ -119,9 +117,9 @@ func (j *judgement) addGroup(s *live.Snapshot, ref Object, title string, inv *in
 	if err != nil {
 		return // The snapshot is not complete, and will be taken again.
 	}
-	r := (&report.Builder{Now: s.Now, Stored: func(types.NamespacedName) *v1alpha1.ResourceGroup { return nil }}).Build(group, title)
+	r := (&report.Builder{Now: s.Now}).Build(group, title)
 	// Only the operator could vouch for what may not be read, and nothing here shows that it is running.
-	vouched := slices.ContainsFunc(slices.Collect(group.All()), func(g *live.Group) bool { return len(g.FromOperator) > 0 })
+	vouched := group.ReliesOnOperator()
 	status := statusOf(r)
 	if status == InProgress && group.HasUnreadableMember() || status == Ready && vouched {
 		status = Unknown

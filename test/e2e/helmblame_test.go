@@ -75,30 +75,32 @@ func TestHelmPluginJudgesOnlyWhatTheRevisionHasTouched(t *testing.T) {
 	w.expectExit(1, upgrade+"good3,workerSetting=new", "ImagePullBackOff", "Rollback was a success")
 }
 
-func TestHelmPluginWaitsForAMemberThatAnEarlierDeployIsStillStarting(t *testing.T) {
-	w := newWorld(t)
+// upgradeBesideStartingWorker starts an upgrade that does not touch a worker which is not ready yet. Once the output has a line,
+// it makes that worker ready.
+func (w *world) upgradeBesideStartingWorker(flag, line string) (output func() string, exit func() int) {
+	w.Helper()
 	stage, helm := w.stage(), w.helm(4)
 	w.succeed(helm + "install" + chart + " --set worker=slow,image=good1")
 	stage.awaitPod("worker", "slow")
-	output, exit := w.background(w.standIn(helm) + "upgrade" + chart + " --rg-strict --set worker=slow,image=good2")
-	w.awaitOutput(output, "4/5 ready; Deployment/worker")
+	output, exit = w.background(w.standIn(helm) + "upgrade" + chart + " " + flag + " --set worker=slow,image=good2")
+	w.awaitOutput(output, line)
 	worker := w.awaitObject("apps/v1", "Deployment", "worker")
 	w.succeed("kubectl -n $NS delete pods -l app=worker")
 	w.setStatus(worker, localcluster.Available(worker.GetGeneration(), 1))
+	return output, exit
+}
+
+func TestHelmPluginWaitsForAMemberThatAnEarlierDeployIsStillStarting(t *testing.T) {
+	w := newWorld(t)
+	output, exit := w.upgradeBesideStartingWorker("--rg-strict", "4/5 ready; Deployment/worker")
 	w.expectEnd(output, exit, 0, "helm/shop is ready")
 }
 
 func TestHelmPluginExcusesNoMemberThatHasRecovered(t *testing.T) {
 	w := newWorld(t)
-	stage, helm := w.stage(), w.helm(4)
-	w.succeed(helm + "install" + chart + " --set worker=slow,image=good1")
-	stage.awaitPod("worker", "slow")
-	output, exit := w.background(w.standIn(helm) + "upgrade" + chart + " --rg-stable-for 4m --set worker=slow,image=good2")
-	w.awaitOutput(output, "STATUS: deployed")
-	worker := w.awaitObject("apps/v1", "Deployment", "worker")
-	w.succeed("kubectl -n $NS delete pods -l app=worker")
-	w.setStatus(worker, localcluster.Available(worker.GetGeneration(), 1))
+	output, exit := w.upgradeBesideStartingWorker("--rg-stable-for 4m", "STATUS: deployed")
 	w.awaitOutput(output, "5/5 ready; it must stay so")
+	worker := w.awaitObject("apps/v1", "Deployment", "worker")
 	w.setStatus(worker, localcluster.DeadlineExceeded(worker.GetGeneration()))
 	w.expectEnd(output, exit, 1, "ProgressDeadlineExceeded")
 }

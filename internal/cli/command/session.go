@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/types"
@@ -52,12 +51,9 @@ func (a *app) newSession(cmd *cobra.Command) *session {
 	cmd.Flags().Func("min-uptime", "`duration` that a container with no readiness probe must run (default 5s, or the operator's)",
 		checked(&s.options.MinUptime, new(health.Timing).SetMinUptime))
 	cmd.Flags().Func("tail", "`lines` to show of the log of a container at fault, or 0 for none (default 10, or 0 with -o markdown)", func(value string) error {
-		tail, err := strconv.ParseInt(value, 10, 64)
-		if err != nil || tail < 0 || tail > report.MaxTail {
-			return fmt.Errorf("use a number from 0 to %d", report.MaxTail)
-		}
+		tail, err := report.ParseTail(value)
 		s.tail = &tail
-		return nil
+		return err
 	})
 	return s
 }

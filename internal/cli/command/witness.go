@@ -23,13 +23,12 @@ type operatorWitness struct {
 
 // doubts reports whether a group would pass only on the word of an operator that has given no sign of life. It then changes the report.
 func (w *operatorWitness) doubts(s *live.Snapshot, top *live.Group, r *report.Report) bool {
-	relies := false
+	relies := top.ReliesOnOperator()
 	for group := range top.All() {
 		if group.Stored != nil {
 			w.first[group.Ref] = cmp.Or(w.first[group.Ref], &group.Stored.Status)
 			w.alive = w.alive || rollup.Diff(w.first[group.Ref], &group.Stored.Status) != rollup.Unchanged && !group.Stored.Status.ApplyPending()
 		}
-		relies = relies || len(group.FromOperator) > 0
 	}
 	if w.alive = w.alive || relies && s.OperatorRenewed(w.namespace); w.alive || !relies || !r.Done {
 		return false

@@ -114,7 +114,7 @@ func (d *deployment) awaitRemoval(ctx context.Context, remains await.Remains) {
 		if err != nil || !s.Complete() {
 			return await.State{}, err
 		}
-		left = d.builder(s.Now).BuildDeletion(group, d.release, titleOf(d.release))
+		left = d.builder(s.Now).BuildDeletion(group, d.release, report.ReleaseTitle(d.release))
 		d.progress.say(s, "hooks: "+left.Message)
 		return await.State{Reports: []report.Report{left}, Undecidable: len(group.Forbidden) > 0}, nil
 	}

@@ -2,7 +2,6 @@ package helmrun
 
 import (
 	"context"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -25,7 +24,7 @@ type judgement struct {
 
 // judge tells what our revision has broken from what was broken before.
 func (w *watch) judge(s *live.Snapshot, group *live.Group) *judgement {
-	j := &judgement{group: group, report: w.builder(s.Now).Build(group, titleOf(w.release)), state: await.State{Restarts: group.Restarts()}}
+	j := &judgement{group: group, report: w.builder(s.Now).Build(group, report.ReleaseTitle(w.release)), state: await.State{Restarts: group.Restarts()}}
 	// A revision that touches nothing is a second try, and must not pass just because the first has done the damage.
 	excusesOlder := w.changes != nil && len(w.changes.Rewritten) > 0
 	older := sets.New[v1alpha1.ObjectRef]()
@@ -56,10 +55,10 @@ func (w *watch) judge(s *live.Snapshot, group *live.Group) *judgement {
 			j.state.Reports = append(j.state.Reports, *m)
 		}
 	}
-	j.state.Unreadable, j.state.Undecidable = group.HasUnreadableMember(), group.HasUnreadableMember()
+	j.state.Unreadable = group.HasUnreadableMember()
+	j.state.Undecidable = j.state.Unreadable
 	// Only the operator could vouch for what may not be read, and nothing here shows that it is running.
-	isVouchedFor := slices.ContainsFunc(slices.Collect(group.All()), func(g *live.Group) bool { return len(g.FromOperator) > 0 })
-	j.state.Unusable = isVouchedFor && j.state.Done()
+	j.state.Unusable = group.ReliesOnOperator() && j.state.Done()
 	return j
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -42,12 +41,9 @@ func (o *options) flags() *pflag.FlagSet {
 		return new(health.Timing).SetMinUptime(value)
 	})
 	flags.Func("rg-tail", "`lines` to show of the log of a container at fault, or 0 to show no log at all (default 10)", func(value string) (err error) {
-		o.tail, err = strconv.ParseInt(value, 10, 64)
+		o.tail, err = report.ParseTail(value)
 		o.tailGiven = true
-		if err != nil || o.tail < 0 || o.tail > report.MaxTail {
-			return fmt.Errorf("use a number from 0 to %d", report.MaxTail)
-		}
-		return nil
+		return err
 	})
 	flags.DurationVar(&o.stableFor, "rg-stable-for", 0, "pass only once all has been ready for this long, with no container restart")
 	flags.BoolVar(&o.strict, "rg-strict", false, "exit 1 on a warning, or on a fault that is older than the revision")

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/metadata"
 
@@ -126,7 +125,7 @@ func (s *session) accompany(ctx context.Context, running *process, goal await.Go
 func never() bool { return false }
 
 func (s *session) builder(now time.Time) *report.Builder {
-	return &report.Builder{Context: s.kubeContext, Now: now, Stored: func(types.NamespacedName) *v1alpha1.ResourceGroup { return nil }}
+	return &report.Builder{Context: s.kubeContext, Now: now}
 }
 
 // helmCommand formats a command for the user to run, which must not reach another cluster.
@@ -148,7 +147,7 @@ func (s *session) show(ctx context.Context, end await.Ending) section {
 	s.logs.Drain()
 	s.logs.Add(end.Reports)
 	report.AddDetails(ctx, end.Reports, s.cluster)
-	isReady := !slices.ContainsFunc(end.Reports, func(r report.Report) bool { return !r.Done })
+	isReady := await.State{Reports: end.Reports}.Done()
 	shown := section{end.Reports, render.Options{Heading: end.Heading, Passed: isReady && end.Code == 0, Now: s.cluster.Now()}}
 	drawn, _ := render.Reports("", render.ScreenOf(s.ErrOut), shown.reports, shown.options) // Plain text has no error.
 	fmt.Fprint(s.ErrOut, drawn)

@@ -96,7 +96,7 @@ func (r *removal) look(s *live.Snapshot) (state await.State, _ error) {
 			return state, err
 		}
 		builder := r.builder(s.Now)
-		gone := builder.BuildDeletion(left, release, titleOf(release))
+		gone := builder.BuildDeletion(left, release, report.ReleaseTitle(release))
 		gone.Notes = notes
 		// Only a hook's failure is read from the release itself.
 		if group, _ := judgeIfInstalled(s, release); group != nil {

@@ -122,10 +122,6 @@ func (w *watch) showProgress(s *live.Snapshot) {
 	}
 }
 
-func titleOf(release v1alpha1.ObjectRef) string {
-	return "helm/" + text.Line(release.Name, health.MaxReason)
-}
-
 // judgeRelease judges the newest revision.
 func (w *watch) judgeRelease(s *live.Snapshot) (*live.Group, error) {
 	source, err := s.Source(w.release)

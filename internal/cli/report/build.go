@@ -26,7 +26,7 @@ const recentRestart = time.Hour
 
 // Builder turns groups into reports.
 type Builder struct {
-	// Stored returns a subgroup that has not been judged live, or nil if it cannot be shown.
+	// Stored, if set, returns a subgroup that has not been judged live, or nil if it cannot be shown.
 	Stored func(types.NamespacedName) *v1alpha1.ResourceGroup
 	// All expands healthy subgroups too.
 	All bool
@@ -137,7 +137,7 @@ func (b *Builder) ofEntry(group *live.Group, entry v1alpha1.ResourceStatus) Repo
 
 func (b *Builder) storedChild(group *live.Group, entry v1alpha1.ResourceStatus) *live.Group {
 	// A group on a cycle, or one that the user may not read, has not been judged either.
-	if group.Members != nil || !kinds.IsGroup(entry.ObjectRef) {
+	if b.Stored == nil || group.Members != nil || !kinds.IsGroup(entry.ObjectRef) {
 		return nil
 	}
 	if stored := b.Stored(types.NamespacedName{Namespace: cmp.Or(entry.Namespace, group.Namespace), Name: entry.Name}); stored != nil {

@@ -95,7 +95,7 @@ func (l *Logs) readOnce(r Report) []string {
 }
 
 func (l *Logs) follow(r Report) (last []string) {
-	l.Follow(r.locationNamespace, r.run.pod, r.run.container, MaxTail, func(line string) {
+	l.Follow(r.locationNamespace, r.run.pod, r.run.container, maxTail, func(line string) {
 		last = append(last, line)
 		last = last[max(len(last)-int(l.tail), 0):]
 		if l.Echo != nil {

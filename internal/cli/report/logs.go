@@ -1,7 +1,9 @@
 package report
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,11 +17,20 @@ import (
 const (
 	// maxLogs bounds the logs that one command reads.
 	maxLogs = 10
-	// MaxTail bounds the lines that are shown of each.
-	MaxTail = 1000
+	// maxTail bounds the lines that are shown of each.
+	maxTail = 1000
 	// DefaultTail applies to all formats but Markdown, which people post where anyone can read it.
 	DefaultTail = 10
 )
+
+// ParseTail reads how many lines of a log are to be shown.
+func ParseTail(value string) (int64, error) {
+	tail, err := strconv.ParseInt(value, 10, 64)
+	if err != nil || tail < 0 || tail > maxTail {
+		return 0, fmt.Errorf("use a number from 0 to %d", maxTail)
+	}
+	return tail, nil
+}
 
 // Log is the last lines of a container's log.
 type Log struct {

@@ -97,6 +97,11 @@ func (r Report) NeedsAttention() bool { return !r.Done || r.Warning != nil }
 // Title is its name at the top of a tree.
 func (r Report) Title() string { return text.Join(": ", r.Context, cmp.Or(r.Target, r.Name)) }
 
+// ReleaseTitle names a Helm release as a command line does.
+func ReleaseTitle(release v1alpha1.ObjectRef) string {
+	return "helm/" + text.Line(release.Name, health.MaxReason)
+}
+
 // Unread returns the report to show when nothing could be read.
 func Unread(err error) Report { return Report{Status: v1alpha1.Unknown, Message: line(err.Error())} }
 

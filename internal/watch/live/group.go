@@ -73,6 +73,11 @@ func (g *Group) Restarts() (restarts int) {
 	return restarts
 }
 
+// ReliesOnOperator reports whether the stored status was used for a member of a group, or of a group below it.
+func (g *Group) ReliesOnOperator() bool {
+	return slices.ContainsFunc(slices.Collect(g.All()), func(group *Group) bool { return len(group.FromOperator) > 0 })
+}
+
 // HasUnreadableMember reports whether a group has a member that is not ignored and cannot be judged.
 func (g *Group) HasUnreadableMember() bool { return g.hasUnreadableMember(sets.New[*Group]()) }
 

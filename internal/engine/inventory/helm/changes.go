@@ -38,9 +38,11 @@ func (r *revision) Changes(history inventory.History, reader inventory.Reader) (
 		return nil, err
 	}
 	// A failed revision in between may have been applied too.
-	recent, err := r.changesSince(history, reader, 1)
-	if err != nil {
-		return nil, err
+	recent := changes
+	if lastGood > 1 {
+		if recent, err = r.changesSince(history, reader, 1); err != nil {
+			return nil, err
+		}
 	}
 	changes.Began = history.Records[0].Created
 	changes.Rewritten = sets.New(slices.Concat(changes.Changed, changes.Added, changes.Removed, recent.Changed, recent.Added, recent.Removed)...)
