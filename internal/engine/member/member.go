@@ -48,6 +48,14 @@ type Removal struct {
 	Consent Consent
 }
 
+// RemovalOf describes a Job that was deleted at a time.
+func RemovalOf(job State, at time.Time) *Removal {
+	if !health.Expired(job.Expires, at) {
+		return &Removal{Consent: job.Consent}
+	}
+	return &Removal{Last: job.Verdict, Consent: job.Consent}
+}
+
 // Unshared are the parts of a state that usually differ between objects, and so cannot be shared.
 type Unshared struct {
 	// Facts is nil for an object that has no causes and no warnings to look for.

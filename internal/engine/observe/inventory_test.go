@@ -2,6 +2,7 @@ package observe
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	gocmp "github.com/google/go-cmp/cmp"
@@ -83,5 +84,14 @@ func TestRetryOfAPlainMemberIsNoRecovery(t *testing.T) {
 		if got := group.Status.ResourceStatuses[0].Status; got != step.want {
 			t.Errorf("step %d: %s", i, got)
 		}
+	}
+}
+
+func TestHiddenHookSaysHowToSeeItsFailure(t *testing.T) {
+	group, inv := withSource("Job/migrate@other")
+	inv.AddHook(group.Spec.Resources[0], inventory.Hook{Failed: true})
+	m := Group(group, newCluster(), Settings{Inventory: inv, Tenancy: tenancy.Policy{RequireConsent: true}}, noon).Members[0]
+	if m.Status != v1alpha1.NotFound || !strings.Contains(m.Message, "the hook has failed; to see how it ended, annotate the namespace other") {
+		t.Errorf("got %+v", m.Verdict)
 	}
 }

@@ -19,42 +19,31 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/tenancy"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
-// cluster is a Reader whose contents a test sets. It notes what is asked of it.
+// cluster is a Reader with members and nothing else. It notes what is asked of it. Verdicts are tested in test/scenario.
 type cluster struct {
-	members     map[string]member.State
-	links       map[string][]string
-	related     map[string]*cause.Index
-	lastRelated map[string]*cause.RelatedObject
-	lookups     map[string]cause.LookupState
-	asked       sets.Set[string]
+	members map[string]member.State
+	links   map[string][]string
+	asked   sets.Set[string]
 }
 
 func newCluster() *cluster {
-	return &cluster{
-		members: map[string]member.State{}, links: map[string][]string{}, lastRelated: map[string]*cause.RelatedObject{},
-		related: map[string]*cause.Index{}, lookups: map[string]cause.LookupState{}, asked: sets.New[string](),
-	}
+	return &cluster{members: map[string]member.State{}, links: map[string][]string{}, asked: sets.New[string]()}
 }
 
 func apiGroupOf(kind string) string {
-	return map[string]string{
-		"Deployment": "apps", "StatefulSet": "apps", "DaemonSet": "apps", "ReplicaSet": "apps", "Job": "batch", "CronJob": "batch",
-		"ResourceGroup": "kpt.dev", "Widget": "x.test", "Backup": "x.test", "PodDisruptionBudget": "policy", "Gadget": "x.test", "Ingress": "networking.k8s.io", "HTTPRoute": "gateway.networking.k8s.io",
-		"HorizontalPodAutoscaler": "autoscaling", "CustomResourceDefinition": "apiextensions.k8s.io", "StorageClass": "storage.k8s.io",
-		"NetworkPolicy": "networking.k8s.io", "RoleBinding": "rbac.authorization.k8s.io", "ScaledObject": "keda.sh",
-	}[kind]
+	return map[string]string{"Job": "batch", "ResourceGroup": "kpt.dev", "Widget": "x.test", "StorageClass": "storage.k8s.io"}[kind]
 }
 
 func (c *cluster) Catalog() *kinds.Catalog {
-	groups := []*metav1.APIGroup{{Name: "metrics.k8s.io"}}
+	var groups []*metav1.APIGroup
 	var lists []*metav1.APIResourceList
-	for kind := range strings.FieldsSeq(`Deployment StatefulSet DaemonSet ReplicaSet Job CronJob ResourceGroup Widget Backup PodDisruptionBudget Gadget Ingress HTTPRoute
-		HorizontalPodAutoscaler StorageClass CustomResourceDefinition Pod ConfigMap Secret Service ServiceAccount PersistentVolumeClaim Namespace NetworkPolicy RoleBinding ScaledObject`) {
+	for kind := range strings.FieldsSeq("Job ResourceGroup Widget StorageClass Secret Namespace") {
 		// Each kind gets a version of its own, which spares merging them.
 		version := schema.GroupVersion{Group: apiGroupOf(kind), Version: kind}
 		groups = append(groups, &metav1.APIGroup{Name: version.Group, PreferredVersion: metav1.GroupVersionForDiscovery{GroupVersion: version.String()}})
@@ -84,13 +73,12 @@ func (c *cluster) SubgroupsOf(name types.NamespacedName) (links []types.Namespac
 	return links
 }
 
-func (c *cluster) Find(kind schema.GroupKind, _ string, key cause.Key) ([]*cause.RelatedObject, cause.LookupState) {
+func (c *cluster) Find(kind schema.GroupKind, _ string, _ cause.Key) ([]*cause.RelatedObject, cause.LookupState) {
 	c.asked.Insert(kind.Kind)
-	if lookup := c.lookups[kind.Kind]; lookup != cause.LookupDone || c.related[kind.Kind] == nil {
-		return nil, lookup
-	}
-	return c.related[kind.Kind].Find(key), cause.LookupDone
+	return nil, cause.LookupDone
 }
+
+func defaults() Settings { return Settings{Timing: health.DefaultTiming()} }
 
 // groupOf reads members as "Kind/name" or "Kind/name@namespace".
 func groupOf(members ...string) *v1alpha1.ResourceGroup {
@@ -179,5 +167,15 @@ func TestObservationHasTheFirstDeadlineAndKnowsOfListings(t *testing.T) {
 	seen := Group(groupOf("Widget/late", "Widget/soon", "Widget/past", "Secret/s"), c, Settings{}, noon)
 	if got := reasons(seen); !slices.Equal(got, []string{"InProgress", "InProgress", "Current", "Syncing"}) || !seen.Syncing || !seen.Deadline.Equal(noon.Add(time.Second)) {
 		t.Errorf("got %v in %+v", got, seen)
+	}
+}
+
+func TestStatusTellsOfTheFlagsAndNotOfTheAnnotations(t *testing.T) {
+	group, flags := groupOf(), health.Timing{FailAfter: health.Never, MinUptime: time.Minute}
+	group.Annotations = map[string]string{v1alpha1.AnnotationFailAfter: "1m"}
+	seen := Group(group, newCluster(), Settings{Timing: flags}, noon)
+	status := rollup.Compute(group, seen.Members, noon, seen.GroupConditions...).Status
+	if published := rollup.TimingOf(&status); published != flags {
+		t.Errorf("got %+v", published)
 	}
 }

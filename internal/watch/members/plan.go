@@ -81,6 +81,20 @@ func stateOf(obj metav1.Object, judge health.Judge, withSpec bool) member.State 
 	return state
 }
 
+// StateOf judges an object that was read without a watch, as a watch would.
+func StateOf(obj *unstructured.Unstructured, rules *health.Rules) member.State {
+	kind := obj.GroupVersionKind().GroupKind()
+	judge := health.Judge{Rule: rules.For(kind, ""), Reporter: tools.Reporter(kind)}
+	if judge.Rule != nil {
+		return member.Of(obj, judge)
+	}
+	watched := informer.AsWatched(obj, judge.NeedsFullObject(kind))
+	if unpack := informer.Pack(watched); unpack != nil {
+		watched = unpack()
+	}
+	return member.Of(watched.(metav1.Object), judge)
+}
+
 // Planner says how each kind is to be watched.
 type Planner struct {
 	Discovery *discovery.Watcher

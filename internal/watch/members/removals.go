@@ -9,7 +9,6 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
@@ -46,20 +45,16 @@ func (e jobEvents) OnDelete(obj any) {
 }
 
 func (r *JobRemovals) note(key identity.GKNN, state member.State) {
-	last := state.Verdict
 	now := time.Now
 	if r.Clock != nil {
 		now = r.Clock
-	}
-	if !health.Expired(last.Expires, now()) {
-		last = health.Verdict{}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.jobs == nil {
 		r.jobs = map[identity.GKNN]*member.Removal{}
 	}
-	r.jobs[key] = &member.Removal{Last: last, Consent: state.Consent}
+	r.jobs[key] = member.RemovalOf(state, now())
 }
 
 // Absent is the state of a member that is not in its store. A deletion is recorded just after the store applies it. A

@@ -1,0 +1,152 @@
+# States that the recordings lack, because their node has no limits, no history and one registry.
+golden: true
+members: [StatefulSet/db]
+given: [statefulset db, pod a]
+fixtures:
+  event:
+    Event/e: {about: Pod/a app, firstTimestamp: $1 ago, reason: $2, message: $3}
+  pull-secret:
+    Pod/a: {spec: {imagePullSecrets: [name: pull]}}
+  serving: [ready-statefulset db, running a 10s, Pod/a: {created: 5m ago, conditions: {Ready: True since 8s ago}}]
+  unready:
+    Pod/a:
+      created: 1h ago
+      status: {startTime: 1h ago}
+      conditions: {Ready: False since $1 ago}
+      app: {state: {running: {startedAt: 1h ago}}}
+  liveness:
+    Pod/a: {container: {ports: [containerPort: 80], readinessProbe: {}, livenessProbe: {tcpSocket: {port: $1}, initialDelaySeconds: $2}}}
+scenarios:
+  out of memory:
+    set:
+      - crashing a 40s
+      - Pod/a: {container: {resources: {limits: {memory: 64Mi}}}, app: {lastState: {terminated: {exitCode: 137, reason: OOMKilled}}}}
+    want: Failed | CrashLoopBackOff | OOMKilled | 64Mi
+  old restarts do not count towards the third: {set: crashing a 10s, want: InProgress | CrashLoopBackOff | exit code 1}
+  a reboot does not make old restarts new:
+    set: [crashing a 10s, Pod/a: {conditions: {PodReadyToStartContainers: True since 2m ago}}]
+    want: InProgress | CrashLoopBackOff | exit code 1
+  a reboot under CRI-O is no crash:
+    set: {Pod/a: {app: {restartCount: 4, state: {waiting: {}}, lastState: {terminated: {reason: ContainerStatusUnknown, exitCode: 137}}}}}
+    want: InProgress Less
+  a short back-off hides no crash loop:
+    steps:
+      - {set: crashing a 2s, want: InProgress}
+      - {after: 1m, set: crashing a 2s, want: InProgress}
+      - {after: 1m, set: crashing a 2s, want: Failed}
+  a termination message that may be the log stays out:
+    set:
+      - crashing a 40s
+      - Pod/a: {container: {terminationMessagePolicy: FallbackToLogsOnError}, app: {lastState: {terminated: {message: SECRET}}}}
+    want: Failed | CrashLoopBackOff | exit code 1 | !SECRET
+  one of two Pods crashes: {set: [crashing a 2m40s, pod b, running b 72h], want: InProgress | CrashLoopBackOff | exit code 1}
+  one of two has crashed for over ten minutes: {set: [crashing a 5m0s, pod b, running b 72h], want: Failed | CrashLoopBackOff}
+  a crash loop is seen although the workload says it is ready:
+    set:
+      - ready-statefulset db
+      - running a 30s
+      - StatefulSet/db: {reported: 30s ago}
+        Pod/a: {app: {restartCount: 2, lastState: {terminated: {exitCode: 1, startedAt: 100s ago, finishedAt: 40s ago}}}}
+    want: InProgress | CrashLoopBackOff
+  a container may end by its own policy:
+    set:
+      - ready-statefulset db
+      - Pod/a: {container: {restartPolicy: OnFailure}, app: {restartCount: 4, state: {terminated: {exitCode: 0, finishedAt: 1m ago}}}}
+    want: Current
+  a bare Pod has no limit on its restarts:
+    members: [Pod/a]
+    set: [crashing a 40s, Pod/a: {created: 5m ago, spec: {restartPolicy: OnFailure}}]
+    want: Failed | CrashLoopBackOff
+
+  the registry throttles:
+    set: 'waiting a ErrImagePull pulling "not-found:1": 429 Too Many Requests'
+    want: InProgress | ImagePullBackOff | 429
+  the registry is down:
+    set: "waiting a ErrImagePull failed to authorize: unexpected status: 503 Service Unavailable"
+    want: InProgress | ImagePullBackOff | 503
+  the registry refuses:
+    set: [pull-secret, "waiting a ErrImagePull failed to authorize: 401 Unauthorized"]
+    want: Failed | ImagePullBackOff | 401 | pull secret pull does not exist
+  the pull secret has just been created:
+    set: [pull-secret, waiting a ErrImagePull 401 Unauthorized, Secret/pull: {created: 1m ago}]
+    want: InProgress | AwaitingRetry | Secret pull
+  an old Pod's first failed pull gets its grace:
+    set: [waiting a ErrImagePull manifest unknown, Pod/a: {app: {lastState: {terminated: {finishedAt: 5s ago}}}}]
+    want: InProgress | ImagePullBackOff | manifest unknown
+  the image of a volume:
+    set:
+      - "waiting a ErrImagePull failed to resolve image: weights:9: not found"
+      - Pod/a: {spec: {volumes: [{name: model, image: {reference: "weights:9"}}]}, container: {volumeMounts: [name: model]}}
+    want: Failed | weights:9 for volume model
+
+  an old Pod's first failed start gets its grace:
+    set: [crashing a 10s, Pod/a: {app: {lastState: {terminated: {exitCode: 128, reason: StartError, message: no cgroup}}}}]
+    want: InProgress | RunContainerError | no cgroup
+  an error that reads differently at each try:
+    set:
+      - "waiting a CreateContainerError mount callback failed on /tmp/containerd-mount123: no users found"
+      - "event 1m Failed Error: no users found"
+      - Pod/a: {reported: 1s ago}
+    want: Failed | CreateContainerError | no users found
+  a slow pull leaves the whole grace period:
+    except: {events: only an Event shows when the pull ended}
+    steps:
+      - set: [waiting a CreateContainerError no command specified, "event 5s Failed Error: no command", Pod/a: {created: 5m ago}]
+        want: InProgress | CreateContainerError
+      - {after: 26s, want: Failed}
+  a key that has since been added fails nothing:
+    set:
+      Pod/a: {spec: {volumes: [{name: v, configMap: {name: c}}]}, status: {phase: Pending}}
+      ConfigMap/c: {created: 30m ago}
+      Event/e:
+        about: Pod/a
+        firstTimestamp: 31m ago
+        reason: FailedMount
+        message: 'for volume "v" : configmap references non-existent config key: k'
+    want: InProgress | !FailedMount
+
+  a probe's command stays out:
+    set:
+      - Pod/a: {container: {readinessProbe: {exec: {}}}, app: {state: {running: {startedAt: 1h ago}}}}
+      - 'event 1s Unhealthy Readiness probe failed: command timed out: "mysql -pSECRET" timed out after 1s'
+    want: InProgress | Unhealthy | timed out | !SECRET
+  so does a probe's query:
+    set:
+      - Pod/a: {container: {readinessProbe: {httpGet: {port: 80, path: "/x?token=SECRET"}}}, app: {state: {running: {startedAt: 1h ago}}}}
+      - 'event 1s Unhealthy Readiness probe failed: Get "http://[fd00::1]:80/x?token=SECRET": EOF'
+    want: InProgress | Unhealthy | /x | EOF | !SECRET
+  a liveness probe on an unknown port has yet to run:
+    set: [serving, liveness 81 20, StatefulSet/db: {reported: now}]
+    want: InProgress | liveness | 81
+  one on a declared port delays nothing: {set: [serving, liveness 80 20, StatefulSet/db: {reported: now}], want: Current}
+  a liveness probe fails:
+    except: {events: only an Event shows that a probe fails}
+    set: [serving, liveness 80 0, StatefulSet/db: {reported: now}, "event 3s Unhealthy Liveness probe failed: 404"]
+    want: InProgress | Unhealthy | 404
+
+  a Pod still runs its old image:
+    members: [Pod/a]
+    set: [serving, Pod/a: {generation: 2, applied: 2s ago, app: {image: "web:1"}}]
+    want: InProgress | web:2
+  a Pod has just stopped its old image:
+    members: [Pod/a]
+    set:
+      - serving
+      - Pod/a:
+          generation: 2
+          applied: 2s ago
+          app: {image: "web:1", state: {terminated: {exitCode: 137, startedAt: 10s ago, finishedAt: 1s ago}}}
+    want: InProgress | web:2
+  an image has two tags:
+    members: [Pod/a]
+    set: [serving, Pod/a: {applied: 2s ago, app: {image: "web:1"}}]
+    want: Current
+
+  a Pod is seen to be unready before its workload is:
+    set: [ready-statefulset db, StatefulSet/db: {reported: 3s ago}, unready 1s]
+    want: InProgress
+  its only Pod stops being ready:
+    steps:
+      - {set: unready 1m, want: InProgress}
+      - {after: 5m, want: Failed}
+  its only Pod has never been ready: {set: unready 1h, want: InProgress}

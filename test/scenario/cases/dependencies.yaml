@@ -1,0 +1,82 @@
+# What excuses a failure, and what does not.
+members: [StatefulSet/db, Widget/other]
+given: [statefulset db, pod a, crashing a 40s]
+fixtures:
+  widget:
+    Widget/other: {conditions: {Ready: $1 since $2 ago}}
+  store:
+    Service/store: {spec: {selector: {app: store}}}
+    Pod/store: {labels: {app: store}, created: $1 ago, container: {}}
+  names-store:
+    Pod/a: {container: {env: [{name: URL, value: "postgres://me@store:5432/shop"}]}}
+  neighbour:
+    ReplicaSet/api: {applied: 1h ago, spec: {replicas: 2}, status: {readyReplicas: 1}}
+  removed-job:
+    Job/migrate: {spec: {ttlSecondsAfterFinished: 0}, conditions: {Complete: True since $1 ago}}
+scenarios:
+  a custom resource on its way: {set: widget False 1h, want: InProgress}
+  one that came up since the last try: {set: widget True 5s, want: InProgress}
+  one that came up before it: {set: widget True 20s, want: Failed}
+  one that is ignored: {set: [widget False 1h, Widget/other: {annotations: {rgstatus.dev/ignore: "true"}}], want: Failed}
+  a bad image has no excuse:
+    set: [widget False 1h, waiting a ErrImagePull manifest unknown, Pod/a: {app: {lastState: null}}]
+    want: Failed
+  what waits for the workload is no excuse:
+    members: [StatefulSet/db, Service/front]
+    set: {Service/front: {spec: {type: LoadBalancer}}}
+    want: Failed
+  nor is what is suspended:
+    members: [StatefulSet/db, Job/seed]
+    set: {Job/seed: {spec: {suspend: true}}}
+    want: Failed
+  nor a workload that is only being scaled:
+    members: [StatefulSet/db, ReplicaSet/api]
+    set: [neighbour, ReplicaSet/api: {scaled: now}]
+    want: Failed
+  a workload that awaits its own retry excuses the next in the chain:
+    members: [StatefulSet/db, StatefulSet/api, Widget/other]
+    set:
+      - [widget True 20s, statefulset api, pod b, crashing b 40s]
+      - Pod/b: {owner: StatefulSet/api, app: {lastState: {terminated: {startedAt: 32s ago, finishedAt: 30s ago}}}}
+    want: InProgress
+  a neighbour ends no failure, but a deploy may bring what was missing:
+    members: [StatefulSet/db, ReplicaSet/api]
+    steps:
+      - {want: Failed}
+      - {after: 1s, set: [neighbour, ReplicaSet/api: {reported: now}], want: Failed, wait: InProgress}
+      - {after: 1s, set: {StatefulSet/db: {applied: now}}, want: InProgress}
+  a Job that its TTL has removed excuses until the next try:
+    members: [StatefulSet/db, Job/migrate]
+    steps:
+      - {set: removed-job 1s, want: InProgress}
+      - {set: {Job/migrate: null}, want: InProgress}
+      - {after: 20s, set: crashing a 40s, want: Failed}
+
+  a Service that it names is starting:
+    members: [StatefulSet/db]
+    set: [names-store, store 1m]
+    want: InProgress | CrashLoopBackOff | Service store
+  or has just come up:
+    members: [StatefulSet/db]
+    set: [names-store, store 1m, running store 10s, Pod/store: {conditions: {Ready: True since 8s ago}}]
+    want: InProgress
+  but not one that is hopeless too:
+    members: [StatefulSet/db]
+    set: [names-store, store 1m, waiting store ErrImagePull manifest unknown]
+    want: Failed
+  or has been starting for an hour: {members: [StatefulSet/db], set: [names-store, store 1h], want: Failed}
+  or is not named: {members: [StatefulSet/db], set: store 1m, want: Failed}
+  a script names the Service:
+    members: [StatefulSet/db]
+    set: [store 1m, Pod/a: {container: {args: ["migrate --dsn 'me:secret@tcp(store:3306)/shop' && serve"]}}]
+    want: InProgress | Service store
+  a variable of the kubelet names it:
+    members: [StatefulSet/db]
+    set: [store 1m, Pod/a: {container: {args: [--host=$(STORE_SERVICE_HOST)]}}]
+    want: InProgress | Service store
+
+  the group names the cause, and not the symptom:
+    members: [Service/front, StatefulSet/db]
+    ofGroup: true
+    set: [crashing a 10s, Service/front: {spec: {type: LoadBalancer}}]
+    want: InProgress | StatefulSet/db | CrashLoopBackOff | +1 | !Service
