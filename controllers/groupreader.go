@@ -6,15 +6,14 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/observe"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/operator/groupcache"
@@ -127,10 +126,10 @@ func (r *groupReader) SubgroupsOf(name types.NamespacedName) []types.NamespacedN
 	return nil
 }
 
-func (r *groupReader) Find(kind schema.GroupKind, namespace string, key cause.Key) ([]*cause.RelatedObject, cause.LookupState) {
-	interest := related.Interest(kind, namespace, key)
+func (r *groupReader) Find(feed lookup.Feed, namespace string, key lookup.Key) ([]*lookup.Object, lookup.State) {
+	interest := related.Interest(feed, namespace, key)
 	r.caches.relatedMap.Add(r.group, interest)
 	r.relatedRead = append(r.relatedRead, interest)
-	found, lookup, _ := r.caches.related.Find(kind, namespace, key)
-	return found, lookup
+	found, state, _ := r.caches.related.Find(feed, namespace, key)
+	return found, state
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/autogroup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/observe"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/pacing"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/operator/fairqueue"
@@ -47,7 +48,7 @@ func Setup(mgr manager.Manager, options Options) error {
 		return err
 	}
 	r := &groupReconciler{
-		settings: observe.Settings{Timing: options.Timing, Tenancy: options.Tenancy},
+		settings: observe.Settings{Timing: options.Timing, Tenancy: options.Tenancy, Access: check.AtRest},
 		clock:    time.Now, tracker: newTracker(), sendEvent: recorder.Record, throttleLog: rate.Sometimes{Interval: time.Minute}, refusalLog: rate.Sometimes{Interval: time.Minute},
 	}
 	groups, channel, rulesChanged := &groupEvents{groupReconciler: r}, make(chan event.GenericEvent, eventBuffer), make(trigger, 1)

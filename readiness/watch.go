@@ -4,19 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"os"
-	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/await"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/helm"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
 )
 
@@ -30,38 +26,64 @@ func watch(ctx context.Context, config *rest.Config, objects []Object, options O
 	reading, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastReads, cancel) })()
-	cluster, err := live.Open(reading, config, live.Options{FailAfter: failAfter(options), RequireApplied: !once, PreferredStorage: helm.DriverKind(os.Getenv("HELM_DRIVER"))})
+	cluster, err := live.Open(reading, config, live.Options{
+		FailAfter: failAfter(options), RequireApplied: !once, PreferredStorage: helm.DriverKind(os.Getenv("HELM_DRIVER")),
+	})
 	if err != nil {
 		return Result{Status: Unknown}, err
 	}
 	logs := report.NewLogs(int64(options.LogLines), cluster.LogReader(reading))
-	if !once {
-		logs.Follow = cluster.LogFollower(reading)
-	}
+	logs.Follow = cluster.LogFollower(reading)
 
-	last, shown := judgement{reports: []report.Report{report.Unread(errors.New("nothing has been read yet"))}, status: Unknown}, ""
-	for {
-		var next judgement
-		snapshot := cluster.Read(ctx, func(s *live.Snapshot) { next = judge(s, objects, options.After) })
-		if err = snapshot.TransientErr; err == nil {
-			last = next
-			logs.Capture(last.reports)
-		}
-		if once || err == nil && last.status != InProgress {
-			break
-		}
-		if state := report.Fingerprint(last.reports); err == nil && state != shown && options.Progress != nil {
-			shown = state
-			options.Progress(last.result(snapshot.Now))
-		}
-		if !cluster.Await(ctx, snapshot) {
-			err = cmp.Or(err, context.Cause(ctx))
-			break
-		}
+	last := judgement{reports: []report.Report{report.Unread(errors.New("nothing has been read yet"))}, status: Unknown}
+	if once {
+		err = last.read(ctx, cluster, objects, options)
+	} else {
+		err = last.await(ctx, cluster, objects, options, logs)
 	}
 	logs.Add(last.reports)
 	report.AddDetails(reading, last.reports, cluster)
 	return last.result(cluster.Now()), err
+}
+
+// read replaces the judgement, unless the cluster cannot be read.
+func (j *judgement) read(ctx context.Context, cluster *live.Cluster, objects []Object, options Options) error {
+	var next judgement
+	err := cluster.Read(ctx, func(s *live.Snapshot) { next = judge(s, objects, options.After) }).TransientErr
+	if err == nil {
+		*j = next
+	}
+	return err
+}
+
+// await keeps the judgement up to date until it is not InProgress, in the loop that `kubectl rg wait` uses.
+func (j *judgement) await(ctx context.Context, cluster *live.Cluster, objects []Object, options Options, logs *report.Logs) error {
+	var next judgement
+	var shown string
+	_, isOver, err := await.Wait{
+		Cluster: cluster, Timeout: math.MaxInt64, Retrying: func(error) {},
+		Goal: func(s *live.Snapshot) (await.State, error) {
+			next = judge(s, objects, options.After)
+			return await.State{Reports: next.reports}, nil
+		},
+		Show: func(state await.State) {
+			if fingerprint := report.Fingerprint(state.Reports); fingerprint != shown && options.Progress != nil {
+				shown = fingerprint
+				options.Progress(j.result(cluster.Now()))
+			}
+		},
+	}.Until(ctx, func(state await.State) bool {
+		*j = next
+		logs.Capture(j.reports)
+		if state.Provisional {
+			j.status = InProgress
+		}
+		return j.status != InProgress
+	})
+	if isOver {
+		return nil
+	}
+	return cmp.Or(err, context.Cause(ctx))
 }
 
 func failAfter(options Options) string {
@@ -73,97 +95,4 @@ func failAfter(options Options) string {
 	default:
 		return options.FailAfter.String()
 	}
-}
-
-// judgement has a report for each source, and one for all the other objects.
-type judgement struct {
-	reports []report.Report
-	status  Status
-}
-
-func (j *judgement) add(r report.Report, status Status) {
-	order := []Status{Ready, InProgress, Unknown, Failed}
-	j.reports, j.status = append(j.reports, r), order[max(slices.Index(order, j.status), slices.Index(order, status))]
-}
-
-func judge(s *live.Snapshot, objects []Object, after string) (j judgement) {
-	plain := &inventory.Inventory{IgnoresNone: true}
-	for _, ref := range objects {
-		title, isRelease := report.Name(ref, ref.Namespace), ref == HelmRelease(ref.Namespace, ref.Name)
-		if isRelease {
-			title = report.ReleaseTitle(ref)
-		}
-		switch source, err := s.Source(ref); {
-		case source != nil && after != "" && source.Revision == after:
-			j.add(report.Report{Target: title, Status: v1alpha1.InProgress, Revision: after, Message: "it is still at " + after}, InProgress)
-		case source != nil:
-			j.addGroup(s, ref, title, source)
-		case !isRelease:
-			plain.Members = append(plain.Members, ref)
-		case err != nil:
-			j.add(report.Unusable(ref, title, v1alpha1.Unknown, err.Error()), Unknown)
-		default:
-			j.add(report.Unusable(ref, title, v1alpha1.NotFound, title+" does not exist"), InProgress)
-		}
-	}
-	if len(plain.Members) > 0 {
-		j.addGroup(s, Object{Namespace: cmp.Or(plain.Members[0].Namespace, metav1.NamespaceDefault)}, text.Count(len(plain.Members), "object"), plain)
-	}
-	return j
-}
-
-func (j *judgement) addGroup(s *live.Snapshot, ref Object, title string, inv *inventory.Inventory) {
-	group, err := s.JudgeInventory(ref, inv)
-	if err != nil {
-		return // The snapshot is not complete, and will be taken again.
-	}
-	r := (&report.Builder{Now: s.Now}).Build(group, title)
-	// Only the operator could vouch for what may not be read, and nothing here shows that it is running.
-	vouched := group.ReliesOnOperator()
-	status := statusOf(r)
-	if status == InProgress && group.HasUnreadableMember() || status == Ready && vouched {
-		status = Unknown
-	}
-	j.add(r, status)
-}
-
-func statusOf(r report.Report) Status {
-	switch {
-	case r.Done:
-		return Ready
-	case r.Status == v1alpha1.Failed:
-		return Failed
-	default:
-		return InProgress
-	}
-}
-
-func (j judgement) result(now time.Time) Result {
-	worst := slices.MinFunc(j.reports, report.Compare)
-	result := Result{Status: j.status, Message: worst.Message, Revision: j.reports[0].Revision}
-	if worst.Done {
-		result.Message = worst.Count.String()
-	}
-	for _, r := range j.reports {
-		result.Problems = append(result.Problems, problemsOf(r)...)
-	}
-	// Plain text has no error.
-	result.tree, _ = render.Reports("", render.Screen{}, j.reports, render.Options{Passed: j.status == Ready, Now: now})
-	return result
-}
-
-func problemsOf(group report.Report) (problems []Problem) {
-	for _, m := range group.Members {
-		switch {
-		case m.Count != nil:
-			problems = append(problems, problemsOf(m)...)
-		case m.NeedsAttention():
-			problem := Problem{Object: m.ObjectRef, Status: statusOf(m), Reason: m.Reason, Message: m.Message, Warning: cmp.Or(m.Warning, &report.Warning{}).Message, Log: cmp.Or(m.Log, &report.Log{}).Lines}
-			if m.Status == v1alpha1.Unknown {
-				problem.Status = Unknown
-			}
-			problems = append(problems, problem)
-		}
-	}
-	return problems
 }

@@ -1,44 +1,74 @@
 package statusreader
 
 import (
-	"slices"
+	"context"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/cli-utils/pkg/kstatus/polling/engine"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/tools"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/members"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/related"
 )
 
-// reader is the observe.Reader for one object. It lists each related kind when that is first needed.
+// reader is the tenancy.Reader for one object. It lists each related kind when that is first needed.
 type reader struct {
-	obj   *unstructured.Unstructured
-	list  func(kind schema.GroupKind, namespace string, into *unstructured.UnstructuredList) error
-	lists map[identity.GKNN]*cause.Index
+	obj *unstructured.Unstructured
+	// own has only the Pods and the revisions that the object selects, and so costs less than all.
+	own, all *related.Listings
+}
+
+func newReader(ctx context.Context, cluster engine.ClusterReader, mapper meta.RESTMapper, obj *unstructured.Unstructured) *reader {
+	listings := func(selector labels.Selector) *related.Listings {
+		return related.NewListings(func(kind schema.GroupKind, namespace string) ([]unstructured.Unstructured, lookup.State) {
+			mapping, err := mapper.RESTMapping(kind)
+			if err != nil {
+				return nil, lookup.Forbidden
+			}
+			var list unstructured.UnstructuredList
+			list.SetGroupVersionKind(mapping.GroupVersionKind)
+			switch err := cluster.ListNamespaceScoped(ctx, &list, namespace, selector); {
+			case apierrors.IsForbidden(err) || apierrors.IsNotFound(err):
+				return nil, lookup.Forbidden
+			case err != nil:
+				return nil, lookup.Pending
+			default:
+				return list.Items, lookup.Done
+			}
+		})
+	}
+	selector := fields.Map(obj.Object).Child("spec").Child("selector").Child("matchLabels").Strings()
+	return &reader{obj: obj, own: listings(labels.SelectorFromSet(selector)), all: listings(labels.Everything())}
 }
 
 func (r *reader) Catalog() *kinds.Catalog {
 	kind := r.obj.GroupVersionKind()
 	version := metav1.GroupVersionForDiscovery{GroupVersion: kind.GroupVersion().String(), Version: kind.Version}
-	resource := metav1.APIResource{Kind: kind.Kind, Name: strings.ToLower(kind.Kind), Namespaced: r.obj.GetNamespace() != "", Verbs: []string{"list", "watch"}}
+	resource := metav1.APIResource{Kind: kind.Kind, Name: strings.ToLower(kind.Kind), Namespaced: r.obj.GetNamespace() != ""}
+	resource.Verbs = []string{"list", "watch"}
 	return kinds.NewCatalog([]*metav1.APIGroup{{Name: kind.Group, PreferredVersion: version}},
 		[]*metav1.APIResourceList{{GroupVersion: version.GroupVersion, APIResources: []metav1.APIResource{resource}}}, nil, nil)
 }
 
-func (r *reader) Member(kind kinds.Kind, _ identity.GKNN) member.State {
-	return member.Of(r.obj, health.Judge{Rule: health.NewRules(nil).For(kind.GroupKind, ""), Reporter: tools.Reporter(kind.GroupKind)})
+func (r *reader) Member(kinds.Kind, identity.GKNN) member.State {
+	return members.StateOf(r.obj, &health.Rules{})
 }
 
 // Subgroup is asked only about the object itself.
@@ -51,41 +81,14 @@ func (r *reader) Subgroup(types.NamespacedName) member.State {
 func (*reader) SubgroupsOf(types.NamespacedName) []types.NamespacedName { return nil }
 
 // Find leaves out the kinds that only add detail, and would have to be listed in full at each poll.
-func (r *reader) Find(kind schema.GroupKind, namespace string, key cause.Key) ([]*cause.RelatedObject, cause.LookupState) {
-	if !slices.Contains([]string{cause.PodKind, cause.WarningEventKind, "Secret", "ConfigMap", "ServiceAccount", "Service", "StorageClass"}, kind.Kind) && !cause.NeedsFullObject(kind) {
-		return nil, cause.LookupForbidden
-	}
-	scope := identity.GKNN{GroupKind: kind, Namespace: namespace}
-	if r.lists[scope] == nil {
-		var list unstructured.UnstructuredList
-		if err := r.list(kind, namespace, &list); apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
-			return nil, cause.LookupForbidden
-		} else if err != nil {
-			return nil, cause.LookupPending
-		}
-		r.lists[scope] = &cause.Index{}
-		for i := range list.Items {
-			if obj := typed(kind, &list.Items[i]); obj != nil {
-				r.lists[scope].Replace(nil, cause.NewRelatedObject(kind, obj))
-			}
-		}
-	}
-	return r.lists[scope].Find(key), cause.LookupDone
-}
-
-// typed returns an object in the form that the engine wants, or nil for an Event that is no Warning.
-func typed(kind schema.GroupKind, obj *unstructured.Unstructured) runtime.Object {
-	var into runtime.Object
+func (r *reader) Find(feed lookup.Feed, namespace string, key lookup.Key) ([]*lookup.Object, lookup.State) {
+	isSelected := feed.IsEssential() && key.FollowsOwner() && r.obj.GroupVersionKind().Group == appsv1.GroupName
 	switch {
-	case kind.Kind == cause.PodKind:
-		into = &corev1.Pod{}
-	case kind.Kind != cause.WarningEventKind:
-		return obj
-	case obj.Object["type"] == corev1.EventTypeWarning:
-		into = &corev1.Event{}
+	case feed == lookup.Nodes || feed.Kind == wiring.VolumeKind:
+		return nil, lookup.Forbidden
+	case isSelected:
+		return r.own.Find(feed, namespace, key)
 	default:
-		return nil
+		return r.all.Find(feed, namespace, key)
 	}
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, into) // The API server has validated it.
-	return into
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -12,20 +11,20 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/observe"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/tenancy"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/discovery"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/related"
 	"github.com/resourcegroup-operator/resourcegroup-operator/test/localcluster"
 )
 
@@ -38,14 +37,19 @@ type application struct {
 	catalog *kinds.Catalog
 	group   *v1alpha1.ResourceGroup
 	members map[identity.GKNN]member.State
-	related map[schema.GroupKind]*cause.Index
+	objects map[schema.GroupKind][]unstructured.Unstructured
+	related *related.Listings
 }
 
 func (a *application) Catalog() *kinds.Catalog                             { return a.catalog }
 func (a *application) Member(_ kinds.Kind, key identity.GKNN) member.State { return a.members[key] }
 
-func (a *application) Find(kind schema.GroupKind, _ string, key cause.Key) ([]*cause.RelatedObject, cause.LookupState) {
-	return cmp.Or(a.related[kind], &cause.Index{}).Find(key), cause.LookupDone
+func (a *application) Find(feed lookup.Feed, _ string, key lookup.Key) ([]*lookup.Object, lookup.State) {
+	return a.related.Find(feed, "shop", key)
+}
+
+func (a *application) list(kind schema.GroupKind, _ string) ([]unstructured.Unstructured, lookup.State) {
+	return a.objects[kind], lookup.Done
 }
 
 func copies(manifests []string, n int) string {
@@ -60,7 +64,8 @@ func copies(manifests []string, n int) string {
 
 func newApplication(catalog *kinds.Catalog, c checkCase, n int) (*application, error) {
 	a := &application{catalog: catalog, group: &v1alpha1.ResourceGroup{ObjectMeta: named("shop", "shop")},
-		members: map[identity.GKNN]member.State{}, related: map[schema.GroupKind]*cause.Index{}}
+		members: map[identity.GKNN]member.State{}, objects: map[schema.GroupKind][]unstructured.Unstructured{}}
+	a.related = related.NewListings(a.list)
 	objects, err := localcluster.Decode(copies(slices.Concat(c.members, c.others), n), "shop")
 	if err != nil {
 		return nil, err
@@ -70,28 +75,10 @@ func newApplication(catalog *kinds.Catalog, c checkCase, n int) (*application, e
 		if i < n*len(c.members) {
 			a.group.Spec.Resources, a.members[key] = append(a.group.Spec.Resources, key.Ref()), member.Of(obj, health.Judge{})
 		}
-		if err := a.addRelated(key.GroupKind, obj); err != nil {
-			return nil, err
-		}
+		a.objects[key.GroupKind] = append(a.objects[key.GroupKind], *obj)
 	}
-	return a, nil
-}
-
-func (a *application) addRelated(kind schema.GroupKind, obj *unstructured.Unstructured) error {
-	if obj.Object["type"] == string(corev1.SecretTypeTLS) && kind.Kind != cause.CertificateKind {
-		if err := a.addRelated(schema.GroupKind{Kind: cause.CertificateKind}, obj); err != nil {
-			return err
-		}
-	}
-	typed := map[string]runtime.Object{"Pod": &corev1.Pod{}, "Event": &corev1.Event{}, cause.CertificateKind: &corev1.Secret{}}[kind.Kind]
-	if typed == nil {
-		typed = obj
-	} else if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, typed); err != nil {
-		return err
-	}
-	a.related[kind] = cmp.Or(a.related[kind], &cause.Index{})
-	a.related[kind].Replace(nil, cause.NewRelatedObject(kind, typed))
-	return nil
+	_, err = a.timeWalks(1, n, c.reason) // The first walk lists what it needs.
+	return a, err
 }
 
 // timeWalks returns the time of some walks, and an error unless each of the first n members has the reason.
@@ -100,7 +87,7 @@ func (a *application) timeWalks(walks, n int, reason string) (time.Duration, err
 	var seen observe.Observation
 	began := time.Now()
 	for range walks {
-		seen = observe.Group(a.group, a, observe.Settings{Timing: health.DefaultTiming(), Thorough: true}, walkedAt())
+		seen = observe.Group(a.group, a, observe.Settings{Timing: health.DefaultTiming(), Access: check.Everything}, walkedAt())
 	}
 	took := time.Since(began)
 	for _, m := range seen.Members[:n] {

@@ -11,11 +11,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/scheduling"
 	"github.com/resourcegroup-operator/resourcegroup-operator/test/localcluster"
 )
@@ -49,14 +48,14 @@ func heapMiB() float64 {
 
 // manyNodes measures the engine alone, in this process.
 func (b *bench) manyNodes(context.Context) error {
-	var index cause.Index
+	var index lookup.Index
 	before := heapMiB()
 	for i := range b.nodes {
 		obj, err := node(i)
 		if err != nil {
 			return err
 		}
-		index.Replace(nil, cause.NewRelatedObject(schema.GroupKind{Kind: cause.NodeKind}, obj))
+		index.Replace(nil, lookup.NewObject(lookup.Nodes, obj))
 	}
 	b.report(fmt.Sprintf("%d Nodes of 33 labels, heap", b.nodes), "%.1f MiB", heapMiB()-before, 20)
 
@@ -71,7 +70,7 @@ func (b *bench) manyNodes(context.Context) error {
 		for range 5 {
 			began := time.Now()
 			var nodes []*scheduling.Node
-			for _, related := range index.Find(cause.All) {
+			for _, related := range index.Find(lookup.All) {
 				nodes = append(nodes, related.Node)
 			}
 			scheduling.NewPod(&corev1.Pod{Spec: spec}).Explain(nodes, "node(s) didn't match pod topology spread constraints", 1)

@@ -202,7 +202,7 @@ func TestWorkThatHangsMakesOnlyItsOwnGroupsUnknown(t *testing.T) {
 	w := sharedKindWorld(t)
 	b := w.bystander()
 	w.program = w.buildWithHangs(
-		[3]string{"internal/engine/warning/service.go", "checkService(namespace string, service *wiring.Service) {", `slices.Contains(service.Selector, "app=hang")`},
+		[3]string{"internal/engine/check/selector.go", "checkSelector(selector []string) {", `strings.Join(selector, "") == "app=hang"`},
 		[3]string{"internal/engine/wiring/wiring.go", "func Of(obj *unstructured.Unstructured) Wiring {", `obj.GetLabels()["hang"] != ""`})
 	op := w.autoOperator("--max-scoped-namespaces=0")
 

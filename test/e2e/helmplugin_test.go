@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/test/localcluster"
 )
 

@@ -72,7 +72,7 @@ func TestWeRuleOutWhatTheRealSchedulerDoes(t *testing.T) {
 	for i := range pods {
 		spec, container := randomPodSpec(random)
 		pod := w.schedule(fmt.Sprint("random", i), spec, container)
-		if misfit := scheduling.NewPod(pod).Misfit(nodes, 1); (misfit == "") != (pod.Spec.NodeName != "") {
+		if misfit := scheduling.NewPod(pod).WhyNeverFits(nodes, 1); (misfit == "") != (pod.Spec.NodeName != "") {
 			t.Errorf("%s, %s:\nthe scheduler says %q%s, and we say %q", spec, container, pod.Spec.NodeName, pod.Status.Conditions[0].Message, misfit)
 		} else if misfit == "" {
 			placed++

@@ -12,12 +12,12 @@ import (
 
 	rulesv1alpha1 "github.com/resourcegroup-operator/resourcegroup-operator/api/rules/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/tools"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/tenancy"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/members"
@@ -93,24 +93,24 @@ func (c *cluster) all(kind schema.GroupKind, namespace string) (found []unstruct
 	return found
 }
 
-func (c *cluster) list(kind schema.GroupKind, namespace string) ([]unstructured.Unstructured, cause.LookupState) {
+func (c *cluster) list(kind schema.GroupKind, namespace string) ([]unstructured.Unstructured, lookup.State) {
 	if slices.Contains(c.Forbidden, kind.Kind) {
-		return nil, cause.LookupForbidden
+		return nil, lookup.Forbidden
 	}
 	if slices.Contains(c.Pending, kind.Kind) {
-		return nil, cause.LookupPending
+		return nil, lookup.Pending
 	}
-	return c.all(kind, namespace), cause.LookupDone
+	return c.all(kind, namespace), lookup.Done
 }
 
-func (c *cluster) Find(kind schema.GroupKind, namespace string, key cause.Key) ([]*cause.RelatedObject, cause.LookupState) {
-	c.read.Insert(related.RealKind(kind).Kind)
+func (c *cluster) Find(feed lookup.Feed, namespace string, key lookup.Key) ([]*lookup.Object, lookup.State) {
+	c.read.Insert(feed.GroupKind().Kind)
 	if c.listing {
-		return nil, cause.LookupPending
+		return nil, lookup.Pending
 	}
-	found, state := c.related.Find(kind, namespace, key)
-	if len(found) == 0 && key == cause.ByName(key.Name()) {
-		c.missed.Insert(identity.GKNN{GroupKind: related.RealKind(kind), Namespace: namespace, Name: key.Name()})
+	found, state := c.related.Find(feed, namespace, key)
+	if len(found) == 0 && key == lookup.ByName(key.Name()) {
+		c.missed.Insert(identity.GKNN{GroupKind: feed.GroupKind(), Namespace: namespace, Name: key.Name()})
 	}
 	return found, state
 }

@@ -13,8 +13,10 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/tenancy"
 	"github.com/resourcegroup-operator/resourcegroup-operator/test/recording"
@@ -61,11 +63,14 @@ type scenario struct {
 	Steps     []step   `json:"steps"`
 	Recording string   `json:"recording"`
 	Phases    []string `json:"phases"`
+	// Stored is the first member's entry, as an earlier release has left it.
+	Stored json.RawMessage `json:"stored"`
 	// Final is whether it fails even with --fail-after=never.
 	Final bool `json:"final"`
 
 	name    string
 	moments []moment
+	stored  []v1alpha1.ResourceStatus
 }
 
 type step struct {
@@ -146,7 +151,7 @@ func (s *scenario) plan(fixtures map[string]json.RawMessage) error {
 		return errors.New("it wants nothing")
 	}
 	w := newWriter(fixtures, noon)
-	if err := w.set(s.Given); err != nil {
+	if err := errors.Join(w.set(s.Given), s.readStored(w)); err != nil {
 		return err
 	}
 	for i := range s.Steps {
@@ -160,6 +165,20 @@ func (s *scenario) plan(fixtures map[string]json.RawMessage) error {
 		s.moments = append(s.moments, moment{at: w.now, step: step})
 	}
 	return nil
+}
+
+func (s *scenario) readStored(w *writer) error {
+	if s.Stored == nil {
+		return nil
+	}
+	var written map[string]any
+	if err := json.Unmarshal(s.Stored, &written); err != nil {
+		return err
+	}
+	s.stored = []v1alpha1.ResourceStatus{{}}
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(mapStrings(written, w.resolveTime).(map[string]any), &s.stored[0])
+	s.stored[0].ObjectRef = s.refs()[0]
+	return err
 }
 
 func (s *scenario) planRecording(fixtures map[string]json.RawMessage) error {

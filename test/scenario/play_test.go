@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/document"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
@@ -65,6 +65,9 @@ type play struct {
 // run walks the group at each moment, and at each deadline that a walk has asked for.
 func (p *play) run() *play {
 	p.cluster, p.gate = newCluster(&p.setup), inventory.Gate{Revision: p.Revision}
+	if p.observer == operator {
+		p.status.ResourceStatuses = p.stored
+	}
 	for i, m := range p.moments {
 		for !p.deadline.IsZero() && p.deadline.Before(m.at) {
 			p.walk(p.deadline, nil)
@@ -111,9 +114,9 @@ func (p *play) judge(now time.Time) observe.Observation {
 
 // group returns what to walk, and when the gate of a wait must be asked again.
 func (p *play) group(now time.Time) (group *v1alpha1.ResourceGroup, settings observe.Settings, again time.Time) {
-	settings = observe.Settings{Tenancy: p.Tenancy}
+	settings = observe.Settings{Access: check.AtRest, Tenancy: p.Tenancy}
 	if p.observer == wait {
-		settings = observe.Settings{Thorough: true, Gating: true, Previous: &p.status}
+		settings = observe.Settings{Access: check.Everything, RollsBack: true, Previous: &p.status}
 	}
 	settings.Timing, _ = health.DefaultTiming().WithOverrides(p.FailAfter, "")
 	group = &v1alpha1.ResourceGroup{Spec: v1alpha1.ResourceGroupSpec{Resources: p.refs()}}
@@ -153,7 +156,7 @@ func (p *play) describe(seen observe.Observation) (l look) {
 	if p.Source == "" && !p.OfGroup {
 		l.status, l.warning = entries[first].Status, warningIn(entries[first].Conditions)
 		l.verdict = text.Join(" ", string(l.status), rollup.Cause(rollup.Explanation(entries[first])))
-		l.details = cmp.Or(seen.Members[first].Cause().Details, &cause.Details{}).Lines
+		l.details = seen.Members[first].Cause().Details
 		return l
 	}
 	l.status = rollup.VerdictOfGroup(&v1alpha1.ResourceGroup{Status: p.status}).Status

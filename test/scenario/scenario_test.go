@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"gotest.tools/v3/golden"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 )
 
 func TestScenarios(t *testing.T) {
@@ -40,6 +42,7 @@ func (s *scenario) test(t *testing.T) {
 	byOperator, byWait := s.as(operator).run(), s.as(wait).run()
 	byOperator.check(t)
 	byWait.check(t)
+	byOperator.checkStoredTimes(t)
 	if t.Failed() {
 		return
 	}
@@ -79,6 +82,19 @@ func (p *play) check(t *testing.T) {
 		}
 		if p.observer == operator && l.step.Reads != nil && !slices.Equal(l.reads, *l.step.Reads) {
 			t.Errorf("%s: it reads %v, and should read %v", where, l.reads, *l.step.Reads)
+		}
+	}
+}
+
+// checkStoredTimes requires that an upgrade resets no "since".
+func (p *play) checkStoredTimes(t *testing.T) {
+	t.Helper()
+	for _, entry := range p.stored {
+		for _, was := range entry.Conditions {
+			is := v1alpha1.FindCondition(p.status.ResourceStatuses[0].Conditions, was.Type)
+			if !is.LastTransitionTime.Equal(&was.LastTransitionTime) {
+				t.Errorf("the stored condition %+v has become %+v", was, is)
+			}
 		}
 	}
 }

@@ -168,6 +168,7 @@ func expand(name string, written fields.Map) *unstructured.Unstructured {
 	}
 	addWrite(obj, "applier", "", applied, contentOf(obj))
 	addWrite(obj, "controller", "status", reported, fields.Map{"status": map[string]any{}})
+	addLabelWrite(obj, take("labelled").Time("labelled"))
 	addWrite(obj, "autoscaler", "scale", scaled, fields.Map{"spec": map[string]any{"replicas": nil}})
 	return obj
 }
@@ -220,6 +221,14 @@ func addWrite(obj *unstructured.Unstructured, manager, subresource string, at ti
 		"manager": manager, "subresource": subresource, "time": at.Format(time.RFC3339), "fieldsV1": fieldSet(written),
 	})
 }
+
+// addLabelWrite records a write by a manager that owns only a label and an annotation.
+func addLabelWrite(obj *unstructured.Unstructured, at time.Time) {
+	written := map[string]any{"labels": map[string]any{foreignKey: nil}, "annotations": map[string]any{foreignKey: nil}}
+	addWrite(obj, "labeller", "", at, fields.Map{"metadata": written})
+}
+
+const foreignKey = "example.com/seen"
 
 func fieldSet(written fields.Map) map[string]any {
 	set := map[string]any{}

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +31,7 @@ type variation struct {
 }
 
 var variations = []variation{
+	{"labels", writeLabels, sameVerdicts(0)},
 	{"order", reverseMembers, sameVerdicts(0)},
 	{"namespaces", addNamesakes, sameVerdicts(0)},
 	{"restarts", restartOperator, sameVerdicts(health.DefaultTiming().FailAfter)},
@@ -52,7 +54,8 @@ variations:
 				case s.Except[v.name] != "":
 					excepted.Delete(v.name)
 				default:
-					t.Errorf("the variation %q changes what %s says, from %s\nto %s", v.name, base.observer, base.phases(), varied.phases())
+					t.Errorf("the variation %q (%s) changes what %s says, from %s\nto %s",
+						v.name, varied.name, base.observer, base.phases(), varied.phases())
 					continue variations
 				}
 			}
@@ -139,15 +142,13 @@ func writeLabels(base *play) []*play {
 }
 
 func labelled(obj *unstructured.Unstructured, at time.Time) *unstructured.Unstructured {
-	const key = "example.com/seen"
-	obj, seen := obj.DeepCopy(), map[string]string{key: strconv.FormatInt(at.UnixMilli(), 10)}
+	obj, seen := obj.DeepCopy(), map[string]string{foreignKey: strconv.FormatInt(at.UnixMilli(), 10)}
 	obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), seen))
 	// A message lists the labels of a volume.
 	if obj.GetKind() != "PersistentVolume" {
 		obj.SetLabels(labels.Merge(obj.GetLabels(), seen))
 	}
-	written := map[string]any{"labels": map[string]any{key: nil}, "annotations": map[string]any{key: nil}}
-	addWrite(obj, "labeller", "", at, fields.Map{"metadata": written})
+	addLabelWrite(obj, at)
 	return obj
 }
 
@@ -217,13 +218,15 @@ func lagEachWatch(base *play) (plays []*play) {
 	}
 	for kind := range changing {
 		for _, lag := range []time.Duration{time.Second, 5 * time.Second} {
-			plays = append(plays, base.again(func(p *play) { p.delay(isOfKind(kind), lag) }))
+			plays = append(plays, base.again(func(p *play) { p.delay(kind, lag) }))
 		}
 	}
 	return plays
 }
 
-func (p *play) delay(isLate func(recording.Change) bool, lag time.Duration) {
+func (p *play) delay(kind string, lag time.Duration) {
+	isLate := isOfKind(kind)
+	p.name = fmt.Sprintf("%ss are %s late", kind, lag)
 	for i, m := range p.moments[1:] {
 		p.moments[1+i].changes = slices.DeleteFunc(slices.Clone(m.changes), isLate)
 		late := slices.DeleteFunc(slices.Clone(m.changes), func(change recording.Change) bool { return !isLate(change) })

@@ -17,16 +17,22 @@ import (
 
 	rulesv1alpha1 "github.com/resourcegroup-operator/resourcegroup-operator/api/rules/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/files"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/exit"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/render"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/document"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/tools"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
 // checked is one element of check's JSON.
@@ -59,7 +65,7 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			results, err := check(input, rules, time.Now())
+			results, err := checkAll(input, rules, time.Now())
 			if err != nil {
 				return err
 			}
@@ -145,7 +151,7 @@ type earlyObject struct {
 	json []byte
 }
 
-func check(input files.Input, rules *health.Rules, now time.Time) ([]checked, error) {
+func checkAll(input files.Input, rules *health.Rules, now time.Time) ([]checked, error) {
 	c := &checker{rules: rules, now: now, traits: map[schema.GroupVersionKind]health.Traits{}, plurals: map[schema.GroupVersionKind]string{}, early: map[int]earlyObject{}}
 	if err := input.Objects(c.add); err != nil {
 		return nil, err
@@ -191,9 +197,20 @@ func (c *checker) judge(o *document.Object) checked {
 	}
 	kind := o.GroupVersionKind()
 	guessed, _ := meta.UnsafeGuessKindToResource(kind)
-	verdict, rule := health.Judge{Rule: c.rules.For(kind.GroupKind(), cmp.Or(c.plurals[kind], guessed.Resource)), Traits: c.traits[kind], Reporter: tools.Reporter(kind.GroupKind())}.Verdict(&o.Unstructured)
-	verdict = verdict.At(c.now)
-	return checked{ObjectRef: o.Ref(), Status: verdict.Status, Reason: verdict.Reason, Message: verdict.Message, Rule: rule}
+	judge := health.Judge{Traits: c.traits[kind], Reporter: tools.Reporter(kind.GroupKind())}
+	judge.Rule = c.rules.For(kind.GroupKind(), cmp.Or(c.plurals[kind], guessed.Resource))
+	verdict, rule := judge.Verdict(&o.Unstructured)
+	m := &member.Member{Key: identity.Of(o.Ref()), State: member.State{Verdict: verdict.At(c.now)}}
+	if m.IsUnready() && m.Basis == health.ByDefault {
+		m.Key.Namespace, m.Facts = cmp.Or(m.Key.Namespace, metav1.NamespaceDefault), &member.Facts{Workload: workload.Of(&o.Unstructured)}
+	}
+	if check.MayExplain(m) {
+		m.Inquiry = check.Explain(m, check.Env{Finder: lookup.NoCluster{}, Clock: &instant.Clock{Now: c.now}})
+	}
+	if cause := m.Cause(); cause.Found() {
+		m.Reason, m.Message = cause.Reason, cause.Message
+	}
+	return checked{ObjectRef: o.Ref(), Status: m.Status, Reason: m.Reason, Message: m.Message, Rule: rule}
 }
 
 func (a *app) printChecked(results []checked, output render.Format) error {

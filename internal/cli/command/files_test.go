@@ -280,6 +280,17 @@ func TestCheckTriesARule(t *testing.T) {
 	}
 }
 
+func TestCheckExplainsWhatAnObjectShowsByItself(t *testing.T) {
+	for object, want := range map[string]string{
+		"v1, kind: Pod, status: {phase: Failed, reason: Evicted, message: no disk}":                                       "Failed .*Evicted, no disk",
+		"apps/v1, kind: Deployment, status: {conditions: [{type: ReplicaFailure, status: 'True', reason: FailedCreate}]}": "InProgress .*FailedCreate",
+	} {
+		if got := succeed(t, "{metadata: {name: a}, apiVersion: "+object+"}", "check", "-f", "-"); !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("%s: %s", object, got)
+		}
+	}
+}
+
 func TestCheckCanGate(t *testing.T) {
 	const rule = "{apiVersion: rgstatus.dev/v1alpha1, kind: HealthRule, metadata: {name: mine}, spec: {group: x.test, kind: Policies, current: status.ok, message: status.why}}"
 	dir := writeFiles(t, map[string]string{"rule": rule})

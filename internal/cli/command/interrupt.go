@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/exit"
 )
 
 // lastReads is how long an interrupted command may still read logs. CI systems kill it a few seconds after they have asked.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/await"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/await"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/exit"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/render"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 )
 

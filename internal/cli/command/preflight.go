@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/files"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/exit"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/preflight"
@@ -53,7 +53,7 @@ func (a *app) preflightCommand() *cobra.Command {
 			return err
 		} else if err != nil {
 			result = preflight.Result{Undecided: true, Counts: map[preflight.Severity]int{preflight.Unchecked: 1},
-				Findings: []preflight.Finding{{Severity: preflight.Unchecked, Reason: v1alpha1.ReasonNoDryRun, Message: text.Line(err.Error(), health.MaxMessage)}}}
+				Findings: []preflight.Diagnostic{{Severity: preflight.Unchecked, Reason: v1alpha1.ReasonNoDryRun, Message: text.Line(err.Error(), health.MaxMessage)}}}
 		}
 		return cmp.Or(err, p.print(result))
 	}

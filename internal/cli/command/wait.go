@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/await"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/await"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/exit"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"

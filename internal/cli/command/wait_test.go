@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/await"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/await"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/exit"
 )
 
 func TestTheWorstClusterDecides(t *testing.T) {

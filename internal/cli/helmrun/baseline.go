@@ -7,9 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/helm"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
 )
 
@@ -50,5 +50,5 @@ func baselineOf(group *live.Group, records history, timeout time.Duration) basel
 
 // showsFault is false for a member that is only not ready yet.
 func showsFault(m *member.Member) bool {
-	return m.Status == v1alpha1.Failed || rollup.Weight(m.Reason) >= rollup.Weight(v1alpha1.ReasonUnhealthy)
+	return m.Status == v1alpha1.Failed || check.RankOf(m.Reason) >= check.RankUnready
 }

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/await"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/await"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/helm"

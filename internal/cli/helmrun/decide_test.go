@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/exit"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/exit"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 

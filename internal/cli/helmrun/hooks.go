@@ -2,10 +2,9 @@ package helmrun
 
 import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
 )
 
@@ -22,7 +21,7 @@ func hooksOf(group *live.Group, revision *inventory.Record) (hooks []hook) {
 			h.state = stateOfHook(m)
 		}
 		// Helm has failed because an earlier deploy's hook was in the way.
-		isLeftover := recorded.Failed && m != nil && m.Subject() != nil && m.Subject().Created().Before(revision.Created)
+		isLeftover := recorded.Failed && m != nil && m.Inquiry != nil && m.Workload() != nil && m.Workload().Identity().Created.Before(revision.Created)
 		if !isLeftover {
 			hooks = append(hooks, h)
 		}
@@ -32,9 +31,9 @@ func hooksOf(group *live.Group, revision *inventory.Record) (hooks []hook) {
 
 // stateOfHook reads the object of a hook whose success Helm has not recorded.
 func stateOfHook(m *member.Member) hookState {
-	cannotStart := rollup.Weight(m.Reason) > rollup.Weight(v1alpha1.ReasonCrashLoopBackOff)
-	isIdle := m.Finding != nil && m.Finding.Pods.Running.Name == ""
-	isFinished := m.Subject() == nil || m.Subject().Finished()
+	cannotStart := check.RankOf(m.Reason) >= check.RankCannotStart
+	_, running := m.Running()
+	isFinished := m.Workload() == nil || m.Workload().Progress().IsFinished
 	switch {
 	case m.Status == v1alpha1.Unknown:
 		return hookWorking
@@ -44,9 +43,9 @@ func stateOfHook(m *member.Member) hookState {
 		return hookSucceeded // Helm waits for no other kind.
 	case isFinished && m.Status == v1alpha1.Current:
 		return hookSucceeded
-	case isFinished, m.Status == v1alpha1.Failed && m.Cause().Outlook != cause.Hopeless:
+	case isFinished, m.Status == v1alpha1.Failed && !m.Cause().IsHopeless():
 		return hookFailed
-	case m.Status == v1alpha1.Failed, cannotStart && isIdle:
+	case m.Status == v1alpha1.Failed, cannotStart && running == nil:
 		return hookStuck
 	default:
 		return hookWorking

@@ -6,9 +6,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/await"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/await"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/exit"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
 )
@@ -30,7 +30,7 @@ func (w *watch) judge(s *live.Snapshot, group *live.Group) *judgement {
 	older := sets.New[v1alpha1.ObjectRef]()
 	for i, ref := range group.Spec.Refs() {
 		m := &group.Members[i]
-		touched := w.changes.Touch(ref, m.Wiring())
+		touched := w.changes.Touch(ref, m.Template())
 		startingUntil, wasUnready := w.baseline.unready[ref]
 		isInherited := wasUnready && !touched
 		switch {
@@ -41,8 +41,8 @@ func (w *watch) judge(s *live.Snapshot, group *live.Group) *judgement {
 			s.RecheckAt(startingUntil)
 		case isInherited:
 			older.Insert(ref)
-			if excusesOlder && m.Finding != nil {
-				j.state.Restarts -= m.Finding.Pods.Restarts
+			if excusesOlder {
+				j.state.Restarts -= m.Pods().Restarts()
 			}
 		default:
 			j.faults = append(j.faults, faultOf(ref, m, touched))
@@ -64,9 +64,9 @@ func (w *watch) judge(s *live.Snapshot, group *live.Group) *judgement {
 
 func faultOf(ref v1alpha1.ObjectRef, m *member.Member, touched bool) fault {
 	f := fault{ref: ref, failed: m.Status == v1alpha1.Failed}
-	if touched && m.Subject() != nil {
-		f.down = m.Subject().Down
-		f.working = m.Subject().IsJob() && !f.failed && m.Finding != nil && m.Finding.Pods.Running.Name != ""
+	if w := m.Workload(); touched && m.Inquiry != nil && w != nil {
+		_, running := m.Running()
+		f.down, f.working = w.Progress().IsDown, w.Spec().Retries && !f.failed && running != nil
 	}
 	return f
 }

@@ -10,7 +10,7 @@ import (
 	"os/exec"
 	"syscall"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/exit"
 )
 
 // process is a helm that has been started.

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/render"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/report"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
 )
 
@@ -44,7 +44,7 @@ func newProgress(out io.Writer) *progress {
 
 // hurryFor lets the next line come at once, if a member has a fault that has not been named.
 func (p *progress) hurryFor(s *live.Snapshot, member report.Report) {
-	isFault := member.Status == v1alpha1.Failed || rollup.Weight(member.Reason) >= rollup.Weight(v1alpha1.ReasonCrashLoopBackOff)
+	isFault := member.Status == v1alpha1.Failed || check.RankOf(member.Reason) >= check.RankCrash
 	if isFault && !p.named.Has(member.ObjectRef) {
 		p.named.Insert(member.ObjectRef)
 		p.next = s.Now

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/await"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/render"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/report"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/await"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/exit"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/render"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/exit"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/exit"
 )
 
 // signals keeps the program alive through any signal that it can catch, since an undo may be under way.

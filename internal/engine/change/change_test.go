@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 )
 
 func revision(t *testing.T, number, available int, template string) Revision {
@@ -35,7 +35,7 @@ func TestOnlyPlainSettingsShowTheirValues(t *testing.T) {
 		container(`livenessProbe: {httpGet: {httpHeaders: [{name: Authorization, value: $V}]}}`): "livenessProbe.httpGet.httpHeaders of container app has changed",
 		`{metadata: {labels: {pod-template-hash: $V}, annotations: {config: $V}}}`:               "annotations.config has changed",
 	} {
-		got := SinceLastGood([]Revision{revision(t, 1, 0, strings.ReplaceAll(template, "$V", "SECRET1")), revision(t, 2, 0, strings.ReplaceAll(template, "$V", "SECRET2"))}, "", cause.Cause{})
+		got := SinceLastGood([]Revision{revision(t, 1, 0, strings.ReplaceAll(template, "$V", "SECRET1")), revision(t, 2, 0, strings.ReplaceAll(template, "$V", "SECRET2"))}, "", finding.Finding{})
 		if len(got) != 1 || got[0] != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -43,7 +43,7 @@ func TestOnlyPlainSettingsShowTheirValues(t *testing.T) {
 }
 
 func TestVariableThatIsEmptiedIsNotRemoved(t *testing.T) {
-	got := SinceLastGood([]Revision{revision(t, 1, 0, container("env: [{name: A, value: x}]")), revision(t, 2, 0, container("env: [{name: A}]"))}, "", cause.Cause{})
+	got := SinceLastGood([]Revision{revision(t, 1, 0, container("env: [{name: A, value: x}]")), revision(t, 2, 0, container("env: [{name: A}]"))}, "", finding.Finding{})
 	if len(got) != 1 || !strings.HasSuffix(got[0], "has changed") {
 		t.Errorf("got %q", got)
 	}
@@ -52,7 +52,7 @@ func TestVariableThatIsEmptiedIsNotRemoved(t *testing.T) {
 func TestWhatIsAddedShowsNoSecret(t *testing.T) {
 	after := `{spec: {initContainers: [{name: seed, args: [SECRET]}], containers: [{name: app, args: [SECRET], env: [{name: A, value: SECRET}]}]}, metadata: {annotations: {a: SECRET}}}`
 	for _, order := range [][2]int{{1, 2}, {2, 1}} {
-		got := SinceLastGood([]Revision{revision(t, order[0], 0, container("")), revision(t, order[1], 0, after)}, "", cause.Cause{})
+		got := SinceLastGood([]Revision{revision(t, order[0], 0, container("")), revision(t, order[1], 0, after)}, "", finding.Finding{})
 		if len(got) != 4 || strings.Contains(fmt.Sprint(got), "SECRET") {
 			t.Errorf("got %q", got)
 		}
@@ -67,7 +67,7 @@ func TestTheLineThatTheCausePointsToComesFirstOfFive(t *testing.T) {
 		"container app was OOMKilled at its memory limit of 30Mi":      "10Mi → 30Mi",
 		"shop:3 for container app: not found":                          "shop:1 → shop:3",
 	} {
-		if got := SinceLastGood(revisions, "", cause.Cause{Message: message}); len(got) != 5 || !strings.HasSuffix(got[0], want) || !strings.HasPrefix(got[4], "3 more") {
+		if got := SinceLastGood(revisions, "", finding.Finding{Message: message}); len(got) != 5 || !strings.HasSuffix(got[0], want) || !strings.HasPrefix(got[4], "3 more") {
 			t.Errorf("%s: got %q", message, got)
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/scheduling"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
@@ -30,7 +30,7 @@ type difference struct {
 }
 
 // describe returns at most maxLines, those that a cause points to first.
-func describe(before, after fields.Map, why cause.Cause) (lines []string) {
+func describe(before, after fields.Map, why finding.Finding) (lines []string) {
 	all := slices.Concat(compare(nil, before["spec"], after["spec"]), compare(nil, before["metadata"], after["metadata"]))
 	all = slices.DeleteFunc(all, func(d difference) bool {
 		return slices.Contains(d.path, "pod-template-hash") || d.path[0] == "creationTimestamp"
@@ -166,7 +166,7 @@ var suspects = map[string][]string{
 }
 
 // relevance is whether the cause quotes the new value, suspects the field, and names the container, and whether it is more than metadata.
-func (d difference) relevance(why cause.Cause) []int {
+func (d difference) relevance(why finding.Finding) []int {
 	said, after := why.String(), d.show(d.after)
 	suspected := false
 	for word, names := range suspects {

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 )
 
 // Revision is a ReplicaSet or a ControllerRevision.
@@ -60,7 +60,7 @@ func newestFirst(revisions []Revision) []Revision {
 
 // SinceLastGood compares a workload's newest revision with the last one that was ready, or else with the one before.
 // good is the name or the hash of a revision that is known to have been ready, or "".
-func SinceLastGood(revisions []Revision, good string, why cause.Cause) []string {
+func SinceLastGood(revisions []Revision, good string, why finding.Finding) []string {
 	if len(revisions) < 2 {
 		return nil
 	}

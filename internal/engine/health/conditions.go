@@ -91,7 +91,7 @@ func (c condition) isFinal() bool {
 
 func (s subject) ready() Verdict {
 	if s.isReady() {
-		return New(v1alpha1.Current, "", "")
+		return Current()
 	}
 	return Verdict{}
 }

@@ -41,7 +41,7 @@ func (t *timedObject) at(now time.Time) Verdict {
 	if differs(lasts) {
 		lasts = time.Second * time.Duration(1+sort.Search(int(lookAhead/time.Second), func(i int) bool { return differs(time.Second * time.Duration(i+1)) }))
 	}
-	return verdict.until(second.Add(lasts), verdict.Status)
+	return withGrace(t.obj, verdict).until(second.Add(lasts), verdict.Status)
 }
 
 func (r *Rule) evaluate(obj *unstructured.Unstructured, now time.Time) Verdict {

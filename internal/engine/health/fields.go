@@ -69,7 +69,7 @@ func (s subject) flag() Verdict {
 		counts := ofWhole || ofPart && !s.reportsHealthy()
 		switch message := text.Join(": ", f.key+" is "+value, detailOf(s.status)); {
 		case counts && value == "false" && (t == good || f.key == "readyToUse"):
-			return New(v1alpha1.InProgress, v1alpha1.ReasonNotReady, message)
+			return InProgress(v1alpha1.ReasonNotReady, message)
 		case len(f.name) == 1 && value == "true" && t == bad:
 			return New(v1alpha1.Failed, v1alpha1.ReasonErrorReported, message)
 		}

@@ -12,7 +12,7 @@ import (
 // staleGeneration is the verdict on a status or a condition that is about an older spec.
 func (s subject) staleGeneration(n fields.Map) Verdict {
 	if observed, numeric := n.Number("observedGeneration"); numeric && s.generation > 0 && observed < s.generation {
-		return New(v1alpha1.InProgress, v1alpha1.ReasonGenerationNotObserved,
+		return InProgress(v1alpha1.ReasonGenerationNotObserved,
 			fmt.Sprintf("generation is %d, but its controller has seen only %d", s.generation, observed))
 	}
 	return Verdict{}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
 
 // withGrace dates a failure that a convention or a rule has found, which gives it the grace period. Only a run that has ended is final.
@@ -20,16 +20,17 @@ func withGrace(obj *unstructured.Unstructured, verdict Verdict) Verdict {
 		return verdict
 	}
 	if s := subjectOf(obj, Traits{}); verdict.Status == v1alpha1.Failed && s.lifecycle() != longRunning && s.hasEnded() {
+		verdict.IsFinal = true
 		return verdict
 	}
 	// With no status subresource, each report is a new generation and a write like any other.
-	verdict.Attempt = Attempt{Flickers: true}
-	if !cause.LastWrite(obj, "status").IsZero() {
+	verdict.Attempt = Attempt{IsUnannounced: true}
+	if !wiring.LastWrite(obj, "status").IsZero() {
 		verdict.Attempt.ID = fmt.Sprintf("generation %d;", obj.GetGeneration())
 	}
 	if verdict.Status == v1alpha1.Failed {
 		// A write after the report may be the fix.
-		verdict.Since = cmp.Or(instant.Latest(LastReport(obj), cause.LastWrite(obj, "")), obj.GetCreationTimestamp().Time).UTC()
+		verdict.Since = cmp.Or(instant.Latest(LastReport(obj), wiring.LastChange(obj)), obj.GetCreationTimestamp().Time).UTC()
 	}
 	return verdict
 }
@@ -40,7 +41,7 @@ func LastReport(obj *unstructured.Unstructured) (last time.Time) {
 		last = instant.Latest(last, c.Time("lastTransitionTime"))
 	}
 	if apigroup.MayBeCustom(obj.GroupVersionKind().Group) {
-		return cmp.Or(last, cause.LastWrite(obj, "status"))
+		return cmp.Or(last, wiring.LastWrite(obj, "status"))
 	}
-	return cmp.Or(cause.LastWrite(obj, "status"), last)
+	return cmp.Or(wiring.LastWrite(obj, "status"), last)
 }

@@ -16,7 +16,7 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -67,7 +67,7 @@ func TestKubernetesKinds(t *testing.T) {
 		"batch/v1 Job spec: {suspend: true}":                                                                                             "InProgress Suspended",
 		"batch/v1 Job status: {conditions: [Complete=True]}":                                                                             "Current",
 		"batch/v1 Job status: {conditions: [Failed=True/DeadlineExceeded]}":                                                              "Failed DeadlineExceeded",
-		"v1 Pod status: {phase: Failed, reason: Evicted, message: no disk}":                                                              "Failed Evicted no disk",
+		"v1 Pod status: {phase: Failed}":                                                                                                 "Failed ContainerFailed",
 		"v1 Pod status: {phase: Pending, conditions: [PodScheduled=False/Unschedulable]}":                                                "InProgress Unschedulable",
 		"autoscaling/v2 HorizontalPodAutoscaler status: {conditions: [ScalingActive=False/FailedGetResourceMetric]}":                     "InProgress FailedGetResourceMetric",
 		"autoscaling/v2 HorizontalPodAutoscaler status: {desiredReplicas: 0}":                                                            "InProgress NoStatus",
@@ -79,7 +79,6 @@ func TestKubernetesKinds(t *testing.T) {
 		"apps/v1 DaemonSet " + daemons + ", numberAvailable: 2, numberReady: 2}":                                                         "Current",
 		"apps/v1 DaemonSet " + daemons + ", numberAvailable: 1}":                                                                         "InProgress Available: 1/2",
 		"apps/v1 Deployment spec: {paused: true}, status: {replicas: 1}":                                                                 "InProgress Paused",
-		"apps/v1 Deployment status: {conditions: [ReplicaFailure=True/FailedCreate]}":                                                    "InProgress FailedCreate",
 		"v1 Service spec: {type: LoadBalancer, clusterIP: a}":                                                                            "InProgress NoAddress",
 		"v1 PersistentVolumeClaim status: {phase: Lost}":                                                                                 "Failed ClaimLost",
 		"v1 ReplicationController spec: {replicas: 2}, status: {replicas: 2, fullyLabeledReplicas: 2}":                                   "InProgress Available: 0/2",
@@ -161,7 +160,7 @@ func TestNoObjectPanicsOrYieldsUnsafeText(t *testing.T) {
 		obj := &unstructured.Unstructured{Object: map[string]any{"apiVersion": apiVersion, "kind": kind, "metadata": value(0), "spec": value(0), "status": status}}
 		judge := Judge{Rule: (&Rules{}).For(obj.GroupVersionKind().GroupKind(), strings.ToLower(obj.GetKind())+"s")}
 		verdict, _ := judge.Verdict(obj)
-		cause.SubjectOf(obj)
+		workload.Of(obj)
 		said := verdict.Reason + verdict.Message
 		if again, _ := judge.Verdict(obj); again != verdict || len(said) > MaxReason+MaxMessage || !utf8.ValidString(said) ||
 			strings.ContainsFunc(said, unicode.IsControl) || (verdict.Reason == "") != (verdict.Status == v1alpha1.Current) {

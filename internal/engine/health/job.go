@@ -19,12 +19,12 @@ func correctJob(obj *unstructured.Unstructured, plain Verdict) Verdict {
 		return Verdict{Status: v1alpha1.Current, Expires: jobExpiry(obj)}
 	case status.Condition("Failed").IsTrue():
 		failed := ofCondition(status.Condition("Failed"), v1alpha1.Failed)
-		failed.Expires = jobExpiry(obj)
+		failed.IsFinal, failed.Expires = true, jobExpiry(obj)
 		return failed
 	case spec.Text("suspend") == "true":
-		return New(v1alpha1.InProgress, v1alpha1.ReasonSuspended, "the Job is suspended")
+		return InProgress(v1alpha1.ReasonSuspended, "the Job is suspended")
 	case plain.Status == v1alpha1.Current:
-		return New(v1alpha1.InProgress, v1alpha1.ReasonJobRunning, "the Job has not completed")
+		return InProgress(v1alpha1.ReasonJobRunning, "the Job has not completed")
 	default:
 		return plain
 	}

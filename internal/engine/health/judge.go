@@ -52,7 +52,7 @@ func (j Judge) Verdict(obj *unstructured.Unstructured) (verdict Verdict, decided
 	if safe := j.Reporter.Redact(obj); safe != obj {
 		// Take the text from the redacted copy, unless a rule that reads messages gives that copy a different status.
 		if worded, _ := j.verdict(safe); worded.Status == verdict.Status {
-			worded.Since, worded.Attempt = verdict.Since, verdict.Attempt
+			worded.Since, worded.IsFinal, worded.Attempt = verdict.Since, verdict.IsFinal, verdict.Attempt
 			return worded, decidedBy
 		}
 		verdict.Message = text.Redacted

@@ -34,10 +34,11 @@ func Kstatus(obj *unstructured.Unstructured) (verdict Verdict) {
 	verdict = New(v1alpha1.Status(result.Status), reason, message)
 	if obj.GetKind() == "Pod" && (reason == "PodNotScheduled" || reason == "PodUnschedulable") {
 		// This is the only case in which kstatus reads the clock. Replace both of its answers by one verdict with a deadline.
-		verdict = New(v1alpha1.InProgress, v1alpha1.ReasonUnschedulable, "the Pod cannot be scheduled").
+		verdict = InProgress(v1alpha1.ReasonUnschedulable, "the Pod cannot be scheduled").
 			until(obj.GetCreationTimestamp().Add(kstatus.ScheduleWindow), v1alpha1.Failed)
 	}
 	verdict.BlocksApplier = verdict.Status == v1alpha1.InProgress
+	verdict.IsFinal = cmp.Or(verdict.Later, verdict.Status) == v1alpha1.Failed
 	return verdict
 }
 

@@ -1,7 +1,6 @@
 package health
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,12 +9,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
 // correction fixes kstatus's verdict on one of Kubernetes's own kinds.
@@ -38,35 +36,33 @@ var corrections = map[string]correction{
 
 func correctPod(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	_, status := fields.SpecAndStatus(obj.Object)
-	if status.Text("phase") == string(corev1.PodFailed) {
-		plain = New(v1alpha1.Failed, v1alpha1.ReasonContainerFailed, "the Pod has failed")
-	} else if plain.Status == v1alpha1.Failed || plain.Later == v1alpha1.Failed {
+	switch {
+	case status.Text("phase") == string(corev1.PodFailed):
+		return Final(v1alpha1.ReasonContainerFailed, "the Pod has failed")
+	case plain.IsFinal:
 		// kstatus gives up at the second crash, or after 15 s without a node. Both often heal.
-		plain = New(v1alpha1.InProgress, plain.Reason, plain.Message)
-	}
-	var pod corev1.Pod
-	if plain.Status == v1alpha1.Current || plain.Status == v1alpha1.Unknown || runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &pod) != nil {
+		return InProgress(plain.Reason, plain.Message)
+	default:
 		return plain
 	}
-	return plain.WithCause(cause.OfPod(&pod))
 }
 
 func correctDeployment(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	spec, status := fields.SpecAndStatus(obj.Object)
 	paused := spec.Text("paused") == "true"
-	switch failure, progressing := status.Condition("ReplicaFailure"), status.Condition("Progressing"); {
-	case progressing.IsFalse() && progressing.Text("reason") == v1alpha1.ReasonReplicaSetCreateError && plain.Status != v1alpha1.Unknown:
+	switch progressing := status.Condition("Progressing"); {
+	case plain.Status == v1alpha1.Unknown:
+		return plain
+	case progressing.IsFalse() && progressing.Text("reason") == v1alpha1.ReasonReplicaSetCreateError:
 		// The controller sets this and nothing else, so the rest of the status is about the previous spec.
-		return New(v1alpha1.InProgress, "", "").WithCause(cause.OfCreateError(v1alpha1.ReasonReplicaSetCreateError, progressing.Text("message")))
-	case plain.Status == v1alpha1.Current || plain.Status == v1alpha1.Unknown || plain.Reason == v1alpha1.ReasonGenerationNotObserved:
+		return InProgress(v1alpha1.ReasonReplicaSetCreateError, workload.Normalize(progressing.Text("message")))
+	case plain.Reason == v1alpha1.ReasonGenerationNotObserved:
 		return plain
 	case paused && plain.Reason == "ReplicaSetNotAvailable" && status.Condition("Available").IsTrue():
 		// Every count is right. Pausing has only overwritten the condition that says the rollout is complete.
-		return New(v1alpha1.Current, "", "")
+		return Current()
 	case paused && plain.Status == v1alpha1.InProgress:
-		return New(v1alpha1.InProgress, v1alpha1.ReasonPaused, "the rollout is paused; "+plain.Message)
-	case failure.IsTrue():
-		return plain.WithCause(cause.OfCreateError(cmp.Or(failure.Text("reason"), "ReplicaFailure"), failure.Text("message")))
+		return InProgress(v1alpha1.ReasonPaused, "the rollout is paused; "+plain.Message)
 	default:
 		return plain
 	}
@@ -97,7 +93,7 @@ func correctDaemonSet(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	if available, want := status.Count("numberAvailable"), status.Count("desiredNumberScheduled"); available < want {
 		return tooFew("Available", available, want)
 	}
-	return New(v1alpha1.Current, "", "")
+	return Current()
 }
 
 // correctReplicationController judges it as kstatus does a ReplicaSet.
@@ -116,7 +112,7 @@ func correctBudget(obj *unstructured.Unstructured, plain Verdict) Verdict {
 		return plain
 	// Over the Pods of a Job, or of anything else with no replica count, a budget stays so and allows no disruption.
 	case strings.Contains(allowed.Text("message"), "does not implement the scale subresource"), strings.Contains(allowed.Text("message"), "found no controllers for pod"):
-		return New(v1alpha1.Current, "", "")
+		return Current()
 	default:
 		return ofCondition(allowed, v1alpha1.InProgress)
 	}
@@ -124,7 +120,7 @@ func correctBudget(obj *unstructured.Unstructured, plain Verdict) Verdict {
 
 // tooFew reports missing replicas in kstatus's wording.
 func tooFew(what string, have, want int64) Verdict {
-	return New(v1alpha1.InProgress, "Less"+what, fmt.Sprintf("%s: %d/%d", what, have, want))
+	return InProgress("Less"+what, fmt.Sprintf("%s: %d/%d", what, have, want))
 }
 
 func correctService(obj *unstructured.Unstructured, plain Verdict) Verdict {
@@ -133,7 +129,7 @@ func correctService(obj *unstructured.Unstructured, plain Verdict) Verdict {
 		return ingress.Text("ip") != "" || ingress.Text("hostname") != ""
 	})
 	if spec.Text("type") == string(corev1.ServiceTypeLoadBalancer) && !hasAddress {
-		return New(v1alpha1.InProgress, v1alpha1.ReasonNoAddress, "the load balancer has no address yet")
+		return InProgress(v1alpha1.ReasonNoAddress, "the load balancer has no address yet")
 	}
 	return plain
 }
@@ -144,9 +140,10 @@ const resizeLag = 10 * time.Second
 func correctClaim(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	switch spec, status := fields.SpecAndStatus(obj.Object); {
 	case status.Text("phase") == string(corev1.ClaimLost):
-		return New(v1alpha1.Failed, v1alpha1.ReasonClaimLost, "the claim has lost its volume")
+		return Final(v1alpha1.ReasonClaimLost, "the claim has lost its volume")
 	case plain.Status == v1alpha1.Current && wiring.ResizeIsDue(spec, status):
-		return New(v1alpha1.InProgress, v1alpha1.ReasonResizeNotStarted, "its resize has not begun yet").until(cause.LastWrite(obj, "").Add(resizeLag), v1alpha1.Current)
+		waiting := InProgress(v1alpha1.ReasonResizeNotStarted, "its resize has not begun yet")
+		return waiting.until(wiring.LastChange(obj).Add(resizeLag), v1alpha1.Current)
 	default:
 		return plain
 	}
@@ -180,5 +177,5 @@ func correctAPIService(obj *unstructured.Unstructured, plain Verdict) Verdict {
 }
 
 func noStatus() Verdict {
-	return New(v1alpha1.InProgress, v1alpha1.ReasonNoStatus, "its controller has not reported on it yet")
+	return InProgress(v1alpha1.ReasonNoStatus, "its controller has not reported on it yet")
 }

@@ -27,7 +27,7 @@ func (s subject) rollout() Verdict {
 	}
 	for _, pair := range [][2]string{{"currentVersion", "desiredVersion"}, {"currentVersion", "targetVersion"}, {"currentState", "desiredState"}} {
 		if have, want := s.status.Text(pair[0]), s.status.Text(pair[1]); have != "" && want != "" && have != want && (pair[0] != "currentState" || !s.hasGoodPhase()) {
-			return New(v1alpha1.InProgress, v1alpha1.ReasonNotReady, fmt.Sprintf("%s is %s, and %s is %s", pair[0], have, pair[1], want))
+			return InProgress(v1alpha1.ReasonNotReady, fmt.Sprintf("%s is %s, and %s is %s", pair[0], have, pair[1], want))
 		}
 	}
 	return Verdict{}

@@ -43,7 +43,7 @@ func (s subject) run() Verdict {
 	cycle := s.lifecycle()
 	if cycle == longRunning {
 		if s.condition("succeeded").IsTrue() && !s.isReady() && len(s.conditions) == 1 {
-			return New(v1alpha1.Current, "", "")
+			return Current()
 		}
 		return Verdict{}
 	}
@@ -66,7 +66,7 @@ func (s subject) run() Verdict {
 	case slices.ContainsFunc(s.conditions, condition.unhealthy):
 		return cmp.Or(s.otherConditions(), s.explain(condition{}, v1alpha1.InProgress))
 	case started || cycle == runsToCompletion:
-		return cmp.Or(s.errorField(), New(v1alpha1.InProgress, v1alpha1.ReasonJobRunning, "it has not completed"))
+		return cmp.Or(s.errorField(), InProgress(v1alpha1.ReasonJobRunning, "it has not completed"))
 	default:
 		return Verdict{}
 	}
@@ -115,5 +115,5 @@ func (s subject) outcome() Verdict {
 	if failed := s.status.Count("failed"); failed > 0 && s.status.Count("succeeded") == 0 && !s.reportsHealthy() {
 		return New(v1alpha1.Failed, v1alpha1.ReasonErrorReported, fmt.Sprintf("%d failed, and none succeeded", failed))
 	}
-	return New(v1alpha1.Current, "", "")
+	return Current()
 }

@@ -56,7 +56,7 @@ func (s subject) stopped() Verdict {
 	}
 	switch intent := s.runIntent(); {
 	case intent == intentStop && (at >= 0 || !slices.ContainsFunc(s.conditions, func(c condition) bool { return c.isMain() && c.isFinal() })):
-		return New(v1alpha1.Current, "", "")
+		return Current()
 	case intent == intentRun && at >= 0:
 		return cmp.Or(s.mainCondition(), s.explainPhase(s.phases[at], v1alpha1.InProgress))
 	default:

@@ -12,9 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
 // Bounds on the text of a verdict, in bytes.
@@ -23,15 +22,18 @@ const (
 	MaxMessage = 512
 )
 
-// Verdict is the health of a member. It is comparable, and a Current one has no text, so that updates to a healthy object do not change it.
+// Verdict is the health of a member. Until finding.Decide has seen it, Failed is only what the object says of itself.
+// It is comparable, and a Current one has no text, so that updates to a healthy object do not change it.
 type Verdict struct {
 	Status  v1alpha1.Status
 	Reason  string
 	Message string
 	// BlocksApplier is whether plain kstatus says InProgress, and so an applier waits.
 	BlocksApplier bool
-	// Since is when the state began, if the object says so. A failure that has it may still heal, and so gets a grace period.
+	// Since is when the state began, if the object says so.
 	Since time.Time
+	// IsFinal is for a failure that nothing can mend. Any other gets a grace period.
+	IsFinal bool
 	// At Deadline, if there is one, Status becomes Later, and Message becomes LaterMessage if that is set.
 	Deadline     time.Time
 	Later        v1alpha1.Status
@@ -53,8 +55,8 @@ type Attempt struct {
 	Began   time.Time
 	// OnlyReason, if set, is the only failure that still stands, because this try has got past the others.
 	OnlyReason string
-	// Flickers is set if the controller does not say whether it is trying again, or has got past a failure.
-	Flickers bool
+	// IsUnannounced is set if the controller does not say whether it is trying again, or has got past a failure.
+	IsUnannounced bool
 	// KeepsCurrent is whether a stored Current stands, because this may be a routine reconciliation.
 	KeepsCurrent bool
 	// Checking is whether everything has been applied, and the verdict is only about the tool's own checks.
@@ -88,6 +90,24 @@ func New(status v1alpha1.Status, reason, message string) Verdict {
 	}
 }
 
+// Current is the verdict of a healthy object.
+func Current() Verdict { return Verdict{Status: v1alpha1.Current} }
+
+// InProgress is the verdict of an object that is not ready yet.
+func InProgress(reason, message string) Verdict { return New(v1alpha1.InProgress, reason, message) }
+
+// IsUnready reports whether it is InProgress or Failed.
+func (v Verdict) IsUnready() bool {
+	return v.Status == v1alpha1.InProgress || v.Status == v1alpha1.Failed
+}
+
+// Final is the verdict of an object that has failed for good.
+func Final(reason, message string) Verdict {
+	verdict := New(v1alpha1.Failed, reason, message)
+	verdict.IsFinal = true
+	return verdict
+}
+
 // At returns the verdict that applies at a time.
 func (v Verdict) At(now time.Time) Verdict {
 	if v.timed != nil {
@@ -99,17 +119,8 @@ func (v Verdict) At(now time.Time) Verdict {
 		return v
 	}
 	later := New(v.Later, v.Reason, cmp.Or(v.LaterMessage, v.Message))
-	later.Basis, later.Since = v.Basis, v.Since
+	later.Basis, later.Since, later.IsFinal = v.Basis, v.Since, v.IsFinal
 	return later
-}
-
-// WithCause returns the verdict explained by a cause, if that is not zero.
-func (v Verdict) WithCause(c cause.Cause) Verdict {
-	if c.Found() {
-		explained := New(v.Status, c.Reason, c.Message)
-		v.Reason, v.Message = explained.Reason, explained.Message
-	}
-	return v
 }
 
 func (v Verdict) until(deadline time.Time, later v1alpha1.Status) Verdict {
@@ -127,7 +138,7 @@ func OfMetadata(obj metav1.Object) Verdict {
 
 // OverLimit returns the verdict of an object that must not be judged, or be decoded in any other way.
 func OverLimit(obj *unstructured.Unstructured) (_ Verdict, refused bool) {
-	if err := wiring.CheckLimits(obj); err != nil {
+	if err := workload.CheckLimits(obj); err != nil {
 		return New(v1alpha1.Unknown, v1alpha1.ReasonOverLimit, err.Error()), true
 	}
 	return Verdict{}, false

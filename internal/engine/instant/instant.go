@@ -22,3 +22,15 @@ func Latest(times ...time.Time) (latest time.Time) {
 	}
 	return latest
 }
+
+// Clock has the time of one evaluation, and notes when its result will next change.
+type Clock struct{ Now, Next time.Time }
+
+// Before reports whether a time is still to come, and if so notes it as one at which to evaluate again.
+func (c *Clock) Before(at time.Time) bool {
+	if !c.Now.Before(at) {
+		return false
+	}
+	c.Next = Earliest(c.Next, at)
+	return true
+}

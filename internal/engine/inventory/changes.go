@@ -30,12 +30,11 @@ type Changes struct {
 
 // Touch reports whether the manifest of a member has changed, or that of an object which its Pods use, such as a ConfigMap.
 // Nil Changes touch every member, since there is nothing to compare with.
-func (c *Changes) Touch(member v1alpha1.ObjectRef, wired wiring.Wiring) bool {
+func (c *Changes) Touch(member v1alpha1.ObjectRef, template *wiring.Template) bool {
 	if c == nil || c.Rewritten.Has(member) {
 		return true
 	}
-	workload, isWorkload := wired.(*wiring.Workload)
-	return isWorkload && slices.ContainsFunc(workload.Needs, func(need wiring.Need) bool {
+	return template != nil && slices.ContainsFunc(template.Needs, func(need wiring.Need) bool {
 		return c.Rewritten.Has(v1alpha1.ObjectRef{Kind: need.Kind, Namespace: member.Namespace, Name: need.Name})
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
@@ -42,7 +43,7 @@ func (g *Gate) Check(inv *Inventory, now time.Time) (_ *Inventory, again time.Ti
 	g.applying = inv.Applying
 	out := *inv
 	hold := func(status v1alpha1.Status, reason, message string) {
-		out.State.Verdict = health.New(status, reason, message)
+		out.State.Verdict = member.Placeholder(status, reason, message).Verdict
 		if slices.Contains([]string{v1alpha1.ReasonSuspended, v1alpha1.ReasonOutOfSync, v1alpha1.ReasonRolledBack}, out.State.WarningReason) {
 			out.State.WarningReason, out.State.WarningMessage = "", "" // The verdict says it now.
 		}
@@ -61,7 +62,7 @@ func (g *Gate) Check(inv *Inventory, now time.Time) (_ *Inventory, again time.Ti
 	case now.Before(g.settledAt):
 		out.Applying, again = true, g.settledAt
 		if healthy {
-			out.State.Verdict = health.New(v1alpha1.InProgress, v1alpha1.ReasonSyncing, "it has just been applied")
+			out.State.Verdict = health.InProgress(v1alpha1.ReasonSyncing, "it has just been applied")
 		}
 	}
 	return &out, again

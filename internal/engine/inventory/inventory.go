@@ -119,6 +119,11 @@ func (inv *Inventory) Skips(m member.State) bool {
 	return m.Ignored || m.SkippedBy&inv.SkipAnnotationsOf != 0
 }
 
+// HasWritten reports whether a member that was last written at a time has the revision that is being applied.
+func (inv *Inventory) HasWritten(at time.Time) bool {
+	return !inv.ApplyingSince.IsZero() && !at.Before(inv.ApplyingSince)
+}
+
 // Outlasts reports whether a member remains after its source is deleted.
 func (inv *Inventory) Outlasts(ref v1alpha1.ObjectRef) bool {
 	_, isHook := inv.Hooks[ref]

@@ -8,10 +8,10 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
 const sourceHashLength = 7
@@ -33,39 +33,15 @@ func Of(obj metav1.Object, judge health.Judge) State {
 	state := Existing(obj, verdict)
 	state.Changed = health.LastReport(full)
 	facts := Facts{Wiring: wiring.Of(full)}
-	if subject := cause.SubjectOf(full); mayHaveCause(full, subject, verdict) || subject.IsCronJob() {
-		facts.Subject = subject
+	kind := full.GroupVersionKind().GroupKind()
+	mayOwnCause := apigroup.MayBeCustom(kind.Group) && verdict.Status != v1alpha1.Current
+	if mayOwnCause || workload.LifetimeOf(kind) != workload.Unknown || workload.TemplatePart(full) != nil {
+		facts.Workload = workload.Of(full)
 	}
 	if facts != (Facts{}) {
 		state.Facts = &facts
 	}
 	return state
-}
-
-func mayHaveCause(obj *unstructured.Unstructured, subject *cause.Subject, verdict health.Verdict) bool {
-	switch {
-	case verdict.Status == v1alpha1.Current:
-		// Its Pods may show that it is not really healthy.
-		return subject.IsWorkload() && !subject.IsJob()
-	case verdict.Status == v1alpha1.Terminating:
-		return subject.IsWorkload() || subject.IsClaim()
-	case verdict.Status != v1alpha1.InProgress && verdict.Status != v1alpha1.Failed:
-		return false
-	case IsPaused(verdict) || verdict.Reason == v1alpha1.ReasonGenerationNotObserved || verdict.Reason == v1alpha1.ReasonClaimLost || verdict.Later == v1alpha1.Current:
-		// Pods explain nothing while the workload is paused, or its controller has not seen the spec.
-		return false
-	default:
-		return subject.IsWorkload() || subject.IsClaim() || isCustom(obj) && obj.GetNamespace() != ""
-	}
-}
-
-func isCustom(obj *unstructured.Unstructured) bool {
-	return apigroup.MayBeCustom(obj.GroupVersionKind().Group)
-}
-
-// IsPaused reports whether an object is paused or suspended.
-func IsPaused(verdict health.Verdict) bool {
-	return verdict.Reason == v1alpha1.ReasonPaused || verdict.Reason == v1alpha1.ReasonSuspended
 }
 
 // Existing is the state of an object that exists.

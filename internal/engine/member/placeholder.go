@@ -13,8 +13,11 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 )
 
-// Placeholder is the state of a member that is absent or cannot be read.
+// Placeholder is the state of a member that is absent or cannot be read. A failure is someone else's verdict, and so is final.
 func Placeholder(status v1alpha1.Status, reason, message string) State {
+	if status == v1alpha1.Failed {
+		return State{Verdict: health.Final(reason, message)}
+	}
 	return State{Verdict: health.New(status, reason, message)}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/change"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
 // Spec is the part of an object that shows whether its manifest was applied. Defaults,
@@ -32,7 +33,7 @@ type container struct{ name, image string }
 func SpecOf(obj *unstructured.Unstructured) *Spec {
 	var s Spec
 	spec := fields.Map(obj.Object).Child("spec")
-	pod := spec.Child("template").Child("spec")
+	pod := workload.TemplatePart(obj).Child("spec")
 	switch kind := obj.GroupVersionKind().GroupKind(); {
 	case kind.Group == "apps":
 		s.selector, s.fixedSelector = wiring.LabelPairs(spec.Child("selector").Child("matchLabels").Strings()), true
@@ -42,10 +43,6 @@ func SpecOf(obj *unstructured.Unstructured) *Spec {
 		}
 	case kind.String() == "Service":
 		s.selector = wiring.LabelPairs(spec.Child("selector").Strings())
-	case kind.String() == "Pod":
-		pod = spec
-	case kind.String() == "CronJob.batch":
-		pod = spec.Child("jobTemplate").Child("spec").Child("template").Child("spec")
 	}
 	for _, c := range slices.Concat(pod.List("initContainers"), pod.List("containers")) {
 		s.containers = append(s.containers, container{unique.Make(c.Text("name")).Value(), unique.Make(c.Text("image")).Value()})
@@ -60,7 +57,7 @@ func SpecOf(obj *unstructured.Unstructured) *Spec {
 func SpecOfManifest(obj *unstructured.Unstructured) *Spec {
 	s := SpecOf(obj)
 	if kind := obj.GroupVersionKind(); s != nil && kind.Group == "apps" && kind.Kind != "ReplicaSet" {
-		s.template = change.FingerprintOf(wiring.TemplateOf(obj))
+		s.template = change.FingerprintOf(workload.TemplatePart(obj))
 	}
 	return s
 }

@@ -6,9 +6,11 @@ import (
 	"testing"
 
 	gocmp "github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/helm"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
@@ -59,7 +61,7 @@ func TestRemovedJobKeepsItsFailureThoughTheReleaseIsDeployed(t *testing.T) {
 	group, inv := withSource("Job/migrate")
 	inv.WhenAbsent(group.Spec.Resources[0], v1alpha1.Current, "", "")
 	c := newCluster()
-	c.members["Job/migrate"] = member.State{Exists: true, Verdict: health.Verdict{Status: v1alpha1.Failed, Reason: "BackoffLimitExceeded", Expires: noon}}
+	c.members["Job/migrate"] = member.State{Exists: true, Verdict: health.Verdict{Status: v1alpha1.Failed, IsFinal: true, Reason: "BackoffLimitExceeded", Expires: noon}}
 	for range 2 {
 		group.Status = rollup.Compute(group, Group(group, c, Settings{Inventory: inv}, noon).Members, noon).Status
 		if !rollup.Stalled(&group.Status).IsTrue() {
@@ -69,13 +71,32 @@ func TestRemovedJobKeepsItsFailureThoughTheReleaseIsDeployed(t *testing.T) {
 	}
 }
 
+func TestRemovedJobIsRememberedWhileItCannotBeSeen(t *testing.T) {
+	for _, outcome := range []health.Verdict{health.Current(), health.Final("BackoffLimitExceeded", "")} {
+		group, c, ended := groupOf("Job/migrate"), newCluster(), member.State{Verdict: outcome, Exists: true}
+		ended.Expires = noon
+		unseen, gone := member.Syncing(schema.GroupResource{}), member.Absent(identity.GKNN{})
+		for i, state := range []member.State{ended, unseen, gone, unseen, unseen, gone} {
+			c.members["Job/migrate"] = state
+			group.Status = rollup.Compute(group, Group(group, c, defaults(), noon).Members, noon).Status
+			entry, want := group.Status.ResourceStatuses[0], ended
+			if state == unseen {
+				want = unseen
+			}
+			if entry.Status != want.Status || rollup.Explanation(entry).Reason != want.Reason {
+				t.Fatalf("%s, step %d: %+v", outcome.Status, i, entry)
+			}
+		}
+	}
+}
+
 func TestRetryOfAPlainMemberIsNoRecovery(t *testing.T) {
 	group, c := groupOf("Widget/far"), newCluster()
 	for i, step := range []struct {
 		live health.Verdict
 		want v1alpha1.Status
 	}{
-		{health.Verdict{Status: v1alpha1.Failed, Attempt: health.Attempt{ID: "a;"}}, v1alpha1.Failed},
+		{health.Verdict{Status: v1alpha1.Failed, IsFinal: true, Attempt: health.Attempt{ID: "a;"}}, v1alpha1.Failed},
 		{health.Verdict{Status: v1alpha1.Current, Attempt: health.Attempt{ID: "a;", Running: true}}, v1alpha1.Failed},
 		{health.Verdict{Status: v1alpha1.InProgress, Attempt: health.Attempt{ID: "b;", Running: true}}, v1alpha1.InProgress},
 	} {

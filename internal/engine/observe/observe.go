@@ -2,19 +2,15 @@
 package observe
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/tenancy"
@@ -27,13 +23,14 @@ type Settings struct {
 	Timing health.Timing
 	// Inventory is set for a group that was built from one.
 	Inventory *inventory.Inventory
-	// Thorough is for a caller that looks once, with a user's permissions. It checks the Pods of every workload, even one
-	// that has long been ready, and gives the warnings that would cost the operator too much.
-	Thorough bool
-	// SkipWarnings is for a caller that has no use for them.
-	SkipWarnings bool
-	// Gating is for a caller that rolls back on a failure. A member then fails only by the present revision's fault.
-	Gating bool
+	// Access says which checks run.
+	Access check.Access
+	// RollsBack is that of finding.Policy.
+	RollsBack bool
+	// SecondOpinion, if set, may replace the own verdict of a member whose Pods may not be read.
+	SecondOpinion func(*member.Member)
+	// Others, if set, returns members of the same application that are judged in other walks.
+	Others func() []member.Member
 	// Previous is the result of the last walk, for a caller that cannot store it in the group.
 	Previous *v1alpha1.ResourceGroupStatus
 }
@@ -53,31 +50,51 @@ type Observation struct {
 // walk is one run of Group.
 type walk struct {
 	Observation
-	group    *v1alpha1.ResourceGroup
-	gate     *tenancy.Gate
-	settings Settings
-	now      time.Time
-	// stored and previous index the entries of the group and of Settings.Previous, once one is needed.
-	stored, previous map[v1alpha1.ObjectRef]*v1alpha1.ResourceStatus
-	// lastChanges has the two latest of each namespace, once one is needed.
-	lastChanges map[string][2]dependencyChange
+	instant.Clock
+	group            *v1alpha1.ResourceGroup
+	gate             *tenancy.Gate
+	settings         Settings
+	stored, previous *entries
 }
 
-// Group observes a group's members: first each by itself, then workloads by their
-// Pods and by one another, and last how they are wired together.
+// Group observes a group's members.
 func Group(group *v1alpha1.ResourceGroup, reader tenancy.Reader, settings Settings, now time.Time) Observation {
-	w := &walk{group: group, gate: settings.Tenancy.GateFor(group, settings.Inventory, reader), settings: settings, now: now}
+	w := &walk{group: group, gate: settings.Tenancy.GateFor(group, settings.Inventory, reader), settings: settings}
+	w.Now, w.stored = now, &entries{status: &group.Status}
+	w.previous = w.stored
+	if settings.Previous != nil {
+		w.previous = &entries{status: settings.Previous}
+	}
 	if settings.Inventory != nil && settings.Inventory.NamespacesUnrelated {
 		return w.runByNamespace()
 	}
 	return w.runOnDistinct()
 }
 
+func (w *walk) run() Observation {
+	w.GroupConditions = rollup.TimingConditions(w.settings.Timing)
+	var err error
+	failAfter, minUptime := w.group.Annotations[v1alpha1.AnnotationFailAfter], w.group.Annotations[v1alpha1.AnnotationMinUptime]
+	w.settings.Timing, err = w.settings.Timing.WithOverrides(failAfter, minUptime)
+	w.warnOfGroup(err)
+
+	w.readMembers()
+	if inv := w.settings.Inventory; inv == nil || !inv.Unread {
+		w.markIgnored()
+		w.inquire()
+		w.decide()
+		w.warn()
+	}
+	w.Deadline = w.Next
+	return w.Observation
+}
+
 // runOnDistinct judges each object once, however often and in whatever spelling the group lists it.
 func (w *walk) runOnDistinct() Observation {
-	w.resolve()
+	w.resolve(w.group.Spec.Resources)
 	listed := w.group.Spec.Resources
-	distinct, positions, positionOf := make([]v1alpha1.ObjectRef, 0, len(listed)), make([]int, len(listed)), make(map[identity.GKNN]int, len(listed))
+	distinct, positions := make([]v1alpha1.ObjectRef, 0, len(listed)), make([]int, len(listed))
+	positionOf := make(map[identity.GKNN]int, len(listed))
 	for i, ref := range listed {
 		key := w.Members[i].Key
 		position, known := positionOf[key]
@@ -90,9 +107,7 @@ func (w *walk) runOnDistinct() Observation {
 	if len(distinct) == len(listed) {
 		return w.run()
 	}
-	w.group = new(*w.group)
-	w.group.Spec.Resources = distinct
-	w.resolve()
+	w.resolve(distinct)
 	seen := w.run()
 	members := make([]member.Member, len(listed))
 	for i, position := range positions {
@@ -104,124 +119,31 @@ func (w *walk) runOnDistinct() Observation {
 
 // runByNamespace walks each namespace as a group of its own, so that what happens in one excuses nothing in another.
 func (w *walk) runByNamespace() Observation {
-	refs, positions := w.group.Spec.Resources, map[string][]int{}
-	for i, ref := range refs {
-		positions[ref.Namespace] = append(positions[ref.Namespace], i)
+	listed := w.group.Spec.Resources
+	refs, positions := map[string][]v1alpha1.ObjectRef{}, map[string][]int{}
+	for i, ref := range listed {
+		refs[ref.Namespace], positions[ref.Namespace] = append(refs[ref.Namespace], ref), append(positions[ref.Namespace], i)
 	}
-	w.Members, w.stored = make([]member.Member, len(refs)), rollup.Entries(&w.group.Status)
-	if w.settings.Previous != nil {
-		w.previous = rollup.Entries(w.settings.Previous)
-	}
-	for _, at := range positions {
-		part := walk{group: new(*w.group), gate: w.gate, settings: w.settings, now: w.now, stored: w.stored, previous: w.previous}
-		part.group.Spec.Resources = nil
-		for _, i := range at {
-			part.group.Spec.Resources = append(part.group.Spec.Resources, refs[i])
-		}
-		part.resolve()
+	all := Observation{Members: make([]member.Member, len(listed))}
+	for namespace, at := range positions {
+		part := *w
+		part.resolve(refs[namespace])
 		seen := part.run()
 		for j, i := range at {
-			w.Members[i] = seen.Members[j]
+			all.Members[i] = seen.Members[j]
 		}
-		w.Deadline, w.Syncing = instant.Earliest(w.Deadline, seen.Deadline), w.Syncing || seen.Syncing
+		all.Deadline, all.Syncing = instant.Earliest(all.Deadline, seen.Deadline), all.Syncing || seen.Syncing
 	}
-	return w.Observation
+	return all
 }
 
-// resolve says which object each reference means. It must come before run.
-func (w *walk) resolve() {
+// resolve makes the walk be about some of the group's resources, and says which object each reference means.
+func (w *walk) resolve(resources []v1alpha1.ObjectRef) {
+	w.group = new(*w.group)
+	w.group.Spec.Resources = resources
 	refs := w.group.Spec.Refs()
 	w.Members = make([]member.Member, len(refs))
 	for i, ref := range refs {
 		w.Members[i] = w.gate.Resolve(ref)
 	}
-}
-
-func (w *walk) run() Observation {
-	w.GroupConditions = rollup.TimingConditions(w.settings.Timing)
-	var err error
-	w.settings.Timing, err = w.settings.Timing.WithOverrides(w.group.Annotations[v1alpha1.AnnotationFailAfter], w.group.Annotations[v1alpha1.AnnotationMinUptime])
-	w.warnOfGroup(err)
-	w.readMembers()
-	if inv := w.settings.Inventory; inv != nil && inv.Unread {
-		return w.Observation
-	}
-	w.markIgnored()
-	w.judgeByRelatedObjects()
-	w.awaitApply()
-	if !w.settings.SkipWarnings {
-		w.warn()
-	}
-	return w.Observation
-}
-
-func (w *walk) readMembers() {
-	var cycle sets.Set[types.NamespacedName]
-	inv := w.settings.Inventory
-	// No group can list an in-memory group, even if a stored one has the same name.
-	if inv == nil || w.group.UID != "" && !inv.Unread {
-		cycle = cycleThrough(types.NamespacedName{Namespace: w.group.Namespace, Name: w.group.Name}, w.gate)
-	}
-	for i, ref := range w.group.Spec.Refs() {
-		m := &w.Members[i]
-		switch name := (types.NamespacedName{Namespace: m.Key.Namespace, Name: m.Key.Name}); {
-		case inv != nil && (ref == inv.Source || inv.Unread):
-			m.State = inv.State
-		case m.Status != "": // The reference did not resolve, and that is its state.
-		case m.Key.GroupKind != kinds.ResourceGroupKind():
-			kind, _ := w.gate.Catalog().Kind(m.Key.GroupKind)
-			m.State = w.gate.Member(kind, m.Key)
-		case cycle.Has(name):
-			m.State = rollup.Cycle()
-		default:
-			m.State = w.gate.Subgroup(name)
-		}
-		if inv != nil && !inv.Unread {
-			w.applyInventory(i, ref)
-		}
-		m.Verdict = m.At(w.now)
-		w.excuseAuxiliary(m)
-		w.breakDeadlock(m)
-		w.keepCurrent(i)
-		w.mayBeRetrying(i)
-		w.applyGrace(i)
-		w.Syncing = w.Syncing || m.Syncing()
-		w.before(m.Deadline)
-	}
-}
-
-// before reports whether a time is in the future, and if so schedules another walk for it.
-func (w *walk) before(at time.Time) bool {
-	if !w.now.Before(at) {
-		return false
-	}
-	w.Deadline = instant.Earliest(w.Deadline, at)
-	return true
-}
-
-// storedEntry returns the i'th member's stored entry, or an empty one. Subgroups come after the resources, and always get an empty one.
-func (w *walk) storedEntry(i int) *v1alpha1.ResourceStatus {
-	if i >= len(w.group.Spec.Resources) {
-		return &v1alpha1.ResourceStatus{}
-	}
-	if w.stored == nil {
-		w.stored = rollup.Entries(&w.group.Status)
-	}
-	return cmp.Or(w.stored[w.group.Spec.Resources[i]], &v1alpha1.ResourceStatus{})
-}
-
-// truncated reports whether a member may lack an entry although it has been judged before.
-func (w *walk) truncated() bool {
-	return v1alpha1.FindCondition(w.group.Status.Conditions, v1alpha1.ConditionTruncated).IsTrue()
-}
-
-// previousEntry is like storedEntry, but prefers Settings.Previous.
-func (w *walk) previousEntry(i int) *v1alpha1.ResourceStatus {
-	if w.settings.Previous == nil || i >= len(w.group.Spec.Resources) {
-		return w.storedEntry(i)
-	}
-	if w.previous == nil {
-		w.previous = rollup.Entries(w.settings.Previous)
-	}
-	return cmp.Or(w.previous[w.group.Spec.Resources[i]], &v1alpha1.ResourceStatus{})
 }

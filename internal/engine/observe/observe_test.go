@@ -14,10 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/tenancy"
@@ -73,9 +73,9 @@ func (c *cluster) SubgroupsOf(name types.NamespacedName) (links []types.Namespac
 	return links
 }
 
-func (c *cluster) Find(kind schema.GroupKind, _ string, _ cause.Key) ([]*cause.RelatedObject, cause.LookupState) {
+func (c *cluster) Find(kind lookup.Feed, _ string, _ lookup.Key) ([]*lookup.Object, lookup.State) {
 	c.asked.Insert(kind.Kind)
-	return nil, cause.LookupDone
+	return nil, lookup.Done
 }
 
 func defaults() Settings { return Settings{Timing: health.DefaultTiming()} }

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
 )
@@ -82,17 +83,17 @@ func (l EventLimiter) Next(summary EventSummary, now time.Time) (EventLimiter, E
 	}
 	if !summary.sameState(l.current) || summary.Cause != l.current.Cause {
 		l.currentSince = now
-		if rollup.IsFault(summary.Cause) {
+		if check.IsFault(summary.Cause) {
 			l.fault, l.faultSince = summary, now
 		}
 	}
 	l.current = summary
 	settled := l.currentSince.Add(minCauseAge)
-	warning := summary.Stalled || summary.Ready == metav1.ConditionUnknown || rollup.IsFault(summary.Cause) && !now.Before(settled)
+	warning := summary.Stalled || summary.Ready == metav1.ConditionUnknown || check.IsFault(summary.Cause) && !now.Before(settled)
 	due, at := now, l.stateSince
 	switch {
 	case !summary.sameState(l.sent):
-	case summary.Cause != l.sent.Cause || rollup.IsFault(summary.Cause) && !l.warned:
+	case summary.Cause != l.sent.Cause || check.IsFault(summary.Cause) && !l.warned:
 		due, at = settled, now
 	default:
 		return l, EventDecision{}
@@ -102,7 +103,7 @@ func (l EventLimiter) Next(summary EventSummary, now time.Time) (EventLimiter, E
 		return l, EventDecision{Until: due}
 	}
 	decision := EventDecision{At: at, About: summary, Warning: warning}
-	if rollup.IsFault(summary.Cause) && !warning {
+	if check.IsFault(summary.Cause) && !warning {
 		decision.Until = settled
 	}
 	return l.send(summary, warning, now), decision

@@ -10,12 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/warning"
 )
 
 // Severity says what a finding means for the deployment.
@@ -28,8 +29,8 @@ const (
 	Unchecked Severity = "Unchecked"
 )
 
-// Finding is one problem, or something that could not be checked. All its text is printable.
-type Finding struct {
+// Diagnostic is a finding as it is shown, or something that could not be checked. All its text is printable.
+type Diagnostic struct {
 	Severity Severity `json:"severity"`
 	Reason   string   `json:"reason"`
 	Message  string   `json:"message"`
@@ -46,7 +47,7 @@ type Finding struct {
 // Result is all that was found.
 type Result struct {
 	// Findings has the first maxFindings, worst first. Counts has the number of all, by severity.
-	Findings []Finding
+	Findings []Diagnostic
 	Counts   map[Severity]int
 	// Undecided is whether the API server could not be asked about some object.
 	Undecided bool
@@ -57,7 +58,7 @@ const maxFindings = 200
 // Cluster is what the manifests are laid over. Its Catalog and Finder are nil if there is none.
 type Cluster struct {
 	Catalog *kinds.Catalog
-	Finder  cause.Finder
+	Finder  lookup.Finder
 	Now     time.Time
 }
 
@@ -66,30 +67,33 @@ type checker struct {
 	Result
 	manifests   *Manifests
 	overlay     *overlay
-	application *warning.Application
+	application *check.Application
+	env         check.Env
 	// said has the findings that are given only for the first object that they apply to.
 	said sets.Set[string]
 }
 
 // Check needs the manifests to have been resolved, and given their dry runs. Its result is complete once no lookup is pending.
 func (m *Manifests) Check(cluster Cluster) Result {
-	c := &checker{Cluster: cluster, manifests: m, overlay: &overlay{cluster: cluster.Finder, indexes: map[identity.GKNN]*cause.Index{}}, said: sets.New[string]()}
-	options := warning.Options{Finder: c.overlay, Now: cluster.Now, Thorough: true, Unapplied: true, MayBeCreated: m.makers.mayMake}
-	if cluster.Catalog != nil {
-		options.Serves = cluster.Catalog.Serves
-	}
-	c.application = warning.NewApplication(options)
-	c.application.MayGetPods = len(m.makers.owners) > 0
-	for _, o := range m.Objects {
+	c := &checker{Cluster: cluster, manifests: m, said: sets.New[string]()}
+	c.overlay = &overlay{cluster: cmp.Or[lookup.Finder](cluster.Finder, lookup.NoCluster{}), indexes: map[lookup.Scope]*lookup.Index{}}
+	c.env = check.Env{Finder: c.overlay, Access: check.Wiring | check.Listings | check.SecretData, Clock: &instant.Clock{Now: cluster.Now}}
+	members := make([]member.Member, len(m.Objects))
+	for i, o := range m.Objects {
+		members[i] = o.Member
 		c.overlay.add(o)
-		c.application.Add(o.Key, o.wiring)
+	}
+	c.application = check.NewApplication(members)
+	c.application.MayBeCreated, c.application.MayGetPods = m.creators.mayCreate, len(m.creators.owners) > 0
+	if cluster.Catalog != nil {
+		c.application.Serves = cluster.Catalog.Serves
 	}
 	for _, o := range m.Objects {
 		c.checkKind(o)
 		c.checkDryRun(o)
+		c.checkWiring(o)
 		c.checkWorkload(o)
 		c.checkClaims(o)
-		c.addWarnings(o, Warns, c.application.Check(o.Key))
 	}
 	c.noteForbidden()
 	if c.application.Incomplete() {
@@ -99,8 +103,8 @@ func (m *Manifests) Check(cluster Cluster) Result {
 }
 
 func (c *checker) add(o *Object, severity Severity, reason, value, message string) {
-	if o == nil || !warning.IsSilenced(reason, o.silenced) {
-		c.Findings = append(c.Findings, Finding{Severity: severity, Reason: reason, Message: text.Line(message, health.MaxMessage), object: o, value: value})
+	if o == nil || !check.IsSilenced(reason, o.IgnoreWarnings) {
+		c.Findings = append(c.Findings, Diagnostic{Severity: severity, Reason: reason, Message: printable(message), object: o, value: value})
 	}
 }
 
@@ -111,10 +115,19 @@ func (c *checker) addOnce(o *Object, severity Severity, reason, value, message s
 	}
 }
 
-func (c *checker) addWarnings(o *Object, severity Severity, warnings []warning.Warning) {
-	for _, w := range warnings {
-		if !w.Pending {
-			c.add(o, severity, w.Reason, w.Value, w.Message)
+// checkWiring runs the checks that give a running application its warnings.
+func (c *checker) checkWiring(o *Object) {
+	dryRun := cmp.Or(o.DryRun, &DryRun{})
+	// The server knows its exemptions and webhooks.
+	serverHasJudgedPod := (dryRun.Pod != nil || isRefusal(dryRun.PodErr)) && !c.manifests.Has(namespaceKey(o.Key.Namespace))
+	found, _ := c.application.Warnings(&o.Member, c.env)
+	for _, f := range found {
+		severity := Warns
+		if check.Of(f.Reason).Rank >= check.RankCannotStart {
+			severity = o.severityWithoutPods()
+		}
+		if f.Reason != check.ReasonPodSecurity || !serverHasJudgedPod {
+			c.add(o, severity, f.Reason, f.Value, f.Message)
 		}
 	}
 }
@@ -153,7 +166,7 @@ func (c *checker) noteForbidden() {
 
 func (c *checker) result() Result {
 	order := []Severity{Blocks, Warns, Unchecked}
-	slices.SortStableFunc(c.Findings, func(a, b Finding) int {
+	slices.SortStableFunc(c.Findings, func(a, b Diagnostic) int {
 		return cmp.Compare(slices.Index(order, a.Severity), slices.Index(order, b.Severity))
 	})
 	c.Counts = map[Severity]int{}

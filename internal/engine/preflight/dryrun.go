@@ -20,9 +20,9 @@ type DryRun struct {
 	Err error
 	// NoNamespace is whether its namespace does not exist. It was then tried in another, so Err says only whether it is valid.
 	NoNamespace bool
-	// Exists is whether it is in the cluster already, and Changed whether its spec would change. Stalls is whether that would
+	// Exists is whether it is in the cluster already, and Changed whether its spec would change. Surges is whether that would
 	// begin a rollout which stops no old Pod until a new one is ready.
-	Exists, Changed, Stalls bool
+	Exists, Changed, Surges bool
 	// Pod is its Pod as it would be admitted, unless there is a PodErr.
 	Pod    *corev1.Pod
 	PodErr error

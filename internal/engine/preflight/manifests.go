@@ -1,28 +1,27 @@
 // Package preflight finds what would block or break manifests that have not been applied. It lays them over what the
-// cluster has, and runs the checks of packages warning, cause and scheduling on that.
+// cluster has, and runs the checks of package check on that.
 package preflight
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/document"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
 // MaxObjects is about what one group can hold.
@@ -38,8 +37,8 @@ type Manifests struct {
 	named   map[string]int
 	limited sets.Set[string]
 	// quotas has, by namespace, the lowest limit that a ResourceQuota sets for each resource.
-	quotas map[string]map[corev1.ResourceName]quota
-	makers makers
+	quotas   map[string]map[corev1.ResourceName]quota
+	creators creators
 }
 
 type definition struct {
@@ -49,7 +48,7 @@ type definition struct {
 
 // Object is one of them.
 type Object struct {
-	Key identity.GKNN
+	member.Member
 	// Resource is zero unless the cluster serves its kind.
 	Resource schema.GroupVersionResource
 	// Replaced is whether its tool deletes it before it applies it, as Helm does with a hook.
@@ -59,8 +58,6 @@ type Object struct {
 
 	position document.Position
 	version  string
-	silenced string
-	wiring   wiring.Wiring
 	// encoded takes a tenth of the memory of the decoded object.
 	encoded []byte
 }
@@ -80,22 +77,26 @@ func (m *Manifests) Add(o *document.Object) error {
 	if len(m.Objects) >= MaxObjects {
 		return o.Errorf("the input is over the limit of %d objects", MaxObjects)
 	}
-	if err := wiring.CheckLimits(&o.Unstructured); err != nil {
+	if err := workload.CheckLimits(&o.Unstructured); err != nil {
 		return o.Errorf("%w", err)
 	}
 	encoded, err := o.MarshalJSON()
 	if err != nil {
 		return o.Errorf("%w", err)
 	}
-	m.Objects = append(m.Objects, &Object{
-		Key: identity.Of(o.Ref()), position: o.Position, version: o.GroupVersionKind().Version, silenced: o.Annotation(v1alpha1.AnnotationIgnoreWarnings), encoded: encoded,
-		Replaced: generated || o.IsHelmHook() || o.Annotation("argocd.argoproj.io/hook") != "" || o.Annotation("kustomize.toolkit.fluxcd.io/force") != "" ||
-			strings.Contains(o.Annotation("argocd.argoproj.io/sync-options"), "Force=true"),
-	})
+	added := &Object{position: o.Position, version: o.GroupVersionKind().Version, encoded: encoded, Replaced: generated || isReplaced(o)}
+	added.Key, added.Exists, added.IgnoreWarnings = identity.Of(o.Ref()), true, o.Annotation(v1alpha1.AnnotationIgnoreWarnings)
+	m.Objects = append(m.Objects, added)
 	if spec := fields.Map(o.Object).Child("spec"); o.GetKind() == "CustomResourceDefinition" {
 		m.define(spec)
 	}
 	return nil
+}
+
+func isReplaced(o *document.Object) bool {
+	isHook := o.IsHelmHook() || o.Annotation("argocd.argoproj.io/hook") != ""
+	return isHook || o.Annotation("kustomize.toolkit.fluxcd.io/force") != "" ||
+		strings.Contains(o.Annotation("argocd.argoproj.io/sync-options"), "Force=true")
 }
 
 func (m *Manifests) define(crd fields.Map) {
@@ -123,17 +124,21 @@ func (m *Manifests) Resolve(catalog *kinds.Catalog, namespace string) {
 		} else if defined, isDefined := m.defined[o.Key.GroupKind]; isDefined {
 			namespaced = defined.namespaced
 		}
-		if o.Key.Namespace = cmp.Or(o.Key.Namespace, namespace); !namespaced {
+		o.Key.Namespace = cmp.Or(o.Key.Namespace, namespace)
+		if !namespaced {
 			o.Key.Namespace = ""
 		}
 		obj := o.Decode()
-		o.wiring, m.byKey[o.Key] = wiring.Of(obj), o
-		m.makers.add(obj)
+		o.Facts, m.byKey[o.Key] = &member.Facts{Wiring: wiring.Of(obj)}, o
+		if workload.TemplatePart(obj) != nil {
+			o.Facts.Workload = workload.Of(obj)
+		}
+		m.creators.add(obj)
 		m.named[o.Key.Name]++
 		switch o.Key.GroupKind.String() {
 		case quotaKind:
 			m.addQuota(o)
-		case cause.LimitRangeKind:
+		case lookup.LimitRanges.Kind:
 			m.limited.Insert(o.Key.Namespace)
 		}
 	}
@@ -155,26 +160,4 @@ func (o *Object) Decode() *unstructured.Unstructured {
 		delete(obj.Object, "status")
 	}
 	return obj
-}
-
-// Pod returns one that a workload of Kubernetes' own would create, or nil.
-func (o *Object) Pod() (*corev1.Pod, error) {
-	obj := o.Decode()
-	template := wiring.TemplateOf(obj)
-	if w, known := o.wiring.(*wiring.Workload); template == nil || apigroup.MayBeCustom(o.Key.Group) || known && w.Lifetime == wiring.Idle {
-		return nil, nil
-	}
-	pod := &corev1.Pod{}
-	encoded, _ := json.Marshal(template) // It was JSON a moment ago.
-	// This decoder's errors name the field, and not its value.
-	if err := utiljson.Unmarshal(encoded, pod); err != nil {
-		return nil, fmt.Errorf("its Pod template cannot be read: %s", strings.TrimPrefix(err.Error(), "json: "))
-	}
-	pod.APIVersion, pod.Kind, pod.Namespace, pod.Name, pod.GenerateName = "v1", "Pod", o.Key.Namespace, "", o.Key.Name+"-"
-	for _, claim := range fields.Map(obj.Object).Child("spec").List("volumeClaimTemplates") {
-		name := claim.Child("metadata").Text("name")
-		pod.Spec.Volumes = append(slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == name }),
-			corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name + "-" + o.Key.Name + "-0"}}})
-	}
-	return pod, nil
 }

@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/redact"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
 // This file repeats the API server's errors without the values that may be secrets.
@@ -48,7 +48,7 @@ func describeRefusal(o *Object, err error) (message, field string) {
 		message = policy.Apply(text.List(slices.Compact(parts), 3))
 	} else {
 		// Redact first, since a value that has been cut or reworded is no longer found.
-		message = cause.OfCreateError("", policy.Apply(dumpedValue.ReplaceAllString(err.Error(), "$1 another type"))).Message
+		message = printable(workload.Normalize(policy.Apply(dumpedValue.ReplaceAllString(err.Error(), "$1 another type"))))
 		if match := namedField.FindStringSubmatch(message); match != nil {
 			field = match[1] + match[2]
 		}

@@ -2,25 +2,66 @@ package preflight
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/scheduling"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/warning"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
+
+// startsPods reports whether it is a workload of Kubernetes' own, and is not idle.
+func (o *Object) startsPods() bool {
+	w := o.Workload()
+	return w != nil && w.Spec().Lifetime != workload.Unknown && !w.Spec().IsIdle
+}
+
+// severityWithoutPods is that of whatever keeps its Pods from starting. A CronJob is applied and ready all the same.
+func (o *Object) severityWithoutPods() Severity {
+	if workload.RunsPods(o.Workload()) {
+		return Blocks
+	}
+	return Warns
+}
+
+// Pod returns one that it would start, or nil.
+func (o *Object) Pod() (*corev1.Pod, error) {
+	if !o.startsPods() {
+		return nil, nil
+	}
+	obj, pod := o.Decode(), &corev1.Pod{}
+	encoded, _ := json.Marshal(workload.TemplatePart(obj)) // It was JSON a moment ago.
+	// This decoder's errors name the field, and not its value.
+	if err := utiljson.Unmarshal(encoded, pod); err != nil {
+		return nil, fmt.Errorf("its Pod template cannot be read: %s", strings.TrimPrefix(err.Error(), "json: "))
+	}
+	pod.APIVersion, pod.Kind, pod.Namespace, pod.Name, pod.GenerateName = "v1", "Pod", o.Key.Namespace, "", o.Key.Name+"-"
+	for _, claim := range fields.Map(obj.Object).Child("spec").List("volumeClaimTemplates") {
+		volume := corev1.Volume{Name: claim.Child("metadata").Text("name")}
+		volume.PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: o.firstClaim(volume.Name)}
+		others := slices.DeleteFunc(pod.Spec.Volumes, func(other corev1.Volume) bool { return other.Name == volume.Name })
+		pod.Spec.Volumes = append(others, volume)
+	}
+	return pod, nil
+}
+
+// firstClaim names the claim that a StatefulSet makes of a template for its first Pod.
+func (o *Object) firstClaim(template string) string { return template + "-" + o.Key.Name + "-0" }
 
 func (c *checker) checkWorkload(o *Object) {
 	pod, err := o.Pod()
@@ -30,16 +71,7 @@ func (c *checker) checkWorkload(o *Object) {
 	if pod == nil {
 		return
 	}
-	// A CronJob is applied and ready all the same.
-	severity, dryRun := Blocks, cmp.Or(o.DryRun, &DryRun{})
-	if o.Key.Kind == "CronJob" {
-		severity = Warns
-	}
-	tried := dryRun.Pod != nil || isRefusal(dryRun.PodErr)
-	c.addWarnings(o, severity, slices.DeleteFunc(c.application.CheckNextStart(o.Key, time.Time{}), func(w warning.Warning) bool {
-		// The server knows its exemptions and webhooks.
-		return w.Reason == v1alpha1.ReasonPodSecurityViolation && tried && !c.manifests.Has(namespaceKey(o.Key.Namespace))
-	}))
+	severity, dryRun := o.severityWithoutPods(), cmp.Or(o.DryRun, &DryRun{})
 	if dryRun.PodErr != nil {
 		c.checkPodError(o, severity)
 	}
@@ -53,100 +85,99 @@ func (c *checker) checkWorkload(o *Object) {
 }
 
 func (c *checker) checkPodError(o *Object, severity Severity) {
-	dryRun := o.DryRun
-	switch err := dryRun.PodErr; {
-	case !isRefusal(err) || dependsOnCreator.MatchString(err.Error()) || strings.Contains(err.Error(), `serviceaccount "default" not found`):
+	err := o.DryRun.PodErr
+	quota, lacksAccount := check.QuotaIn(err.Error()), strings.Contains(err.Error(), `serviceaccount "default" not found`)
+	switch {
+	case !isRefusal(err) || dependsOnCreator.MatchString(err.Error()) || lacksAccount:
 		c.addOnce(nil, Unchecked, v1alpha1.ReasonNoDryRun, "", "whether Pods would be admitted: "+describeError(o, err))
-	case c.isMendedByFiles(o, err):
-	// Its own Pods may be what uses the quota.
-	case strings.Contains(err.Error(), "exceeded quota") && dryRun.Exists && !dryRun.Stalls && (!dryRun.Changed || cause.FitsEmptyQuota(err.Error())):
+	case c.isMendedByFiles(o, err), quota != nil && o.DryRun.mayFreeUp(quota):
 	default:
 		message, field := describeRefusal(o, err)
-		if details := cause.OfCreateError("", err.Error()).Details; details != nil {
-			message = details.Lines[0]
+		if quota != nil {
+			message = quota.String()
 		}
 		c.add(o, severity, v1alpha1.ReasonRefused, field, "the API server refuses its Pods: "+message)
 	}
 }
 
+// mayFreeUp reports whether a workload's own Pods may be what uses a quota, and will make way.
+func (d *DryRun) mayFreeUp(quota *check.ExceededQuota) bool {
+	return d.Exists && !d.Surges && (!d.Changed || quota.FitsIfEmpty())
+}
+
 // defaultRequests does what the API server would.
 func defaultRequests(pod *corev1.Pod) {
-	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
-		for i := range containers {
-			resources := &containers[i].Resources
-			requests := corev1.ResourceList{}
-			maps.Copy(requests, resources.Limits)
-			maps.Copy(requests, resources.Requests)
-			resources.Requests = requests
-		}
+	for c := range wiring.Containers(&pod.Spec) {
+		requests := corev1.ResourceList{}
+		maps.Copy(requests, c.Resources.Limits)
+		maps.Copy(requests, c.Resources.Requests)
+		c.Resources.Requests = requests
 	}
 }
 
 func (c *checker) checkNodes(o *Object, severity Severity, pod *corev1.Pod) {
-	// A DaemonSet with no node is ready. For the others, something besides the default scheduler decides.
 	spec := pod.Spec
-	if c.Catalog == nil || o.Key.Kind == "DaemonSet" || spec.NodeName != "" || cmp.Or(spec.SchedulerName, corev1.DefaultSchedulerName) != corev1.DefaultSchedulerName || len(spec.SchedulingGates) > 0 {
+	hasOtherScheduler := cmp.Or(spec.SchedulerName, corev1.DefaultSchedulerName) != corev1.DefaultSchedulerName
+	isPlacedOtherwise := spec.NodeName != "" || hasOtherScheduler || len(spec.SchedulingGates) > 0
+	// A DaemonSet with no node is ready.
+	if c.Catalog == nil || o.Key.Kind == "DaemonSet" || isPlacedOtherwise {
 		return
 	}
-	found, lookup := c.overlay.Find(schema.GroupKind{Kind: cause.NodeKind}, "", cause.All)
+	found, state := c.overlay.Find(lookup.Nodes, "", lookup.All)
 	if len(found) == 0 {
-		if lookup == cause.LookupDone {
+		if state == lookup.Done {
 			c.addOnce(nil, Unchecked, v1alpha1.ReasonUnschedulable, "", "whether Pods fit a node, since the cluster has none")
 		}
 		return
 	}
-	nodes := make([]*scheduling.Node, len(found))
-	for i, related := range found {
-		nodes[i] = related.Node
-	}
-	misfit := scheduling.NewPod(pod).Misfit(nodes, int(fields.Map(o.Decode().Object).Child("spec").Count("replicas")))
-	if misfit == "" {
+	why := scheduling.NewPod(pod).WhyNeverFits(check.Nodes(found), int(fields.Map(o.Decode().Object).Child("spec").Count("replicas")))
+	if why == "" {
 		return
 	}
 	if c.hasNodeAutoscaler() {
-		severity, misfit = Warns, misfit+"; an autoscaler may add one"
+		severity, why = Warns, why+"; an autoscaler may add one"
 	}
-	c.add(o, severity, v1alpha1.ReasonUnschedulable, valueIn(misfit), "its Pods fit no node: "+misfit)
+	c.add(o, severity, v1alpha1.ReasonUnschedulable, append(firstNeed.FindStringSubmatch(why), "", "")[1], "its Pods fit no node: "+why)
 }
 
+// firstNeed matches the resource or the label that no node has.
 var firstNeed = regexp.MustCompile(`^needs (?:a node with )?([^ =]+)`)
-
-// valueIn returns the resource or the label that a Pod's misfit is about, or "".
-func valueIn(misfit string) string { return append(firstNeed.FindStringSubmatch(misfit), "", "")[1] }
 
 func (c *checker) hasNodeAutoscaler() bool {
 	if c.Catalog.HasGroup("karpenter.sh") || c.Catalog.HasGroup("auto.gke.io") {
 		return true
 	}
-	status, _ := c.Finder.Find(schema.GroupKind{Kind: wiring.ConfigMapKind}, metav1.NamespaceSystem, cause.ByName("cluster-autoscaler-status"))
+	status, _ := c.Finder.Find(lookup.Of(wiring.ConfigMapKind), metav1.NamespaceSystem, lookup.ByName("cluster-autoscaler-status"))
 	return len(status) > 0
 }
 
 // checkClaims explains the claims that an object is or has, as if they had just been created.
 func (c *checker) checkClaims(o *Object) {
-	if c.Catalog == nil || o.Key.Kind != wiring.ClaimKind && o.Key.Kind != "StatefulSet" || apigroup.MayBeCustom(o.Key.Group) {
+	switch kind := o.Key.GroupKind.String(); {
+	case c.Catalog == nil:
+	case kind == wiring.ClaimKind:
+		c.checkClaim(o, o.Decode().Object, o.Key.Name)
+	case kind == workload.StatefulSetKind && o.startsPods():
+		for _, template := range fields.Map(o.Decode().Object).Child("spec").List("volumeClaimTemplates") {
+			c.checkClaim(o, template, o.firstClaim(template.Child("metadata").Text("name")))
+		}
+	}
+}
+
+func (c *checker) checkClaim(o *Object, content fields.Map, name string) {
+	forbidden := len(c.overlay.forbidden)
+	if existing, _ := c.overlay.Find(lookup.Of(wiring.ClaimKind), o.Key.Namespace, lookup.ByName(name)); len(existing) > 0 {
 		return
 	}
-	root := fields.Map(o.Decode().Object)
-	claims, suffix := []fields.Map{root}, ""
-	if o.Key.Kind == "StatefulSet" {
-		claims, suffix = root.Child("spec").List("volumeClaimTemplates"), "-"+o.Key.Name+"-0"
-	}
-	if w, isWorkload := o.wiring.(*wiring.Workload); isWorkload && w.Lifetime == wiring.Idle {
-		return
-	}
-	for _, content := range claims {
-		claim := &unstructured.Unstructured{Object: content}
-		name, before := claim.GetName()+suffix, len(c.overlay.forbidden)
-		claim.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(wiring.ClaimKind))
-		claim.SetNamespace(o.Key.Namespace)
-		claim.SetCreationTimestamp(metav1.NewTime(c.Now))
-		claim.SetName(name)
-		if existing, _ := c.overlay.Find(schema.GroupKind{Kind: wiring.ClaimKind}, o.Key.Namespace, cause.ByName(name)); len(existing) > 0 {
-			continue
-		}
-		if found := cause.SubjectOf(claim).Search(cause.Query{Finder: c.overlay, Namespace: o.Key.Namespace, Now: c.Now}).Cause; found.Found() && len(c.overlay.forbidden) == before {
-			c.add(o, Blocks, found.Reason, "storageClassName", "the claim "+name+" cannot be bound: "+found.Message)
-		}
+	obj := &unstructured.Unstructured{Object: content}
+	obj.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(wiring.ClaimKind))
+	obj.SetNamespace(o.Key.Namespace)
+	obj.SetCreationTimestamp(metav1.NewTime(c.Now))
+	obj.SetName(name)
+	claim := &member.Member{Key: o.Key}
+	claim.Status, claim.Facts = v1alpha1.InProgress, &member.Facts{Wiring: wiring.Of(obj)}
+	claim.Inquiry = check.Explain(claim, c.env)
+	if f := claim.Cause(); f.Found() && f.Effect != finding.Excuses && len(c.overlay.forbidden) == forbidden {
+		c.add(o, Blocks, f.Reason, "storageClassName", "the claim "+name+" cannot be bound: "+f.Message)
 	}
 }

@@ -6,14 +6,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/warning"
 )
 
 // newEntry is a member's entry. stored is empty if it had none.
-func newEntry(ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live member.Member, inventory string, stamp metav1.Time) v1alpha1.ResourceStatus {
+func newEntry(ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live *member.Member, inventory string, stamp metav1.Time) v1alpha1.ResourceStatus {
 	actuation := stored.Actuation
 	if live.MutationIgnored && stored.Strategy == v1alpha1.StrategyApply && actuation == v1alpha1.ActuationSkipped {
 		actuation = v1alpha1.ActuationSucceeded
@@ -23,6 +23,10 @@ func newEntry(ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live memb
 		shown = mask(shown, actuation)
 	}
 
+	restates, old := check.Of(shown.Reason).Restates, Explanation(*stored)
+	if restates != nil && old.Reason == shown.Reason && restates(old.Message, shown.Message) {
+		shown.Message = old.Message
+	}
 	var conditions []v1alpha1.Condition
 	if shown.Status != v1alpha1.Current {
 		conditions = append(conditions, explanation(shown))
@@ -32,7 +36,7 @@ func newEntry(ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live memb
 		conditions = append(conditions, c)
 	}
 	if live.Ignored {
-		conditions = append(conditions, v1alpha1.Condition{Type: v1alpha1.ConditionIgnored, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonAnnotated})
+		conditions = append(conditions, holds(v1alpha1.ConditionIgnored, v1alpha1.ReasonAnnotated, ""))
 	}
 	if inventory != "" && live.Exists && live.Inventory != inventory {
 		conditions = append(conditions, overlap(live.Inventory))
@@ -57,14 +61,14 @@ func newEntry(ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live memb
 }
 
 // warningOf returns the zero Condition for a member with no warning.
-func warningOf(m member.Member, stored *v1alpha1.ResourceStatus) v1alpha1.Condition {
-	switch {
-	case m.Ignored && m.Status != v1alpha1.Current && !warning.IsSilenced(v1alpha1.ReasonIgnoredNotReady, m.IgnoreWarnings):
+func warningOf(m *member.Member, stored *v1alpha1.ResourceStatus) v1alpha1.Condition {
+	switch old := v1alpha1.FindCondition(stored.Conditions, v1alpha1.ConditionWarning); {
+	case m.Ignored && m.Status != v1alpha1.Current && !check.IsSilenced(v1alpha1.ReasonIgnoredNotReady, m.IgnoreWarnings):
 		return Warning(v1alpha1.ReasonIgnoredNotReady, "it is ignored, and is "+string(m.Status))
+	case m.IsWarningPending && old.Type != "":
+		return old
 	case m.Warning == nil:
 		return v1alpha1.Condition{}
-	case m.Warning.Pending:
-		return v1alpha1.FindCondition(stored.Conditions, v1alpha1.ConditionWarning)
 	default:
 		return Warning(m.Warning.Reason, m.Warning.Message)
 	}
@@ -72,7 +76,12 @@ func warningOf(m member.Member, stored *v1alpha1.ResourceStatus) v1alpha1.Condit
 
 // Warning makes a Warning condition.
 func Warning(reason, message string) v1alpha1.Condition {
-	return v1alpha1.Condition{Type: v1alpha1.ConditionWarning, Status: metav1.ConditionTrue, Reason: reason, Message: text.Line(message, health.MaxMessage)}
+	return holds(v1alpha1.ConditionWarning, reason, text.Line(message, health.MaxMessage))
+}
+
+// holds makes a condition that is true.
+func holds(conditionType, reason, message string) v1alpha1.Condition {
+	return v1alpha1.Condition{Type: conditionType, Status: metav1.ConditionTrue, Reason: reason, Message: message}
 }
 
 // mask hides the status of an object that the applier may not have updated.
@@ -116,11 +125,10 @@ func reconcileState(stored *v1alpha1.ResourceStatus, actuation v1alpha1.Actuatio
 }
 
 func explanation(verdict health.Verdict) v1alpha1.Condition {
-	c := v1alpha1.Condition{Type: v1alpha1.ConditionReconciling, Status: metav1.ConditionTrue, Reason: verdict.Reason, Message: verdict.Message}
+	c := holds(v1alpha1.ConditionReconciling, verdict.Reason, cmp.Or(verdict.Message, noDetail))
 	if verdict.Status == v1alpha1.Failed {
 		c.Type = v1alpha1.ConditionStalled
 	}
-	c.Message = cmp.Or(c.Message, noDetail)
 	return c
 }
 
@@ -128,16 +136,11 @@ func explanation(verdict health.Verdict) v1alpha1.Condition {
 const noDetail = "its status gives no detail"
 
 func overlap(owner string) v1alpha1.Condition {
+	c := holds(v1alpha1.ConditionOwnershipOverlap, v1alpha1.ReasonOverlap, "owned by the inventory "+owner)
 	if owner == "" {
-		return v1alpha1.Condition{
-			Type: v1alpha1.ConditionOwnershipOverlap, Status: metav1.ConditionUnknown, Reason: v1alpha1.ReasonOwnerUnknown,
-			Message: "no inventory owns it",
-		}
+		c.Status, c.Reason, c.Message = metav1.ConditionUnknown, v1alpha1.ReasonOwnerUnknown, "no inventory owns it"
 	}
-	return v1alpha1.Condition{
-		Type: v1alpha1.ConditionOwnershipOverlap, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonOverlap,
-		Message: "owned by the inventory " + owner,
-	}
+	return c
 }
 
 // Explanation returns the condition that says why an entry is not Current.

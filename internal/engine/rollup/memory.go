@@ -6,33 +6,32 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 )
 
 // A group's stored entries preserve state across operator restarts.
 
-// withStoredEntry returns a member's state, with whatever must be kept from its stored entry.
-func withStoredEntry(m member.Member, stored *v1alpha1.ResourceStatus, now time.Time) member.State {
-	live, old := m.State, Explanation(*stored)
-	if live.Status == v1alpha1.NotFound {
-		if last := Removed(live, stored, now); last.Status != "" {
-			return member.State{Verdict: last, SourceHash: stored.SourceHash, Ignored: live.Ignored || Ignored(*stored)}
-		}
-		return live
+// MemoryOf returns what an entry keeps of its member's last verdict.
+func MemoryOf(entry *v1alpha1.ResourceStatus) finding.Memory {
+	why := Explanation(*entry)
+	memory := finding.Memory{Status: entry.Status, Reason: why.Reason, Message: why.Message, Since: why.LastTransitionTime.Time}
+	memory.Warning = v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionWarning).Reason
+	if c := v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionFailing); c.IsTrue() {
+		memory.Failing = finding.Failing{Since: c.LastTransitionTime.Time, Attempt: c.Message, IsFinal: c.Reason == v1alpha1.ReasonFinal}
 	}
-	sameStatus := stored.Status == live.Status
-	// The member's own status is always available, so keep only an explanation that came from related objects.
-	cameFromRelated := old.Reason != "" && (old.Reason != live.Reason || live.Status != v1alpha1.InProgress || m.Cause().Reason == live.Reason)
-	awaitsRelated := m.CausePending() && live.Reason != v1alpha1.ReasonSyncing && sameStatus && cameFromRelated
-	restated := old.Reason == live.Reason && cause.IsRedundantMessage(live.Reason, old.Message, live.Message)
-	// The TTL controller removes a Job's Pods first.
-	podsRemoved := !live.Expires.IsZero() && live.Expires.Equal(storedOutcome(stored).Expires) && sameStatus && m.Cause().Location.Kind != "pod"
-	if awaitsRelated || restated || podsRemoved {
-		live.Reason, live.Message = old.Reason, old.Message
+	return memory
+}
+
+// FailingCondition is how an entry keeps a failure's date.
+func FailingCondition(failing finding.Failing) *v1alpha1.Condition {
+	c := holds(v1alpha1.ConditionFailing, v1alpha1.ReasonMayHeal, failing.Attempt)
+	c.LastTransitionTime = metav1.NewTime(failing.Since)
+	if failing.IsFinal {
+		c.Reason = v1alpha1.ReasonFinal
 	}
-	return live
+	return &c
 }
 
 // Removed returns the last verdict of an absent Job, if it was its TTL that removed it, and otherwise the zero Verdict.
@@ -57,10 +56,7 @@ func jobOutcomeConditions(live member.State, shown v1alpha1.Status, stored *v1al
 	if outcome.Expires.IsZero() {
 		return nil
 	}
-	expiry := v1alpha1.Condition{
-		Type: v1alpha1.ConditionExpires, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonTTLAfterFinished,
-		Message: outcome.Expires.UTC().Format(time.RFC3339),
-	}
+	expiry := holds(v1alpha1.ConditionExpires, v1alpha1.ReasonTTLAfterFinished, outcome.Expires.UTC().Format(time.RFC3339))
 	if outcome.Status != v1alpha1.Failed {
 		return []v1alpha1.Condition{expiry}
 	}

@@ -50,14 +50,13 @@ func Compute(group *v1alpha1.ResourceGroup, members []member.Member, now time.Ti
 	}
 
 	for i, ref := range group.Spec.Resources {
-		m, old := members[i], cmp.Or(stored[ref], none)
-		m.State = withStoredEntry(m, old, now)
-		entry := newEntry(ref, old, m, inventory, stamp)
+		m := &members[i]
+		entry := newEntry(ref, cmp.Or(stored[ref], none), m, inventory, stamp)
 		status.ResourceStatuses = append(status.ResourceStatuses, entry)
 		sum.add(m, entry)
 	}
 	for i, ref := range group.Spec.Subgroups {
-		subgroup := members[len(group.Spec.Resources)+i]
+		subgroup := &members[len(group.Spec.Resources)+i]
 		entry := newEntry(ref.ObjectRef(), cmp.Or(stored[ref.ObjectRef()], none), subgroup, "", stamp)
 		status.SubgroupStatuses = append(status.SubgroupStatuses, v1alpha1.SubgroupStatus{GroupRef: ref, Status: entry.Status, Conditions: entry.Conditions})
 		sum.add(subgroup, entry)

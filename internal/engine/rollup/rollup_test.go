@@ -226,26 +226,6 @@ func TestTruncationCutsInOrderAndIsStable(t *testing.T) {
 	}
 }
 
-func TestRemovedJobIsRememberedWhileItCannotBeSeen(t *testing.T) {
-	for _, outcome := range []v1alpha1.Status{v1alpha1.Current, v1alpha1.Failed} {
-		ended := is(outcome)
-		ended.Expires = noon
-		group, members := fixture(ended)
-		unseen := member.Syncing(schema.GroupResource{})
-		for i, state := range []member.State{ended, unseen, is(v1alpha1.NotFound), unseen, unseen, is(v1alpha1.NotFound)} {
-			members[0].State = state
-			group.Status = Compute(group, members, noon).Status
-			entry, want := group.Status.ResourceStatuses[0], ended
-			if state == unseen {
-				want = unseen
-			}
-			if entry.Status != want.Status || Explanation(entry).Reason != want.Reason {
-				t.Fatalf("%s, step %d: %+v", outcome, i, entry)
-			}
-		}
-	}
-}
-
 func TestStoredCountIsTheOneThatWasComputed(t *testing.T) {
 	ignored := is(v1alpha1.Current)
 	ignored.Ignored = true

@@ -57,7 +57,7 @@ func storedOutcome(entry *v1alpha1.ResourceStatus) health.Verdict {
 	outcome, expiry := health.Verdict{Status: v1alpha1.Current}, find(v1alpha1.ConditionExpires)
 	if failure := find(v1alpha1.ConditionFailureExpires); failure.IsTrue() {
 		stalled := find(v1alpha1.ConditionStalled)
-		outcome, expiry = health.New(v1alpha1.Failed, stalled.Reason, stalled.Message), failure
+		outcome, expiry = health.Final(stalled.Reason, stalled.Message), failure
 	}
 	if expiry.IsTrue() {
 		outcome.Expires, _ = time.Parse(time.RFC3339, expiry.Message)

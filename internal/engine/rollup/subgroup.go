@@ -28,22 +28,22 @@ func byConditions(group *v1alpha1.ResourceGroup) health.Verdict {
 	case group.Annotations[v1alpha1.AnnotationStatus] == v1alpha1.StatusDisabled:
 		return health.New(v1alpha1.Unknown, v1alpha1.ReasonStatusDisabled, "its status is turned off by the annotation "+v1alpha1.AnnotationStatus)
 	case status.ObservedGeneration != group.Generation || ready.Type == "" && stalled.Type == "":
-		return health.New(v1alpha1.InProgress, v1alpha1.ReasonNotReported, "its status does not describe its spec yet")
+		return health.InProgress(v1alpha1.ReasonNotReported, "its status does not describe its spec yet")
 	case status.ApplyPending() && ready.Reason != v1alpha1.ReasonApplyUnfinished && !slices.ContainsFunc(status.ResourceStatuses, isExplained):
 		// An applier keeps the conditions from before it started.
-		return health.New(v1alpha1.InProgress, v1alpha1.ReasonApplyUnfinished, "it is being applied")
+		return health.InProgress(v1alpha1.ReasonApplyUnfinished, "it is being applied")
 	case stalled.IsTrue():
-		return health.New(v1alpha1.Failed, stalled.Reason, stalled.Message)
+		return health.Final(stalled.Reason, stalled.Message)
 	case ready.Type == "":
 		return byEntries(group)
 	case ready.IsTrue() && OnlyApplierEntries(status):
-		return health.New(v1alpha1.InProgress, v1alpha1.ReasonNotReported, "its status does not describe the last apply yet")
+		return health.InProgress(v1alpha1.ReasonNotReported, "its status does not describe the last apply yet")
 	case ready.IsTrue():
-		return health.New(v1alpha1.Current, "", "")
+		return health.Current()
 	case ready.Status == metav1.ConditionUnknown:
 		return health.New(v1alpha1.Unknown, ready.Reason, ready.Message)
 	default:
-		return health.New(v1alpha1.InProgress, ready.Reason, ready.Message)
+		return health.InProgress(ready.Reason, ready.Message)
 	}
 }
 
@@ -51,15 +51,15 @@ func byConditions(group *v1alpha1.ResourceGroup) health.Verdict {
 func byEntries(group *v1alpha1.ResourceGroup) health.Verdict {
 	entries := group.Status.Entries()
 	if len(entries) < len(group.Spec.Refs()) || v1alpha1.FindCondition(group.Status.Conditions, v1alpha1.ConditionReconciling).IsTrue() {
-		return health.New(v1alpha1.InProgress, v1alpha1.ReasonNotReported, "its status does not cover its members yet")
+		return health.InProgress(v1alpha1.ReasonNotReported, "its status does not cover its members yet")
 	}
-	verdict := health.New(v1alpha1.Current, "", "")
+	verdict := health.Current()
 	for _, entry := range entries {
 		switch {
 		case entry.Status == v1alpha1.Failed:
-			return health.New(v1alpha1.Failed, v1alpha1.ReasonComponentFailed, entry.Kind+"/"+entry.Name+" is Failed")
+			return health.Final(v1alpha1.ReasonComponentFailed, entry.Kind+"/"+entry.Name+" is Failed")
 		case !Done(entry) && verdict.Status == v1alpha1.Current:
-			verdict = health.New(v1alpha1.InProgress, v1alpha1.ReasonComponentInProgress, fmt.Sprintf("%s/%s is %s", entry.Kind, entry.Name, entry.Status))
+			verdict = health.InProgress(v1alpha1.ReasonComponentInProgress, fmt.Sprintf("%s/%s is %s", entry.Kind, entry.Name, entry.Status))
 		}
 	}
 	return verdict

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
@@ -27,7 +28,7 @@ const (
 	onCycle
 )
 
-func severityOf(m member.Member, entry v1alpha1.ResourceStatus) severity {
+func severityOf(m *member.Member, entry v1alpha1.ResourceStatus) severity {
 	switch {
 	case Done(entry):
 		return notBlocking
@@ -61,9 +62,10 @@ type summary struct {
 	total, blocked   int
 	pending, waiting bool
 	worst            severity
-	// worstMember has the highest severity. Ties go to the higher weight, and then to the first in the spec.
-	worstMember member.Member
-	cause       v1alpha1.Condition
+	// blamed is the member with the highest severity. Ties go to the higher rank, and then to the first in the spec.
+	blamed identity.GKNN
+	rank   check.Rank
+	cause  v1alpha1.Condition
 
 	// warned counts the members with a warning, and firstWarning is about the first of them.
 	warned       int
@@ -74,7 +76,7 @@ func newSummary(groupNamespace string, members int) *summary {
 	return &summary{groupNamespace: groupNamespace, seen: make(map[identity.GKNN]severity, members), counts: map[v1alpha1.Status]int{}}
 }
 
-func (s *summary) add(m member.Member, entry v1alpha1.ResourceStatus) {
+func (s *summary) add(m *member.Member, entry v1alpha1.ResourceStatus) {
 	s.waiting = s.waiting || m.BlocksApplier
 	before, twice := s.seen[m.Key]
 	if !twice {
@@ -95,8 +97,16 @@ func (s *summary) add(m member.Member, entry v1alpha1.ResourceStatus) {
 		s.blocked++
 	}
 	s.pending = s.pending || level != notBlocking && entry.Actuation == v1alpha1.ActuationPending
-	if explanation := Explanation(entry); level > s.worst || level == s.worst && weight(m, explanation) > weight(s.worstMember, s.cause) {
-		s.worst, s.worstMember, s.cause = level, m, explanation
+	if level == notBlocking || level < s.worst {
+		return
+	}
+	explanation := Explanation(entry)
+	rank := check.RankOf(explanation.Reason)
+	if m.IsDownstream() {
+		rank = check.RankSymptom
+	}
+	if level > s.worst || rank > s.rank {
+		s.worst, s.rank, s.blamed, s.cause = level, rank, m.Key, explanation
 	}
 }
 
@@ -171,7 +181,7 @@ func (s *summary) message() string {
 	case s.pending:
 		message += "; the last apply did not finish"
 	}
-	return andMore(message+"; "+Name(s.worstMember.Key, s.groupNamespace)+": "+Cause(s.cause), s.blocked-1)
+	return andMore(message+"; "+Name(s.blamed, s.groupNamespace)+": "+Cause(s.cause), s.blocked-1)
 }
 
 // maxName leaves room for the cause beside the longest of names.

@@ -39,8 +39,8 @@ func (p *Pod) Explain(nodes []*Node, schedulerMessage string, replicas int) Expl
 	return e
 }
 
-// Misfit says why the nodes could not take all the replicas of the Pod even if they were empty, or returns "".
-func (p *Pod) Misfit(nodes []*Node, replicas int) string {
+// WhyNeverFits says why the nodes could not take all the replicas of the Pod even if they were empty, or returns "".
+func (p *Pod) WhyNeverFits(nodes []*Node, replicas int) string {
 	f := p.filter(nodes)
 	if p.outnumbersDomains(f.suitable, replicas) {
 		return p.explainAntiAffinity(f.suitable, replicas).Message

@@ -10,11 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/helm"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
@@ -22,7 +22,7 @@ import (
 // Reader is a view of the cluster. No method blocks: what is not known yet is returned as pending, and the Reader's
 // owner walks the group again once it is known.
 type Reader interface {
-	cause.Finder
+	lookup.Finder
 	Catalog() *kinds.Catalog
 	// Member returns the state of an object that is not a group.
 	Member(kinds.Kind, identity.GKNN) member.State
@@ -117,7 +117,7 @@ func (g *Gate) pass(key identity.GKNN, state member.State) (_ member.State, show
 	if state.Removed != nil {
 		consent = state.Removed.Consent
 	}
-	owned, lookup := g.owns(key.Namespace, consent)
+	owned, read := g.owns(key.Namespace, consent)
 	if owned || Names(consent, g.source) || g.vouched.Has(key.Ref()) {
 		g.open(key, state)
 		return state, true
@@ -125,7 +125,7 @@ func (g *Gate) pass(key identity.GKNN, state member.State) (_ member.State, show
 	switch namespace := g.namespace(key.Namespace); {
 	case namespace.Allows(g.group.Namespace):
 		return state, true
-	case lookup == cause.LookupPending:
+	case read == lookup.Pending:
 		return member.Placeholder(v1alpha1.Unknown, v1alpha1.ReasonSyncing, "it is not known yet whether the group may see it"), false
 	case isUnread(namespace):
 		return namespace, false

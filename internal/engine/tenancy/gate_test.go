@@ -12,10 +12,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 )
 
@@ -23,8 +23,8 @@ import (
 type cluster struct {
 	Reader
 	consent member.Consent
-	holders []cause.Holder
-	lookup  cause.LookupState
+	holders []lookup.Holder
+	lookup  lookup.State
 }
 
 func (cluster) Catalog() *kinds.Catalog { return &kinds.Catalog{} }
@@ -35,9 +35,9 @@ func (c cluster) Member(kinds.Kind, identity.GKNN) member.State {
 	return state
 }
 
-func (c cluster) Find(schema.GroupKind, string, cause.Key) (found []*cause.RelatedObject, _ cause.LookupState) {
+func (c cluster) Find(lookup.Feed, string, lookup.Key) (found []*lookup.Object, _ lookup.State) {
 	for _, holder := range c.holders {
-		found = append(found, &cause.RelatedObject{Holder: &holder})
+		found = append(found, &lookup.Object{Holder: &holder})
 	}
 	return found, c.lookup
 }
@@ -76,7 +76,7 @@ func TestMemberIsShownByTheMarkOfItsTool(t *testing.T) {
 		if err := yaml.Unmarshal([]byte("{kind: Pod, metadata: {"+test.metadata+"}}"), obj); err != nil {
 			t.Fatal(err)
 		}
-		c := cluster{consent: member.ConsentOf(obj), holders: []cause.Holder{{Namespace: "own", Name: "app"}}}
+		c := cluster{consent: member.ConsentOf(obj), holders: []lookup.Holder{{Namespace: "own", Name: "app"}}}
 		if got := c.reason("", test.source); (got == "Shown") != test.shown {
 			t.Errorf("%s with %s: got %s", test.source, test.metadata, got)
 		}
@@ -85,17 +85,17 @@ func TestMemberIsShownByTheMarkOfItsTool(t *testing.T) {
 
 func TestCopiedInventoryIDOpensNothing(t *testing.T) {
 	derived := func(namespace string) string { return fmt.Sprintf("%x-1700000000", sha1.Sum([]byte(namespace+":app"))) }
-	rival := func(namespace string, created int64) []cause.Holder {
-		return []cause.Holder{{Namespace: namespace, Name: "app", Created: created}}
+	rival := func(namespace string, created int64) []lookup.Holder {
+		return []lookup.Holder{{Namespace: namespace, Name: "app", Created: created}}
 	}
 	// The group was created at 10, and the member at 20.
 	for name, test := range map[string]struct {
 		id     string
-		rivals []cause.Holder
+		rivals []lookup.Holder
 		shown  bool
 	}{
 		"its only holder":                         {"chosen", nil, true},
-		"a second group in its own namespace":     {"chosen", []cause.Holder{{Namespace: "own", Name: "old"}}, true},
+		"a second group in its own namespace":     {"chosen", []lookup.Holder{{Namespace: "own", Name: "old"}}, true},
 		"a later copy elsewhere":                  {"chosen", rival("other", 30), true},
 		"an older holder":                         {"chosen", rival("other", 5), false},
 		"a holder that may have made the member":  {"chosen", rival("other", 15), false},
@@ -114,7 +114,7 @@ func TestCopiedInventoryIDOpensNothing(t *testing.T) {
 }
 
 func TestMemberIsHiddenUntilTheHoldersOfItsIDAreKnown(t *testing.T) {
-	for lookup, want := range map[cause.LookupState]string{cause.LookupPending: v1alpha1.ReasonSyncing, cause.LookupForbidden: v1alpha1.ReasonCrossNamespaceRef} {
+	for lookup, want := range map[lookup.State]string{lookup.Pending: v1alpha1.ReasonSyncing, lookup.Forbidden: v1alpha1.ReasonCrossNamespaceRef} {
 		if got := (cluster{consent: member.Consent{Inventory: "id"}, lookup: lookup}).reason("id", ""); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

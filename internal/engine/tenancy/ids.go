@@ -7,66 +7,68 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 )
 
 // An inventory id, and the name of an Application in Argo CD's own namespace, name no namespace, and anyone can copy them.
 // This file decides which of the objects that hold such an id is the one that a member means.
 
-// claim is an id that the group holds. kind is the kind of related object that finds all its holders.
-type claim struct{ kind, id string }
+// claim is an id that the group holds, and the feed that has all its holders.
+type claim struct {
+	feed lookup.Feed
+	id   string
+}
 
 type holders struct {
-	all    []cause.Holder
-	lookup cause.LookupState
+	all   []lookup.Holder
+	state lookup.State
 }
 
 // owns reports whether a member in a namespace has an id that is rightly the group's.
-func (g *Gate) owns(namespace string, consent member.Consent) (bool, cause.LookupState) {
-	own, id := cause.Holder{Namespace: g.group.Namespace, Name: g.group.Name}, g.group.Labels[v1alpha1.LabelInventoryID]
+func (g *Gate) owns(namespace string, consent member.Consent) (bool, lookup.State) {
+	own, id := lookup.Holder{Namespace: g.group.Namespace, Name: g.group.Name}, g.group.Labels[v1alpha1.LabelInventoryID]
 	switch {
 	case isApplication(g.source) && consent.Application == g.source.Name:
 		own.Name = g.source.Name
-		return g.isRightful(own, claim{cause.ApplicationHolderKind, own.Name}, namespace, consent.Created)
+		return g.isRightful(own, claim{lookup.ApplicationHolders, own.Name}, namespace, consent.Created)
 	case id == "" || consent.Inventory != id:
-		return false, cause.LookupDone
+		return false, lookup.Done
 	case isMadeFor(id, own):
-		return true, cause.LookupDone
+		return true, lookup.Done
 	}
 	// An id of Config Sync's can be guessed, also once its group has gone.
 	if home, _, named := strings.Cut(id, "_"); named && (home == namespace || g.policy.trusts(home)) {
-		return false, cause.LookupDone
+		return false, lookup.Done
 	}
-	return g.isRightful(own, claim{cause.InventoryHolderKind, id}, namespace, consent.Created)
+	return g.isRightful(own, claim{lookup.InventoryHolders, id}, namespace, consent.Created)
 }
 
 // isMadeFor reports whether an inventory id is derived from a group's namespace and name, as Config Sync and kpt do by default.
-func isMadeFor(id string, group cause.Holder) bool {
+func isMadeFor(id string, group lookup.Holder) bool {
 	sum := sha1.Sum([]byte(group.Namespace + ":" + group.Name))
 	return id == group.Namespace+"_"+group.Name || strings.HasPrefix(id, hex.EncodeToString(sum[:])+"-")
 }
 
 // isRightful reports whether no holder in another namespace can be the one that has applied a member.
 // namespace and created are the member's.
-func (g *Gate) isRightful(own cause.Holder, held claim, namespace string, created int64) (bool, cause.LookupState) {
+func (g *Gate) isRightful(own lookup.Holder, held claim, namespace string, created int64) (bool, lookup.State) {
 	found := g.holdersOf(held)
-	at := slices.IndexFunc(found.all, func(h cause.Holder) bool { return h.Namespace == own.Namespace && h.Name == own.Name })
+	at := slices.IndexFunc(found.all, func(h lookup.Holder) bool { return h.Namespace == own.Namespace && h.Name == own.Name })
 	switch {
-	case found.lookup != cause.LookupDone:
-		return false, found.lookup
+	case found.state != lookup.Done:
+		return false, found.state
 	case at < 0:
-		return false, cause.LookupPending // The watch on holders is behind the one on groups.
+		return false, lookup.Pending // The watch on holders is behind the one on groups.
 	}
 	// Age alone is no proof, since an old group can be given any label.
 	decidedBy := max(found.all[at].Created, created)
-	return !slices.ContainsFunc(found.all, func(rival cause.Holder) bool {
+	return !slices.ContainsFunc(found.all, func(rival lookup.Holder) bool {
 		hasRights := rival.Namespace == namespace || g.policy.trusts(rival.Namespace)
 		return rival.Namespace != own.Namespace && (hasRights || isMadeFor(held.id, rival) || rival.Created <= decidedBy)
-	}), cause.LookupDone
+	}), lookup.Done
 }
 
 func (g *Gate) holdersOf(held claim) holders {
@@ -79,11 +81,11 @@ func (g *Gate) holdersOf(held claim) holders {
 		scopes = []string{metav1.NamespaceAll}
 	}
 	for _, scope := range scopes {
-		objects, lookup := g.reader.Find(schema.GroupKind{Kind: held.kind}, scope, cause.ByID(held.id))
+		objects, state := g.reader.Find(held.feed, scope, lookup.ByID(held.id))
 		for _, related := range objects {
 			found.all = append(found.all, *related.Holder)
 		}
-		found.lookup = max(found.lookup, lookup)
+		found.state = max(found.state, state)
 	}
 	if g.holders == nil {
 		g.holders = map[claim]holders{}

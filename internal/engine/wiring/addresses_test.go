@@ -11,7 +11,7 @@ import (
 )
 
 func addressesInVariable(name, value string) []Address {
-	return addressesOf(&corev1.PodSpec{Containers: []corev1.Container{{Env: []corev1.EnvVar{{Name: name, Value: value}}}}})
+	return AddressesOf(&corev1.PodSpec{}, &corev1.Container{Env: []corev1.EnvVar{{Name: name, Value: value}}}, Bare)
 }
 
 func TestNoPartOfAPasswordIsTakenForAnAddress(t *testing.T) {
@@ -50,7 +50,7 @@ func FuzzAddresses(f *testing.F) {
 			container.Env = append(container.Env, corev1.EnvVar{Name: name, Value: value})
 		}
 		return func() {
-			if found := addressesOf(&corev1.PodSpec{Containers: []corev1.Container{container}}); len(found) > maxAddresses {
+			if found := AddressesOf(&corev1.PodSpec{}, &container, Mention); len(found) > maxAddresses {
 				t.Errorf("%d addresses are kept", len(found))
 			}
 			for _, a := range addressesInVariable("DB_URL", "postgres://app:"+text+"@db:5432") {

@@ -37,7 +37,7 @@ func keysInData(root fields.Map) Wiring {
 	return newKeys(slices.Concat(root.Child("data").Keys(), root.Child("binaryData").Keys(), root.Child("stringData").Keys()))
 }
 
-// Write is the last one of a field manager to a ConfigMap or a Secret.
+// Write is the last one of a field manager that owns some data of a ConfigMap or a Secret.
 type Write struct {
 	At time.Time
 	// Keys are those that it manages, sorted.
@@ -49,10 +49,10 @@ type Write struct {
 	partial bool
 }
 
-// Has reports whether it manages a key.
-func (w Write) Has(key string) bool {
+// Covers reports whether it may have changed a key, or any key for "".
+func (w Write) Covers(key string) bool {
 	_, found := slices.BinarySearch(w.Keys, key)
-	return found
+	return found || key == "" || w.Keys == nil
 }
 
 type fieldSet map[string]struct{}
@@ -80,16 +80,15 @@ func WritesOf(obj metav1.Object) (writes []Write) {
 				Annotations fieldSet `json:"f:annotations"`
 			} `json:"f:metadata"`
 		}
-		if entry.FieldsV1 == nil || entry.Time == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &managed) != nil {
-			continue
-		}
-		write := Write{At: entry.Time.Time, Keys: slices.Concat(managed.Data.names(), managed.BinaryData.names(), managed.StringData.names()), partial: managed.StringData != nil}
+		isKnown := entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &managed) == nil
+		write := Write{At: cmp.Or(entry.Time, &metav1.Time{}).Time, partial: !isKnown || managed.StringData != nil}
+		write.Keys = slices.Concat(managed.Data.names(), managed.BinaryData.names(), managed.StringData.names())
 		for _, key := range slices.Concat(managed.Metadata.Labels.names(), managed.Metadata.Annotations.names()) {
 			if versioned.MatchString(key) {
 				write.Versioned = append(write.Versioned, key+"="+cmp.Or(labels[key], annotations[key]))
 			}
 		}
-		if write.Keys != nil {
+		if write.Keys != nil || !isKnown {
 			slices.Sort(write.Keys)
 			writes = append(writes, write)
 		}
@@ -103,9 +102,10 @@ var versioned = regexp.MustCompile(`(?i)version|chart|checksum|hash|sha|revision
 func KeysOf(writes []Write) Wiring {
 	var names []string
 	for _, write := range writes {
-		if names = append(names, write.Keys...); write.partial {
+		if write.partial {
 			return nil
 		}
+		names = append(names, write.Keys...)
 	}
 	return newKeys(names)
 }

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
@@ -255,4 +256,17 @@ func (p *Policy) Admits(port Port) bool {
 			return allowed.Port.IntVal <= port.Number && port.Number <= *cmp.Or(allowed.EndPort, &allowed.Port.IntVal)
 		}
 	})
+}
+
+// Webhooks has the Service of each webhook of a configuration, by the webhook's name. That is zero for one that is called by URL.
+type Webhooks map[string]types.NamespacedName
+
+// WebhooksOf reads a configuration.
+func WebhooksOf(configuration fields.Map) Webhooks {
+	webhooks := Webhooks{}
+	for _, webhook := range configuration.List("webhooks") {
+		service := webhook.Child("clientConfig").Child("service")
+		webhooks[webhook.Text("name")] = types.NamespacedName{Namespace: service.Text("namespace"), Name: service.Text("name")}
+	}
+	return webhooks
 }

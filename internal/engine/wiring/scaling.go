@@ -2,14 +2,12 @@ package wiring
 
 import (
 	"cmp"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/limits"
 )
 
 // Autoscaler is a HorizontalPodAutoscaler, or a KEDA ScaledObject.
@@ -75,22 +73,4 @@ type Budget struct {
 	Selector []string
 	// Counted is whether its status shows that it has Pods.
 	Counted bool
-}
-
-// Claim is a PersistentVolumeClaim that asks for more than it has, with no resize under way.
-type Claim struct{ Asked, Has string }
-
-// ResizeIsDue reports whether a claim has the wiring Claim.
-func ResizeIsDue(spec, status fields.Map) bool { return claimOf(spec, status) != nil }
-
-func claimOf(spec, status fields.Map) Wiring {
-	claim := &Claim{Asked: spec.Child("resources").Child("requests").Text("storage"), Has: status.Child("capacity").Text("storage")}
-	asked, askedErr := limits.ParseQuantity(claim.Asked)
-	has, hasErr := limits.ParseQuantity(claim.Has)
-	progress := status.Child("allocatedResourceStatuses").Text("storage")
-	underWay := status.Condition("Resizing").IsTrue() || status.Condition("FileSystemResizePending").IsTrue() || progress != ""
-	if askedErr != nil || hasErr != nil || asked.Cmp(has) <= 0 || underWay && !strings.HasSuffix(progress, "Infeasible") {
-		return nil
-	}
-	return claim
 }

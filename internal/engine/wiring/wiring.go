@@ -1,4 +1,4 @@
-// Package wiring reduces an object to what it offers to other objects, and what it needs of them. Package warning compares the two.
+// Package wiring reduces an object to what it offers to other objects, and what it needs of them.
 package wiring
 
 import (
@@ -17,27 +17,32 @@ import (
 // Wiring is one of this package's types, by the kind of the object. It is read-only.
 type Wiring interface{ isWiring() }
 
-func (*Workload) isWiring()    {}
-func (*Service) isWiring()     {}
-func (*Route) isWiring()       {}
-func (*Certificate) isWiring() {}
-func (*Policy) isWiring()      {}
-func (*Autoscaler) isWiring()  {}
-func (*Budget) isWiring()      {}
-func (*Binding) isWiring()     {}
-func (*Claim) isWiring()       {}
-func (*Namespace) isWiring()   {}
-func (Keys) isWiring()         {}
+func (*Service) isWiring()      {}
+func (*Route) isWiring()        {}
+func (*Certificate) isWiring()  {}
+func (*Policy) isWiring()       {}
+func (*Autoscaler) isWiring()   {}
+func (*Budget) isWiring()       {}
+func (*Binding) isWiring()      {}
+func (*Claim) isWiring()        {}
+func (*Namespace) isWiring()    {}
+func (*Volume) isWiring()       {}
+func (*StorageClass) isWiring() {}
+func (Webhooks) isWiring()      {}
+func (Keys) isWiring()          {}
 
-// The kinds that have wiring, besides workloads and routes.
+// Kinds that objects refer to.
 const (
-	ServiceKind    = "Service"
-	SecretKind     = "Secret"
-	ConfigMapKind  = "ConfigMap"
-	NamespaceKind  = "Namespace"
-	ClaimKind      = "PersistentVolumeClaim"
-	PolicyKind     = "NetworkPolicy.networking.k8s.io"
-	AutoscalerKind = "HorizontalPodAutoscaler.autoscaling"
+	ServiceKind        = "Service"
+	SecretKind         = "Secret"
+	ConfigMapKind      = "ConfigMap"
+	NamespaceKind      = "Namespace"
+	ServiceAccountKind = "ServiceAccount"
+	StorageClassKind   = "StorageClass.storage.k8s.io"
+	VolumeKind         = "PersistentVolume"
+	ClaimKind          = "PersistentVolumeClaim"
+	PolicyKind         = "NetworkPolicy.networking.k8s.io"
+	AutoscalerKind     = "HorizontalPodAutoscaler.autoscaling"
 
 	roleBindingKind        = "RoleBinding.rbac.authorization.k8s.io"
 	clusterRoleBindingKind = "ClusterRoleBinding.rbac.authorization.k8s.io"
@@ -52,7 +57,7 @@ func NeedsFullObject(kind schema.GroupKind) bool {
 func Of(obj *unstructured.Unstructured) Wiring {
 	root := fields.Map(obj.Object)
 	spec, status := fields.SpecAndStatus(root)
-	switch kind := obj.GroupVersionKind().GroupKind(); kind.String() {
+	switch obj.GroupVersionKind().GroupKind().String() {
 	case ServiceKind:
 		return serviceOf(spec)
 	case SecretKind, ConfigMapKind:
@@ -60,7 +65,7 @@ func Of(obj *unstructured.Unstructured) Wiring {
 	case NamespaceKind:
 		return NamespaceOf(obj)
 	case ClaimKind:
-		return claimOf(spec, status)
+		return claimOf(obj)
 	case "Ingress.networking.k8s.io":
 		return ingressOf(root)
 	case "HTTPRoute.gateway.networking.k8s.io", "GRPCRoute.gateway.networking.k8s.io":
@@ -76,7 +81,7 @@ func Of(obj *unstructured.Unstructured) Wiring {
 	case roleBindingKind, clusterRoleBindingKind:
 		return bindingOf(root, obj.GetNamespace())
 	default:
-		return workloadOf(kind, obj)
+		return nil
 	}
 }
 

@@ -61,10 +61,7 @@ func pack[T any, W interface {
 	workload
 }](obj W, template *corev1.PodTemplateSpec, apiVersion, kind string) func() *unstructured.Unstructured {
 	wiring.Trim(template)
-	managers := obj.GetManagedFields()
-	for i := range managers {
-		managers[i].FieldsV1 = nil
-	}
+	wiring.TrimWrites(obj)
 	delete(obj.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
 
 	// None of these conversions can fail on what has just been decoded.

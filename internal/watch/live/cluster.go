@@ -19,7 +19,6 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/change"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
@@ -233,8 +232,8 @@ func (c *Cluster) Await(ctx context.Context, s *Snapshot) bool {
 
 // isListing reports whether something that a snapshot has asked for is still being listed.
 func (c *Cluster) isListing(s *Snapshot) bool {
-	return slices.ContainsFunc(c.tableSets(), tableSet.isListing) || slices.ContainsFunc(s.relatedRead, func(interest identity.GKNN) bool {
-		_, _, state := c.related.Find(interest.GroupKind, interest.Namespace, cause.Key(interest.Name))
+	return slices.ContainsFunc(c.tableSets(), tableSet.isListing) || slices.ContainsFunc(s.listing, func(q query) bool {
+		_, _, state := c.related.Find(q.feed, q.namespace, q.key)
 		return state.IsListing()
 	})
 }

@@ -11,10 +11,10 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/change"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/scheduling"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 )
 
@@ -28,10 +28,9 @@ func (c *Cluster) Usage(ctx context.Context) (*scheduling.Usage, error) {
 }
 
 // Revisions returns the ReplicaSets of a Deployment, or the ControllerRevisions of another workload.
-func (c *Cluster) Revisions(ctx context.Context, namespace string, workload *cause.Subject) (revisions []change.Revision, err error) {
-	resource, selector := workload.RevisionQuery()
-	err = eachListed(ctx, c.revisionSource(revisionScope{resource, namespace, selector}), func(obj runtime.Object) {
-		if revision := change.RevisionOf(obj.(*unstructured.Unstructured)); revision.Owner == workload.UID() {
+func (c *Cluster) Revisions(ctx context.Context, namespace string, w workload.Workload) (revisions []change.Revision, err error) {
+	err = eachListed(ctx, c.revisionSource(revisionsOf(w, namespace)), func(obj runtime.Object) {
+		if revision := change.RevisionOf(obj.(*unstructured.Unstructured)); revision.Owner == w.Identity().UID {
 			revisions = append(revisions, revision)
 		}
 	})

@@ -9,13 +9,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/preflight"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 )
 
@@ -49,9 +51,9 @@ func (c *Cluster) dryRun(ctx context.Context, manifests *preflight.Manifests, o 
 	if result.Err = err; applied != nil {
 		_, status := fields.SpecAndStatus(applied.Object)
 		result.Exists, result.Changed = applied.GetResourceVersion() != "", applied.GetGeneration() > status.Count("observedGeneration")
-		result.Stalls = result.Changed && cause.SubjectOf(applied).MustSurge()
+		result.Surges = result.Changed && workload.WithoutTemplate(applied).Spec().StartsFirst
 	}
-	if pod, _ := o.Pod(); pod != nil && err == nil && (o.Key.Kind != cause.PodKind || !result.Exists) {
+	if pod, _ := o.Pod(); pod != nil && err == nil && (o.Key.Kind != workload.PodKind || !result.Exists) {
 		result.Pod, result.PodErr = c.tryPod(ctx, manifests, pod)
 	}
 	return result
@@ -90,7 +92,8 @@ func (c *Cluster) tryPod(ctx context.Context, manifests *preflight.Manifests, po
 		if err == nil {
 			return admitted, nil
 		}
-		switch missing, spec := identity.Of(cause.OfCreateError("", err.Error()).Blames(pod.Namespace)), &pod.Spec; {
+		kind, name := check.Missing(err.Error())
+		switch missing, spec := (identity.GKNN{GroupKind: schema.ParseGroupKind(kind), Name: name}), &pod.Spec; {
 		case missing.Kind == wiring.ServiceAccountKind && spec.ServiceAccountName+spec.DeprecatedServiceAccount != "":
 			spec.ServiceAccountName, spec.DeprecatedServiceAccount = "", ""
 		case missing.Kind == "PriorityClass" && spec.PriorityClassName != "" && manifests.Has(missing):

@@ -7,13 +7,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/tools"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/observe"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
 // Group is a stored or in-memory group, with a status computed from its live members.
@@ -34,7 +36,7 @@ type Group struct {
 	// PodsUnseen holds the workloads that are ready by their own status, and whose Pods the user may not read.
 	PodsUnseen sets.Set[identity.GKNN]
 	// Rollouts describes the rollouts of the workloads that are not ready.
-	Rollouts map[identity.GKNN]*cause.Rollout
+	Rollouts map[identity.GKNN]*workload.Rollout
 }
 
 func refOf(group *v1alpha1.ResourceGroup) v1alpha1.ObjectRef {
@@ -65,8 +67,8 @@ func (g *Group) All() iter.Seq[*Group] {
 func (g *Group) Restarts() (restarts int) {
 	for group := range g.All() {
 		for _, m := range group.Members {
-			if m.Finding != nil && !m.Ignored {
-				restarts += m.Finding.Pods.Restarts
+			if !m.Ignored {
+				restarts += m.Pods().Restarts()
 			}
 		}
 	}
@@ -110,7 +112,7 @@ func (s *Snapshot) judge(group *Group) (*Group, error) {
 		return nil, err
 	}
 	s.judged[identity.Of(group.Ref)] = group
-	group.Children, group.Rollouts = map[identity.GKNN]*Group{}, map[identity.GKNN]*cause.Rollout{}
+	group.Children, group.Rollouts = map[identity.GKNN]*Group{}, map[identity.GKNN]*workload.Rollout{}
 	group.FromOperator, group.Forbidden, group.PodsUnseen = sets.New[identity.GKNN](), sets.New[identity.GKNN](), sets.New[identity.GKNN]()
 	r := &reader{Snapshot: s, group: group}
 	if group.Stored != nil {
@@ -123,7 +125,8 @@ func (s *Snapshot) judge(group *Group) (*Group, error) {
 	// The flags have already been validated.
 	timing, _ := rollup.TimingOf(&group.Status).WithOverrides(s.cluster.options.FailAfter, s.cluster.options.MinUptime)
 	seen := observe.Group(group.ResourceGroup, r, observe.Settings{
-		Timing: timing, Inventory: group.Inventory, Thorough: true, Gating: s.cluster.options.RequireApplied, Previous: previous,
+		Timing: timing, Inventory: group.Inventory, Previous: previous,
+		Access: check.Everything, RollsBack: s.cluster.options.RequireApplied, SecondOpinion: r.secondOpinion,
 	}, s.Now)
 	s.RecheckAt(seen.Deadline)
 	if inv := group.Inventory; inv != nil && len(inv.Specs) > 0 {
@@ -132,23 +135,7 @@ func (s *Snapshot) judge(group *Group) (*Group, error) {
 		}
 	}
 	for i := range seen.Members {
-		switch m := &seen.Members[i]; {
-		case !m.Exists && (m.Reason == v1alpha1.ReasonKindNotFound || m.Reason == v1alpha1.ReasonAPIUnavailable):
-			s.rediscover()
-		case m.Warning != nil && m.Warning.Reason == v1alpha1.ReasonAutoscalerInactive:
-			s.rediscover() // The same deploy may bring the metrics API.
-		case m.Reason == v1alpha1.ReasonGenerationNotObserved && m.Key.Group == "apps":
-			// Its Pods will be needed in a moment, so start reading them now.
-			r.prefetch(m.Key.Namespace, cause.ReplicaSetKind, cause.PodKind)
-		case m.CausePending() && m.Status != v1alpha1.Current && m.Subject().IsWorkload() && s.cluster.options.ClusterWideFrom > 0:
-			// A search learns of one kind at a time, and each would take another snapshot of every group.
-			r.prefetch(m.Key.Namespace, cause.PodKind, cause.WarningEventKind)
-		case m.Finding == nil || m.Status == v1alpha1.Terminating:
-		case m.Finding.Lookup == cause.LookupForbidden:
-			r.fromOperatorForPods(m)
-		case m.Status != v1alpha1.Current && m.Subject().IsWorkload():
-			group.Rollouts[m.Key] = m.Subject().Rollout(cause.Query{Finder: r, Namespace: m.Key.Namespace})
-		}
+		r.followUp(&seen.Members[i])
 	}
 	if group.Stored == nil && previous != nil {
 		group.Status = *previous // It has the transition times.
@@ -158,12 +145,32 @@ func (s *Snapshot) judge(group *Group) (*Group, error) {
 	return group, nil
 }
 
+// followUp reads what a member's report needs, and starts to read what its next verdict will.
+func (r *reader) followUp(m *member.Member) {
+	isUnreadyWorkload := m.IsUnready() && m.Inquiry != nil && workload.RunsPods(m.Workload())
+	switch {
+	case !m.Exists && (m.Reason == v1alpha1.ReasonKindNotFound || m.Reason == v1alpha1.ReasonAPIUnavailable):
+		r.rediscover()
+	case m.Warning != nil && m.Warning.Reason == v1alpha1.ReasonAutoscalerInactive:
+		r.rediscover() // The same deploy may bring the metrics API.
+	case m.Reason == v1alpha1.ReasonGenerationNotObserved && workload.RunsPods(m.Workload()):
+		r.prefetch(m.Key.Namespace, lookup.Of(workload.ReplicaSetKind), lookup.Pods)
+	case !isUnreadyWorkload, m.Inquiry.Lookup == lookup.Forbidden:
+	case m.CausePending() && r.cluster.options.ClusterWideFrom > 0:
+		// The checks learn of one feed at a time, and each would take another snapshot of every group.
+		r.prefetch(m.Key.Namespace, lookup.Pods, lookup.Warnings)
+	default:
+		r.group.Rollouts[m.Key] = workload.RolloutOf(r.search(m.Key.Namespace), m.Workload())
+	}
+}
+
 // judgeNested judges the sources that a source lists by their own members.
 func (s *Snapshot) judgeNested(group *Group) {
 	nested, _ := tools.Nested(group.Inventory, s.Source) // The snapshot has already recorded that it is incomplete.
 	for _, inv := range nested {
 		key := identity.Of(inv.Source)
-		if group.Children[key] = s.judged[key]; group.Children[key] == nil {
+		group.Children[key] = s.judged[key]
+		if group.Children[key] == nil {
 			group.Children[key], _ = s.JudgeInventory(inv.Source, inv) // The kinds are known by now.
 		}
 	}
@@ -173,7 +180,7 @@ func (s *Snapshot) judgeNested(group *Group) {
 func (g *Group) asMember() member.State {
 	state := rollup.OfSubgroup(g.ResourceGroup)
 	// Without an operator, Ready's transition time would be the current time in every snapshot.
-	state.Changed = observe.Observation{Members: g.Members}.LastDependencyChange()
+	state.Changed = observe.LastCameUp(g.Members)
 	if g.Stored == nil {
 		state.Ignored, state.SkippedBy = g.Inventory.State.Ignored, g.Inventory.State.SkippedBy
 	}

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/groupclient"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 )
@@ -34,7 +34,7 @@ func newLease(obj runtime.Object) lease {
 	full := obj.(*unstructured.Unstructured)
 	l := lease{namespace: full.GetNamespace(), name: full.GetName(), version: full.GetResourceVersion()}
 	if fields.Map(full.Object).Child("spec").Text("holderIdentity") != "" {
-		l.renewed = cause.LastWrite(full, "")
+		l.renewed = wiring.LastChange(full)
 	}
 	return l
 }

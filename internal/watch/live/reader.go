@@ -14,6 +14,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
@@ -92,9 +93,9 @@ func (r *reader) SubgroupsOf(name types.NamespacedName) []types.NamespacedName {
 	return nil
 }
 
-func (r *reader) prefetch(namespace string, kinds ...string) {
-	for _, name := range kinds {
-		r.findRelated(schema.ParseGroupKind(name), namespace, "")
+func (r *reader) prefetch(namespace string, feeds ...lookup.Feed) {
+	for _, feed := range feeds {
+		r.findRelated(feed, namespace, "")
 	}
 }
 
@@ -117,15 +118,17 @@ func (r *reader) fromOperator(key identity.GKNN) member.State {
 	return state
 }
 
-// fromOperatorForPods applies a stored InProgress or Failed status to a workload whose Pods the user may not read.
-func (r *reader) fromOperatorForPods(m *member.Member) {
-	entry, reported := r.entry(m.Key)
-	explanation := rollup.Explanation(entry)
-	// Ignore a failure from before the last apply.
-	if reported && (entry.Status == v1alpha1.InProgress || entry.Status == v1alpha1.Failed && !explanation.LastTransitionTime.Time.Before(m.Subject().Applied)) {
-		m.Status, m.Reason, m.Message = entry.Status, explanation.Reason, explanation.Message
+// secondOpinion gives a workload whose Pods the user may not read the status that is stored, unless that is Current.
+func (r *reader) secondOpinion(m *member.Member) {
+	entry, _ := r.entry(m.Key)
+	stored := rollup.MemoryOf(&entry)
+	isPresentFailure := stored.Status == v1alpha1.Failed && !stored.Since.Before(m.Workload().Spec().Applied)
+	switch {
+	case m.Status == v1alpha1.Terminating:
+	case stored.Status == v1alpha1.InProgress || isPresentFailure:
+		m.Verdict, m.Inquiry.Findings = member.Placeholder(stored.Status, stored.Reason, stored.Message).Verdict, nil
 		r.group.FromOperator.Insert(m.Key)
-	} else if m.Status == v1alpha1.Current && m.Subject().IsWorkload() {
+	case m.Status == v1alpha1.Current:
 		r.group.PodsUnseen.Insert(m.Key)
 	}
 }

@@ -7,15 +7,14 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/related"
 )
@@ -35,6 +34,8 @@ type Snapshot struct {
 	// These are the interests that it has registered, and the number of generated groups whose source it has read.
 	membersRead, relatedRead []identity.GKNN
 	sourcesRead              int
+	// listing has the lookups that wait for a listing.
+	listing []query
 	// incomplete is whether something that was asked for is still being read.
 	incomplete, needsKinds bool
 	// polledAt is when the oldest polled, as opposed to watched, data was read, by the local clock.
@@ -128,7 +129,8 @@ func (s *Snapshot) AllStored(namespace, selector string) ([]*v1alpha1.ResourceGr
 func (s *Snapshot) Catalog() (*kinds.Catalog, error) {
 	if s.catalog == nil {
 		catalog := s.cluster.catalog.Load()
-		if s.needsKinds = s.needsKinds || catalog == nil; catalog == nil || !s.readRules(catalog) {
+		s.needsKinds = s.needsKinds || catalog == nil
+		if catalog == nil || !s.readRules(catalog) {
 			return nil, ErrNotRead
 		}
 		s.catalog = catalog
@@ -136,20 +138,36 @@ func (s *Snapshot) Catalog() (*kinds.Catalog, error) {
 	return s.catalog, nil
 }
 
-// Find implements cause.Finder.
-func (s *Snapshot) Find(kind schema.GroupKind, namespace string, key cause.Key) ([]*cause.RelatedObject, cause.LookupState) {
-	found, lookup, state := s.findRelated(kind, namespace, key)
-	if lookup == cause.LookupPending {
-		_ = s.check(state) // It records why.
+// Find implements lookup.Finder.
+func (s *Snapshot) Find(feed lookup.Feed, namespace string, key lookup.Key) ([]*lookup.Object, lookup.State) {
+	found, state, watch := s.findRelated(feed, namespace, key)
+	if state == lookup.Pending {
+		_ = s.check(watch) // It records why.
 	}
-	return found, lookup
+	return found, state
 }
 
-func (s *Snapshot) findRelated(kind schema.GroupKind, namespace string, key cause.Key) ([]*cause.RelatedObject, cause.LookupState, informer.State) {
-	interest := related.Interest(kind, namespace, key)
+func (s *Snapshot) findRelated(feed lookup.Feed, namespace string, key lookup.Key) ([]*lookup.Object, lookup.State, informer.State) {
+	interest := related.Interest(feed, namespace, key)
 	s.cluster.relatedEvents.Map.Add(types.NamespacedName{}, interest)
 	s.relatedRead = append(s.relatedRead, interest)
-	return s.cluster.related.Find(kind, namespace, key)
+	found, state, watch := s.cluster.related.Find(feed, namespace, key)
+	if watch.IsListing() {
+		s.listing = append(s.listing, query{feed, namespace, key})
+	}
+	return found, state, watch
+}
+
+// query has the arguments of a lookup.
+type query struct {
+	feed      lookup.Feed
+	namespace string
+	key       lookup.Key
+}
+
+// search makes lookups in a namespace.
+func (s *Snapshot) search(namespace string) *lookup.Search {
+	return &lookup.Search{Finder: s, Namespace: namespace}
 }
 
 func (s *Snapshot) rediscover() {

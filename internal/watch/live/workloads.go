@@ -18,6 +18,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 )
 
@@ -74,7 +75,7 @@ func (s *Snapshot) Exists(kind kinds.Kind, key identity.GKNN) (bool, error) {
 }
 
 var (
-	workloadKinds = []string{"Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "ReplicationController", "CronJob.batch", "Job.batch", "Pod"}
+	workloadKinds = workload.Kinds()
 	servingKinds  = []string{
 		"Service", "PersistentVolumeClaim", "Ingress.networking.k8s.io", "Route.route.openshift.io", "HTTPRoute.gateway.networking.k8s.io",
 		"GRPCRoute.gateway.networking.k8s.io", "TLSRoute.gateway.networking.k8s.io", "TCPRoute.gateway.networking.k8s.io", "UDPRoute.gateway.networking.k8s.io",

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 )
 
@@ -30,8 +30,9 @@ const (
 // applications. What it has dropped before a key was first looked up is listed again, which is called a backfill.
 // Cluster-scoped objects are all kept.
 type filter struct {
+	feed     lookup.Feed
 	informer *relatedInformer
-	config   *informer.Config[*cause.RelatedObject]
+	config   *informer.Config[*lookup.Object]
 	events   handler.EnqueueEventToChannel
 	options  Options
 	asked    informer.Signal
@@ -40,38 +41,39 @@ type filter struct {
 
 	mu sync.RWMutex // guards the fields below
 	// wanted has the keys whose objects are kept, and whether each was unread at the last check.
-	wanted map[lookup]bool
+	wanted map[query]bool
 	// missing has those of them that need a backfill.
-	missing sets.Set[lookup]
+	missing sets.Set[query]
 	// backfill is the state of a lookup of those.
 	backfill informer.State
 }
 
-type lookup struct {
+type query struct {
 	namespace string
-	key       cause.Key
+	key       lookup.Key
 }
 
-// covering returns the lookup whose objects are kept for a key.
-func (f *filter) covering(namespace string, key cause.Key) lookup {
+// covering returns the query whose objects are kept for a key.
+func (f *filter) covering(namespace string, key lookup.Key) query {
 	if f.options.WholeNamespaces {
-		return lookup{namespace: namespace}
+		return query{namespace: namespace}
 	}
-	return lookup{namespace, key}
+	return query{namespace, key}
 }
 
-func (f *filter) isRead(at lookup) bool {
+func (f *filter) isRead(at query) bool {
 	if f.options.WholeNamespaces {
 		return f.events.Map.HasKind(f.events.Kind, at.namespace)
 	}
-	return f.events.Map.Has(Interest(f.events.Kind, at.namespace, at.key))
+	return f.events.Map.Has(Interest(f.feed, at.namespace, at.key))
 }
 
-// newFilter adds a filter to config.
-func newFilter(inf *relatedInformer, config *informer.Config[*cause.RelatedObject], events handler.EnqueueEventToChannel, options Options) *filter {
+// newFilter adds a filter to a store's config.
+func newFilter(s *store, feed lookup.Feed, options Options) *filter {
+	config := &s.config
 	f := &filter{
-		informer: inf, config: config, events: events, options: options, asked: informer.NewSignal(),
-		wanted: map[lookup]bool{}, missing: sets.New[lookup](), backfill: informer.State{Phase: informer.Syncing},
+		feed: feed, informer: s.informer, config: config, events: s.events, options: options, asked: informer.NewSignal(),
+		wanted: map[query]bool{}, missing: sets.New[query](), backfill: informer.State{Phase: informer.Syncing},
 	}
 	wakeAll := config.OnState
 	config.Keep, config.Prepare = f.keep, f.beginListing
@@ -84,11 +86,11 @@ func newFilter(inf *relatedInformer, config *informer.Config[*cause.RelatedObjec
 	return f
 }
 
-func (f *filter) keep(obj *cause.RelatedObject) bool {
+func (f *filter) keep(obj *lookup.Object) bool {
 	f.seen.Add(1)
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	return obj.GetNamespace() == "" || obj.IsNeededFor(func(key cause.Key) bool {
+	return obj.GetNamespace() == "" || obj.IsNeededFor(func(key lookup.Key) bool {
 		_, wanted := f.wanted[f.covering(obj.GetNamespace(), key)]
 		return wanted
 	})
@@ -100,14 +102,14 @@ func (f *filter) beginListing(context.Context) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, interest := range f.events.Map.MembersOfKind(f.events.Kind) {
-		f.wanted[f.covering(interest.Namespace, cause.Key(interest.Name))] = false
+		f.wanted[f.covering(interest.Namespace, lookup.Key(interest.Name))] = false
 	}
 	clear(f.missing)
 	return nil
 }
 
 // want keeps a key's objects from now on, and returns whether they are all there yet.
-func (f *filter) want(namespace string, key cause.Key) informer.State {
+func (f *filter) want(namespace string, key lookup.Key) informer.State {
 	at := f.covering(namespace, key)
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -115,13 +117,14 @@ func (f *filter) want(namespace string, key cause.Key) informer.State {
 		f.missing.Insert(at)
 		f.asked.Raise()
 	}
-	if f.wanted[at] = false; f.missing.Has(at) {
+	f.wanted[at] = false
+	if f.missing.Has(at) {
 		return f.backfill
 	}
 	return informer.State{Phase: informer.Ready}
 }
 
-func (f *filter) isComplete(namespace string, key cause.Key) bool {
+func (f *filter) isComplete(namespace string, key lookup.Key) bool {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	return !f.missing.Has(f.covering(namespace, key))
@@ -149,7 +152,8 @@ func (f *filter) run(ctx context.Context) {
 			f.options.AwaitLookups()
 			began := time.Now()
 			err := f.backfillMissing(ctx)
-			if failingSince = cmp.Or(failingSince, began); err == nil {
+			failingSince = cmp.Or(failingSince, began)
+			if err == nil {
 				failingSince = time.Time{}
 			}
 			f.report(err, failingSince)
@@ -174,7 +178,7 @@ func (f *filter) backfillMissing(ctx context.Context) error {
 	}
 	var parts []informer.Source
 	for namespace := range namespaces {
-		parts = append(parts, f.options.Sources(f.events.Kind, namespace))
+		parts = append(parts, f.options.Sources(f.feed, namespace))
 	}
 	before := f.seen.Load()
 	// NotFound means that the kind is cluster-scoped, so that a namespace has none.
@@ -209,14 +213,14 @@ func (f *filter) report(err error, failingSince time.Time) {
 	}
 }
 
-func (f *filter) wake(lookups []lookup) {
+func (f *filter) wake(queries []query) {
 	if f.options.WholeNamespaces {
 		f.events.WakeKind(metav1.NamespaceAll)
 		return
 	}
-	interests := make([]identity.GKNN, len(lookups))
-	for i, at := range lookups {
-		interests[i] = Interest(f.events.Kind, at.namespace, at.key)
+	interests := make([]identity.GKNN, len(queries))
+	for i, at := range queries {
+		interests[i] = Interest(f.feed, at.namespace, at.key)
 	}
 	f.events.WakeEach(interests)
 }
@@ -225,8 +229,8 @@ func (f *filter) forgetUnread() {
 	f.mu.Lock()
 	before := len(f.wanted)
 	for at, wasUnread := range f.wanted {
-		unread := !f.isRead(at)
-		if f.wanted[at] = unread; unread && wasUnread {
+		f.wanted[at] = !f.isRead(at)
+		if f.wanted[at] && wasUnread {
 			delete(f.wanted, at)
 			f.missing.Delete(at)
 		}

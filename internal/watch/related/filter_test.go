@@ -8,13 +8,12 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer/informertest"
 	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
@@ -29,7 +28,7 @@ type wideWatch struct {
 	woken   chan event.GenericEvent
 }
 
-var eventKind = schema.GroupKind{Kind: "Event"}
+var eventKind = lookup.Warnings
 
 func inWideWatch(t *testing.T, test func(*wideWatch), objects ...runtime.Object) {
 	inWideWatchWith(t, Options{}, test, objects...)
@@ -38,22 +37,22 @@ func inWideWatch(t *testing.T, test func(*wideWatch), objects ...runtime.Object)
 func inWideWatchWith(t *testing.T, options Options, test func(*wideWatch), objects ...runtime.Object) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &wideWatch{T: t, Server: informertest.NewServer(objects...), woken: make(chan event.GenericEvent, 100)}
-		options.Sources = func(schema.GroupKind, string) informer.Source { return w.Source() }
+		options.Sources = func(lookup.Feed, string) informer.Source { return w.Source() }
 		options.Events = handler.EnqueueEventToChannel{Map: &w.readers, Channel: w.woken}
 		options.ClusterWide = func(needed int, _ bool) bool { return needed > 0 }
 		w.watches = New(options)
 		go func() { _ = w.watches.Start(t.Context()) }()
-		w.expect("ours", cause.LookupPending)
+		w.expect("ours", lookup.Pending)
 		informertest.After(time.Second)
 		test(w)
 	})
 }
 
 // expect looks up as a group of that name would.
-func (w *wideWatch) expect(about types.UID, lookup cause.LookupState, names ...string) {
+func (w *wideWatch) expect(about types.UID, want lookup.State, names ...string) {
 	w.Helper()
-	w.readers.Add(types.NamespacedName{Name: string(about)}, Interest(eventKind, "ns", cause.ByOwner(about)))
-	if found, got, _ := w.watches.Find(eventKind, "ns", cause.ByOwner(about)); got != lookup || !slices.Equal(namesOf(found), names) {
+	w.readers.Add(types.NamespacedName{Name: string(about)}, Interest(eventKind, "ns", lookup.ByOwner(about)))
+	if found, got, _ := w.watches.Find(eventKind, "ns", lookup.ByOwner(about)); got != want || !slices.Equal(namesOf(found), names) {
 		w.Fatalf("about %s: lookup state %d with %q", about, got, namesOf(found))
 	}
 }
@@ -77,7 +76,7 @@ func (w *wideWatch) expectWoken(after time.Duration, groups ...string) {
 	}
 }
 
-func namesOf(objects []*cause.RelatedObject) (names []string) {
+func namesOf(objects []*lookup.Object) (names []string) {
 	for _, obj := range objects {
 		names = append(names, obj.GetName())
 	}
@@ -90,18 +89,18 @@ func TestClusterWideWatchKeepsOnlyWhatIsLookedUp(t *testing.T) {
 		w.Put(warning("b", "ours"))
 		w.Put(warning("y", "theirs"))
 		w.expectWoken(0, "ours")
-		w.expect("ours", cause.LookupDone, "a", "b")
+		w.expect("ours", lookup.Done, "a", "b")
 		w.expectKept("a", "b")
 
 		// What was dropped is never mistaken for absent.
-		w.expect("theirs", cause.LookupPending)
+		w.expect("theirs", lookup.Pending)
 		w.expectWoken(time.Second, "theirs")
-		w.expect("theirs", cause.LookupDone, "x", "y")
+		w.expect("theirs", lookup.Done, "x", "y")
 
 		w.readers.Set(types.NamespacedName{Name: "theirs"}, nil)
 		w.expectWoken(2 * forgetEvery)
 		w.expectKept("a", "b")
-		w.expect("theirs", cause.LookupPending)
+		w.expect("theirs", lookup.Pending)
 
 		w.Put(warning("a", "someone else"))
 		w.expectWoken(time.Second, "ours", "theirs")
@@ -116,13 +115,13 @@ func TestWholeNamespacesAreListedOnceEach(t *testing.T) {
 	elsewhere := warning("y", "other")
 	elsewhere.Namespace = "elsewhere"
 	inWideWatchWith(t, Options{WholeNamespaces: true}, func(w *wideWatch) {
-		w.expect("theirs", cause.LookupDone, "x")
+		w.expect("theirs", lookup.Done, "x")
 		w.expectKept("a", "x")
 		w.expectWoken(0, "ours")
 
-		w.readers.Add(types.NamespacedName{Name: "ours"}, Interest(eventKind, "elsewhere", cause.ByOwner("other")))
-		if _, lookup, _ := w.watches.Find(eventKind, "elsewhere", cause.ByOwner("other")); lookup != cause.LookupPending {
-			t.Errorf("a namespace that was dropped has the lookup state %d", lookup)
+		w.readers.Add(types.NamespacedName{Name: "ours"}, Interest(eventKind, "elsewhere", lookup.ByOwner("other")))
+		if _, state, _ := w.watches.Find(eventKind, "elsewhere", lookup.ByOwner("other")); state != lookup.Pending {
+			t.Errorf("a namespace that was dropped has the lookup state %d", state)
 		}
 		w.expectWoken(time.Second, "ours", "theirs")
 		w.expectKept("a", "x", "y")
@@ -136,29 +135,29 @@ func TestWholeNamespacesAreListedOnceEach(t *testing.T) {
 func TestBackfillDoesNotUndoWhatTheWatchHasSeen(t *testing.T) {
 	inWideWatch(t, func(w *wideWatch) {
 		w.Slow(2 * time.Second)
-		w.expect("theirs", cause.LookupPending)
+		w.expect("theirs", lookup.Pending)
 		informertest.After(time.Second)
 		w.Delete("deleted")
 		w.Put(warning("moved", "someone else"))
 		w.Put(warning("added", "theirs"))
 		informertest.After(2 * time.Second)
-		w.expect("theirs", cause.LookupDone, "added", "unchanged")
+		w.expect("theirs", lookup.Done, "added", "unchanged")
 	}, warning("deleted", "theirs"), warning("moved", "theirs"), warning("unchanged", "theirs"))
 }
 
 func TestFailingBackfillHoldsUpOnlyItsOwnLookups(t *testing.T) {
 	inWideWatch(t, func(w *wideWatch) {
 		w.Refuse(apierrors.NewServiceUnavailable("down"), "list")
-		w.expect("theirs", cause.LookupPending)
+		w.expect("theirs", lookup.Pending)
 		w.expectWoken(informer.MaxStaleness-time.Second, "ours")
-		w.expect("theirs", cause.LookupPending)
+		w.expect("theirs", lookup.Pending)
 		w.expectWoken(3*time.Second, "theirs")
-		w.expect("theirs", cause.LookupForbidden)
-		w.expect("ours", cause.LookupDone)
+		w.expect("theirs", lookup.Forbidden)
+		w.expect("ours", lookup.Done)
 
 		w.Refuse(nil, "list")
 		w.expectWoken(2*backfillRetry, "theirs")
-		w.expect("theirs", cause.LookupDone, "x")
+		w.expect("theirs", lookup.Done, "x")
 	}, warning("x", "theirs"))
 }
 
@@ -168,11 +167,11 @@ func TestKeyThatIsFirstLookedUpDuringARelistIsBackfilled(t *testing.T) {
 		w.Refuse(apierrors.NewServiceUnavailable("down"), "watch")
 		informertest.After(time.Second)
 		w.Refuse(nil, "watch")
-		w.expect("theirs", cause.LookupPending)
+		w.expect("theirs", lookup.Pending)
 		informertest.After(2 * time.Second)
-		w.expect("ours", cause.LookupDone)
-		w.expect("theirs", cause.LookupPending)
+		w.expect("ours", lookup.Done)
+		w.expect("theirs", lookup.Pending)
 		informertest.After(2 * time.Second)
-		w.expect("theirs", cause.LookupDone, "x")
+		w.expect("theirs", lookup.Done, "x")
 	}, warning("x", "theirs"))
 }

@@ -2,89 +2,71 @@ package related
 
 import (
 	"maps"
+	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 )
 
-// Listings is a Finder for a caller that cannot watch. It lists each kind in a namespace when that is first needed.
+// Listings is a Finder for a caller that cannot watch. It lists each feed in a namespace when that is first needed.
 // It is not safe for concurrent use.
 type Listings struct {
 	list    Lister
-	indexes map[identity.GKNN]*cause.Index
+	indexes map[lookup.Scope]*lookup.Index
 }
 
 // Lister returns the objects of a kind in a namespace, or in all for "".
-type Lister func(kind schema.GroupKind, namespace string) ([]unstructured.Unstructured, cause.LookupState)
+type Lister func(kind schema.GroupKind, namespace string) ([]unstructured.Unstructured, lookup.State)
 
 // NewListings returns Listings that have listed nothing yet.
 func NewListings(list Lister) *Listings {
-	return &Listings{list: list, indexes: map[identity.GKNN]*cause.Index{}}
+	return &Listings{list: list, indexes: map[lookup.Scope]*lookup.Index{}}
 }
 
-// RealKind is the kind of the objects that a kind stands for.
-func RealKind(kind schema.GroupKind) schema.GroupKind {
-	switch kind.Kind {
-	case cause.CertificateKind:
-		return schema.GroupKind{Kind: "Secret"}
-	case cause.AutoscalerEventKind, cause.JobEventKind, cause.WaitingClaimKind:
-		return schema.GroupKind{Kind: "Event"}
-	}
-	return kind
-}
-
-// Find implements cause.Finder.
-func (l *Listings) Find(kind schema.GroupKind, namespace string, key cause.Key) ([]*cause.RelatedObject, cause.LookupState) {
-	scope := identity.GKNN{GroupKind: kind, Namespace: namespace}
+// Find implements lookup.Finder.
+func (l *Listings) Find(feed lookup.Feed, namespace string, key lookup.Key) ([]*lookup.Object, lookup.State) {
+	scope := lookup.Scope{Feed: feed, Namespace: namespace}
 	if l.indexes[scope] == nil {
-		listed, state := l.list(RealKind(kind), namespace)
-		if state != cause.LookupDone {
+		listed, state := l.list(feed.GroupKind(), namespace)
+		if state != lookup.Done {
 			return nil, state
 		}
-		l.indexes[scope] = &cause.Index{}
+		l.indexes[scope] = &lookup.Index{}
+		selector := fields.ParseSelectorOrDie(feed.Fields)
 		for i := range listed {
-			o := fields.Map(listed[i].Object)
-			var obj runtime.Object
-			selected := true
-			switch kind.Kind {
-			case cause.PodKind:
-				obj = &corev1.Pod{}
-			case cause.NodeKind:
-				obj = &corev1.Node{}
-			case cause.VolumeKind:
-				obj = &corev1.PersistentVolume{}
-			case cause.CertificateKind:
-				obj, selected = &corev1.Secret{}, o.Text("type") == string(corev1.SecretTypeTLS)
-			case cause.WarningEventKind:
-				obj, selected = &corev1.Event{}, o.Text("type") == "Warning"
-			case cause.AutoscalerEventKind:
-				obj, selected = &corev1.Event{}, o.Text("type") == "Normal" && o.Child("involvedObject").Text("kind") == "Pod"
-			case cause.JobEventKind:
-				obj, selected = &corev1.Event{}, o.Child("involvedObject").Text("kind") == "Job"
-			case cause.WaitingClaimKind:
-				obj, selected = &corev1.Event{}, o.Text("reason") == cause.WaitForFirstConsumer
-			}
-			if obj == nil {
-				obj = informer.AsWatched(&listed[i], cause.NeedsFullObject(kind))
-			} else if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o, obj); err != nil {
-				continue
-			}
-			if selected {
-				l.indexes[scope].Replace(nil, transform(kind, namespace, obj))
+			if selector.Matches(objectFields(listed[i].Object)) {
+				l.indexes[scope].Replace(nil, transform(feed, namespace, asWatched(feed, &listed[i])))
 			}
 		}
 	}
-	return l.indexes[scope].Find(key), cause.LookupDone
+	return l.indexes[scope].Find(key), lookup.Done
 }
 
 // Forget has a kind listed again when it is next needed.
 func (l *Listings) Forget(kind schema.GroupKind) {
-	maps.DeleteFunc(l.indexes, func(scope identity.GKNN, _ *cause.Index) bool { return RealKind(scope.GroupKind) == kind })
+	maps.DeleteFunc(l.indexes, func(scope lookup.Scope, _ *lookup.Index) bool { return scope.GroupKind() == kind })
+}
+
+func asWatched(feed lookup.Feed, obj *unstructured.Unstructured) runtime.Object {
+	typed := feed.Typed()
+	if typed == nil {
+		return informer.AsWatched(obj, feed.NeedsFullObject())
+	}
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, typed) // The API server has validated it.
+	return typed
+}
+
+// objectFields implements fields.Fields.
+type objectFields map[string]any
+
+func (o objectFields) Has(path string) bool { return o.Get(path) != "" }
+
+func (o objectFields) Get(path string) string {
+	value, _, _ := unstructured.NestedString(o, strings.Split(path, ".")...)
+	return value
 }

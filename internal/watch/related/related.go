@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/watchdog"
 )
@@ -33,10 +33,10 @@ type Options struct {
 // Watches is the only source of related objects.
 type Watches struct {
 	options Options
-	pool    *informer.Pool[schema.GroupKind, *kindWatch]
+	pool    *informer.Pool[lookup.Feed, *kindWatch]
 }
 
-type kindWatch = informer.IndexedInformers[*cause.RelatedObject, store]
+type kindWatch = informer.IndexedInformers[*lookup.Object, store]
 
 // New returns Watches that do nothing until they are started.
 func New(options Options) *Watches {
@@ -44,19 +44,19 @@ func New(options Options) *Watches {
 		options.AwaitLookups = func() {}
 	}
 	w := &Watches{options: options}
-	w.pool = informer.NewPool(w.watch, func(kind schema.GroupKind, _ *kindWatch) bool {
-		return options.Events.Map.HasKind(kind, metav1.NamespaceAll)
+	w.pool = informer.NewPool(w.watch, func(feed lookup.Feed, _ *kindWatch) bool {
+		return options.Events.Map.HasKind(kindOf(feed), metav1.NamespaceAll)
 	})
 	return w
 }
 
-func (w *Watches) watch(kind schema.GroupKind) *kindWatch {
-	return informer.NewIndexedInformers(informer.IndexedConfig[*cause.RelatedObject, store]{
-		Kind:        kind.String(),
-		Needed:      func() []string { return w.options.Events.Map.Namespaces(kind) },
+func (w *Watches) watch(feed lookup.Feed) *kindWatch {
+	return informer.NewIndexedInformers(informer.IndexedConfig[*lookup.Object, store]{
+		Kind:        feed.Kind,
+		Needed:      func() []string { return w.options.Events.Map.Namespaces(kindOf(feed)) },
 		ClusterWide: w.options.ClusterWide, BeforeScoping: w.options.AwaitLookups,
-		New: func(ctx context.Context, inf *relatedInformer, namespace string) (informer.Config[*cause.RelatedObject], *store) {
-			s := newStore(ctx, w.options, inf, kind, namespace)
+		New: func(ctx context.Context, inf *relatedInformer, namespace string) (informer.Config[*lookup.Object], *store) {
+			s := newStore(ctx, w.options, inf, feed, namespace)
 			return s.config, s
 		},
 	})
@@ -66,26 +66,33 @@ func (w *Watches) watch(kind schema.GroupKind) *kindWatch {
 func (w *Watches) Start(ctx context.Context) error { return w.pool.Start(ctx) }
 
 // Interest is the key that a group must have in the map before it calls Find with the same arguments.
-func Interest(kind schema.GroupKind, namespace string, key cause.Key) identity.GKNN {
-	return identity.GKNN{GroupKind: kind, Namespace: namespace, Name: string(key)}
+func Interest(feed lookup.Feed, namespace string, key lookup.Key) identity.GKNN {
+	return identity.GKNN{GroupKind: kindOf(feed), Namespace: namespace, Name: string(key)}
 }
 
-// Find is like cause.Finder's, and starts watching the kind if necessary. The state explains a lookup that is not done.
-func (w *Watches) Find(kind schema.GroupKind, namespace string, key cause.Key) ([]*cause.RelatedObject, cause.LookupState, informer.State) {
-	var found []*cause.RelatedObject
-	serving, state := w.pool.Get(kind).Serving(namespace)
+// kindOf is the name of a feed in the map.
+func kindOf(feed lookup.Feed) schema.GroupKind {
+	if feed.OfHolders {
+		return schema.GroupKind{Kind: feed.Kind, Group: "holders"}
+	}
+	return schema.GroupKind{Kind: feed.Kind, Group: feed.Fields}
+}
+
+// Find is like lookup.Finder's, and starts watching the kind if necessary. The state explains a lookup that is not done.
+func (w *Watches) Find(feed lookup.Feed, namespace string, key lookup.Key) ([]*lookup.Object, lookup.State, informer.State) {
+	var found []*lookup.Object
+	serving, state := w.pool.Get(feed).Serving(namespace)
 	if serving != nil {
 		found, state = serving.find(namespace, key, state)
 	}
 	switch {
 	case apierrors.IsForbidden(state.Err) || apierrors.IsNotFound(state.Err):
-		return nil, cause.LookupForbidden, state
-	// Any other kind only adds detail, so one that cannot be listed must not hold up a verdict for good.
-	case state.Phase == informer.Failing && kind.String() != cause.PodKind && kind.String() != cause.ReplicaSetKind && !cause.IsHolder(kind):
-		return nil, cause.LookupForbidden, state
+		return nil, lookup.Forbidden, state
+	case state.Phase == informer.Failing && !feed.IsEssential():
+		return nil, lookup.Forbidden, state
 	case !state.Fresh():
-		return nil, cause.LookupPending, state
+		return nil, lookup.Pending, state
 	default:
-		return found, cause.LookupDone, state
+		return found, lookup.Done, state
 	}
 }

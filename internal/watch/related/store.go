@@ -8,61 +8,62 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/handler"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/cause"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 )
 
-type relatedInformer = informer.Informer[*cause.RelatedObject]
+type relatedInformer = informer.Informer[*lookup.Object]
 
 // store indexes the objects of one informer, and wakes the groups that have read a key when that changes.
 type store struct {
 	informer *relatedInformer
-	config   informer.Config[*cause.RelatedObject]
+	config   informer.Config[*lookup.Object]
 	events   handler.EnqueueEventToChannel
 	// filter is set for a cluster-wide watch.
 	filter *filter
 
-	mu      sync.RWMutex            // guards indexes
-	indexes map[string]*cause.Index // by namespace
+	mu      sync.RWMutex             // guards indexes
+	indexes map[string]*lookup.Index // by namespace
 }
 
 // newStore returns a store that works until ctx ends. The namespace "" stands for all.
-func newStore(ctx context.Context, options Options, inf *relatedInformer, kind schema.GroupKind, namespace string) *store {
-	s := &store{informer: inf, events: options.Events, indexes: map[string]*cause.Index{}}
-	s.events.Kind, s.events.Done = kind, ctx.Done()
+func newStore(ctx context.Context, options Options, inf *relatedInformer, feed lookup.Feed, namespace string) *store {
+	s := &store{informer: inf, events: options.Events, indexes: map[string]*lookup.Index{}}
+	s.events.Kind, s.events.Done = kindOf(feed), ctx.Done()
 	wakeAll := func() { s.events.WakeKind(namespace) }
-	s.config = informer.Config[*cause.RelatedObject]{
-		Source:            options.Sources(kind, namespace),
-		Transform:         func(obj runtime.Object) *cause.RelatedObject { return transform(kind, namespace, obj) },
+	s.config = informer.Config[*lookup.Object]{
+		Source:            options.Sources(feed, namespace),
+		Transform:         func(obj runtime.Object) *lookup.Object { return transform(feed, namespace, obj) },
 		OnState:           wakeAll,
 		OnResume:          wakeAll,
 		NotifyInitialList: true,
+		Watchdog:          options.Watchdog,
 		Handler:           informer.OnReplace(s.replace),
 	}
-	if s.config.Watchdog = options.Watchdog; !cause.IsHolder(kind) {
-		s.config.Placeholder = func(key types.NamespacedName, _ error) *cause.RelatedObject { return cause.NewUnread(key) }
+	if !feed.OfHolders {
+		s.config.Placeholder = func(key types.NamespacedName, _ error) *lookup.Object { return lookup.NewUnread(key) }
 	}
 	if namespace == metav1.NamespaceAll {
-		s.filter = newFilter(inf, &s.config, s.events, options)
+		s.filter = newFilter(s, feed, options)
 		go s.filter.run(ctx)
 	}
 	return s
 }
 
-func (s *store) replace(old, related *cause.RelatedObject) {
+func (s *store) replace(old, related *lookup.Object) {
 	namespace := cmp.Or(related, old).GetNamespace()
 	s.mu.Lock()
-	index := cmp.Or(s.indexes[namespace], &cause.Index{})
+	index := cmp.Or(s.indexes[namespace], &lookup.Index{})
 	changed := index.Replace(old, related)
-	if s.indexes[namespace] = index; index.Empty() {
+	s.indexes[namespace] = index
+	if index.Empty() {
 		delete(s.indexes, namespace)
 	}
 	s.mu.Unlock()
-	if slices.Contains(changed, cause.Unread) {
+	if slices.Contains(changed, lookup.Unread) {
 		s.events.WakeKind(namespace)
 	}
 	// The readers are woken anyway when a listing or a backfill ends.
@@ -76,7 +77,7 @@ func (s *store) replace(old, related *cause.RelatedObject) {
 }
 
 // find is given the state of the informer, and returns that of the lookup.
-func (s *store) find(namespace string, key cause.Key, state informer.State) ([]*cause.RelatedObject, informer.State) {
+func (s *store) find(namespace string, key lookup.Key, state informer.State) ([]*lookup.Object, informer.State) {
 	if s.filter != nil {
 		switch backfill := s.filter.want(namespace, key); {
 		case !state.Fresh():
@@ -88,8 +89,8 @@ func (s *store) find(namespace string, key cause.Key, state informer.State) ([]*
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	index := cmp.Or(s.indexes[namespace], &cause.Index{})
-	if state.Fresh() && len(index.Find(cause.Unread)) > 0 {
+	index := cmp.Or(s.indexes[namespace], &lookup.Index{})
+	if state.Fresh() && len(index.Find(lookup.Unread)) > 0 {
 		state = informer.State{Phase: informer.Syncing} // That object may be the one that is looked for.
 	}
 	return index.Find(key), state

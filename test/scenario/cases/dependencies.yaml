@@ -45,6 +45,19 @@ scenarios:
       - {want: Failed}
       - {after: 1s, set: [neighbour, ReplicaSet/api: {reported: now}], want: Failed, wait: InProgress}
       - {after: 1s, set: {StatefulSet/db: {applied: now}}, want: InProgress}
+  the group blames a failed migration, and not the crash that follows from it:
+    members: [StatefulSet/db, Job/migrate]
+    ofGroup: true
+    final: true
+    set: failed-job migrate BackoffLimitExceeded
+    want: "Failed 0/2 ready; Job/migrate: BackoffLimitExceeded"
+  a label on its ConfigMap is no change, and new data is:
+    members: [StatefulSet/db]
+    set: {Pod/a: {container: {envFrom: [configMapRef: {name: settings}]}}, ConfigMap/settings: {data: {a: b}}}
+    want: Failed CrashLoopBackOff
+    steps:
+      - {after: 1s, set: {ConfigMap/settings: {labelled: now}}, want: Failed CrashLoopBackOff}
+      - {after: 1s, set: {ConfigMap/settings: {applied: now}}, want: InProgress AwaitingRetry}
   a Job that its TTL has removed excuses until the next try:
     members: [StatefulSet/db, Job/migrate]
     steps:

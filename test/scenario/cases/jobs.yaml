@@ -63,7 +63,6 @@ scenarios:
   a Job keeps the cause that its Pod had:
     final: true
     failAfter: never
-    except: {restarts: the failure is written before the Pods have been read}
     steps:
       - {set: [active, job-pod a Pending, waiting a ErrImagePull not found], want: InProgress | ImagePullBackOff | not found}
       - {after: 1s, set: [failed-job job DeadlineExceeded too late, Pod/a: null], want: Failed | ImagePullBackOff | not found}
@@ -109,3 +108,9 @@ scenarios:
       - Pod/a: {created: 40m ago}
         Event/e: {about: Job/job, firstTimestamp: 50m ago, reason: FailedCreate, message: webhook denied the request}
     want: InProgress | !FailedCreate
+  a CronJob that is being deleted is not held by the user of a claim with its name:
+    members: [CronJob/data]
+    set:
+      - [job-pod a Running, CronJob/data: {deleted: 1m ago, container: {}}]
+      - Pod/a: {spec: {nodeName: a1, volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}}
+    want: Terminating | !Pod

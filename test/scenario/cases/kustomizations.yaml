@@ -177,7 +177,6 @@ scenarios:
         want: InProgress
       - {after: 30s, want: "Failed | Kustomization/a: BuildFailed"}
   a misspelt dependency:
-    final: true
     steps:
       - {set: fails DependencyNotReady dependency 'ns/b' not found, want: InProgress}
       - {after: 5m, want: Failed | ns/b}

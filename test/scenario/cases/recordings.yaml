@@ -17,7 +17,7 @@ scenarios:
   invalid-image: {recording: invalid-image, phases: [InProgress, "Failed 29-32s | InvalidImageName | Shop:two words"]}
   never-pulled: {recording: never-pulled, phases: [InProgress, "Failed 29-32s | ErrImageNeverPull | shop:local"]}
   crash:
-    except: {lag: the watch on ReplicaSets is behind}
+    except: {lag: a watch on Pods that is as late as the minimum uptime hides the first crash}
     recording: crash
     phases: [InProgress, Failed 45-55s | CrashLoopBackOff | exit code 5 | no license key]
   exits-cleanly:
@@ -30,7 +30,7 @@ scenarios:
     members: [Pod/web]
     phases: [InProgress, Failed 30-60s | CrashLoopBackOff | exit code 1]
   liveness:
-    except: {lag: the watch on ReplicaSets is behind}
+    except: {lag: a watch on Pods that is as late as the minimum uptime hides the first crash}
     recording: liveness
     phases: [InProgress, Failed 15-60s | CrashLoopBackOff | liveness | /alive | 8001 | connection refused]
   sidecar-startup:

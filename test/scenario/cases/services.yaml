@@ -38,6 +38,10 @@ scenarios:
     set: [target 3100, ReplicaSet/web: {container: {env: [{name: LOGS, value: "mongo:3100"}]}}]
     want: Current
     warning: TargetPortNotFound | 3100
+  whatever that host's first letter:
+    set: [target 3100, ReplicaSet/web: {container: {env: [{name: LOGS, value: "loki:3100"}]}}]
+    want: Current
+    warning: TargetPortNotFound | 3100
   one port more: {set: {Service/front: {spec: {ports: [port: 8080, port: 9090]}}}, want: Current, reads: []}
   wrong protocol:
     set: {Service/front: {spec: {ports: [{port: 8080, protocol: UDP}]}}}

@@ -31,7 +31,6 @@ scenarios:
     forbidden: [Pod]
     phases: [InProgress, Current 0-3s]
   Pods that cannot be read yet are no pass:
-    except: {lag: the watch on ReplicaSets is behind}
     recording: crash
     pending: [Pod]
     phases: [InProgress | Syncing]

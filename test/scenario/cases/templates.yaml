@@ -60,4 +60,9 @@ scenarios:
     want: Current
     warning: PodSecurityViolation | baseline | host namespaces
     reads: []
+  a level that came before a mere annotation:
+    preflight: false
+    set: [enforced 1h, ReplicaSet/web: {labelled: now}]
+    want: Current
+    warning: PodSecurityViolation
   a level under which it got in anyway: {preflight: false, set: enforced 48h, want: Current, reads: []}

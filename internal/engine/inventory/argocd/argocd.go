@@ -119,7 +119,7 @@ func (b *body) Resolve(_ inventory.History, reader inventory.Reader) (*inventory
 		return nil, err
 	}
 	if history.Exists() && history.Records[0].Body.(*body).rolling && inv.Unusable == nil {
-		inv.State.Verdict = health.New(v1alpha1.InProgress, v1alpha1.ReasonOutOfSync, fmt.Sprintf("it waits for its turn in the RollingSync of ApplicationSet/%s", b.set.Name))
+		inv.State.Verdict = health.InProgress(v1alpha1.ReasonOutOfSync, fmt.Sprintf("it waits for its turn in the RollingSync of ApplicationSet/%s", b.set.Name))
 		inv.State.WarningReason, inv.State.WarningMessage = "", ""
 	}
 	return &inv, nil

@@ -63,26 +63,26 @@ func (a application) verdict() health.Verdict {
 	case invalid != nil:
 		return a.failedBy(invalid)
 	case !sameSources(a.spec, a.sync.Child("comparedTo")) || !sameNamespace(a.spec, a.sync.Child("comparedTo")):
-		return health.New(v1alpha1.InProgress, v1alpha1.ReasonGenerationNotObserved, "Argo CD has not compared it with its present source yet")
+		return health.InProgress(v1alpha1.ReasonGenerationNotObserved, "Argo CD has not compared it with its present source yet")
 	case doesNotRender.MatchString(comparison.Text("message")) && !unreachable.MatchString(comparison.Text("message")):
 		return a.failedBy(comparison)
 	case comparison != nil:
 		// This is as likely to be a slow repository as a broken commit.
 		return health.New(v1alpha1.Unknown, comparison.Text("type"), comparison.Text("message"))
 	case a.isRunning():
-		return health.New(v1alpha1.InProgress, v1alpha1.ReasonSyncRunning, cmp.Or(steady(a.operation), "a sync is running"))
+		return health.InProgress(v1alpha1.ReasonSyncRunning, cmp.Or(steady(a.operation), "a sync is running"))
 	case a.requested:
-		return health.New(v1alpha1.InProgress, v1alpha1.ReasonSyncRunning, "a sync is about to start")
+		return health.InProgress(v1alpha1.ReasonSyncRunning, "a sync is about to start")
 	case (phase == "Failed" || phase == "Error") && a.operationIsCurrent():
-		return health.New(v1alpha1.Failed, v1alpha1.ReasonSyncFailed, steady(a.operation))
+		return health.Final(v1alpha1.ReasonSyncFailed, steady(a.operation))
 	case !inSync && a.sync.Text("status") != "OutOfSync" || a.comparedBeforeOperation():
-		return health.New(v1alpha1.InProgress, v1alpha1.ReasonNoStatus, "Argo CD has not compared it with its source yet")
+		return health.InProgress(v1alpha1.ReasonNoStatus, "Argo CD has not compared it with its source yet")
 	case !inSync && a.syncError() != nil:
 		return a.failedBy(a.syncError())
 	case !inSync && isAutomated(a.spec) && !a.operationIsCurrent() && !awaitsOnlyPruning(a.spec, a.status):
-		return health.New(v1alpha1.InProgress, v1alpha1.ReasonOutOfSync, "Argo CD has yet to sync "+revisionOf(a.sync))
+		return health.InProgress(v1alpha1.ReasonOutOfSync, "Argo CD has yet to sync "+revisionOf(a.sync))
 	default:
-		return health.New(v1alpha1.Current, "", "")
+		return health.Current()
 	}
 }
 

@@ -77,7 +77,7 @@ func (c *chain) correct(l *link) {
 	case l.suspended:
 	case l.blocker == bySource && source != nil || brokenChart:
 		// The object's own message may be old.
-		l.State.Verdict = health.New(v1alpha1.InProgress, cmp.Or(l.State.Reason, v1alpha1.ReasonNotApplied), "it waits for "+name(l.source))
+		l.State.Verdict = health.InProgress(cmp.Or(l.State.Reason, v1alpha1.ReasonNotApplied), "it waits for "+name(l.source))
 		l.await(v1alpha1.ReasonSourceFailed, same && l.succeeded && !brokenChart, source)
 	case l.blocker == byDependency:
 		l.await(v1alpha1.ReasonDependencyFailed, same && l.succeeded, c.dependenciesOf(l)...)
@@ -116,7 +116,7 @@ func (l *link) assumeRoutineWait() {
 
 func (l *link) awaitRevision(fetched string) {
 	before := l.State.Attempt
-	l.State.Verdict = health.New(v1alpha1.InProgress, v1alpha1.ReasonNotApplied, fmt.Sprintf("Flux has yet to apply %s of %s", fetched, name(l.source)))
+	l.State.Verdict = health.InProgress(v1alpha1.ReasonNotApplied, fmt.Sprintf("Flux has yet to apply %s of %s", fetched, name(l.source)))
 	l.Applying, l.ApplyingSince = true, time.Time{}
 	if before.Running && before.Checking {
 		// Flux first finishes the checks of the previous revision.

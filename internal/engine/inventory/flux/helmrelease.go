@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
@@ -128,7 +127,7 @@ func (s status) releaseInFlight(verdict health.Verdict) health.Verdict {
 	case action != nil && s.Count("failures") > 0:
 		verdict = s.releaseFailure(action)
 	case s.released() && !s.runsAction():
-		verdict = health.New(v1alpha1.Current, "", "")
+		verdict = health.Current()
 	}
 	return s.running(verdict)
 }

@@ -65,9 +65,7 @@ func (s status) kustomizationFailure(c fields.Map) health.Verdict {
 	if run, _ := s.lastRun(); run.Text("lastReconciledStatus") == verdict.Reason {
 		verdict.Since = instant.Earliest(verdict.Since, s.failingSince())
 	}
-	if verdict.Reason == "BuildFailed" && doesNotBuild.MatchString(message) && !remoteBase.MatchString(message) {
-		verdict.Since = time.Time{}
-	}
+	verdict.IsFinal = verdict.Reason == "BuildFailed" && doesNotBuild.MatchString(message) && !remoteBase.MatchString(message)
 	return verdict
 }
 
@@ -86,7 +84,7 @@ func (s status) kustomizationInFlight(verdict health.Verdict) health.Verdict {
 		waited, _ := time.ParseDuration(run.Text("lastReconciledDuration"))
 		verdict.Since, checking = since.Add(-waited).Truncate(time.Second), reason == reasonHealthCheckFailed
 	case !failed && s.specSucceeded() && revision != "" && revision == s.Text("lastAppliedRevision") && revision == cmp.Or(s.Text("lastAttemptedRevision"), revision):
-		verdict = health.New(v1alpha1.Current, "", "")
+		verdict = health.Current()
 	}
 	if verdict.Attempt.Checking = checking; checking {
 		verdict.Attempt.OnlyReason = reasonHealthCheckFailed

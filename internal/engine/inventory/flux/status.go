@@ -47,7 +47,7 @@ func (Tool) Handles(kind schema.GroupKind) bool {
 func (Tool) Verdict(obj *unstructured.Unstructured) health.Verdict {
 	s := statusOf(obj)
 	verdict := s.verdict()
-	if verdict != health.New(v1alpha1.Current, "", "") {
+	if verdict != health.Current() {
 		verdict.Attempt.ID, verdict.Attempt.AwaitedGroups = attemptID(s.generation, s.attempted()), s.awaitedGroups()
 	}
 	return verdict
@@ -60,13 +60,13 @@ func attemptID(generation int64, revision string) string {
 func (s status) verdict() health.Verdict {
 	switch stalled := s.current("Stalled"); {
 	case s.kind == "HelmRepository" && s.spec.Text("type") == "oci":
-		return health.New(v1alpha1.Current, "", "") // It is only data, and never gets a status.
+		return health.Current() // It is only data, and never gets a status.
 	case stalled.IsTrue():
 		return s.failure(stalled)
 	case s.ready == nil && s.suspended():
-		return health.New(v1alpha1.InProgress, v1alpha1.ReasonSuspended, "it is suspended, and has never been applied")
+		return health.InProgress(v1alpha1.ReasonSuspended, "it is suspended, and has never been applied")
 	case s.current("Ready") == nil:
-		verdict := health.New(v1alpha1.InProgress, v1alpha1.ReasonGenerationNotObserved, "Flux has not reported on its present spec")
+		verdict := health.InProgress(v1alpha1.ReasonGenerationNotObserved, "Flux has not reported on its present spec")
 		// Flux first finishes the checks of the previous spec.
 		verdict.Attempt.Checking, verdict.Attempt.Began = s.runsChecks(), s.reconciling.Time("lastTransitionTime")
 		return verdict
@@ -75,7 +75,7 @@ func (s status) verdict() health.Verdict {
 	case s.ready.IsFalse() && s.onlyWaits():
 		verdict := s.running(ofCondition(v1alpha1.InProgress, s.ready))
 		if since := s.ready.Time("lastTransitionTime"); s.blocker() == byDependency && strings.Contains(verdict.Message, "not found") && !since.IsZero() {
-			verdict.Deadline, verdict.Later = since.Add(dependencyGrace), v1alpha1.Failed
+			verdict.Since, verdict.Deadline, verdict.Later = since, since.Add(dependencyGrace), v1alpha1.Failed
 		}
 		return verdict
 	case s.ready.IsFalse():
@@ -118,7 +118,7 @@ const secondWrite = 2 * time.Second
 
 func (s status) success() health.Verdict {
 	observed, reports := s.Number("observedGeneration")
-	partial := s.running(health.New(v1alpha1.InProgress, reasonProgressing, "Flux is recording its result"))
+	partial := s.running(health.InProgress(reasonProgressing, "Flux is recording its result"))
 	partial.Attempt.OnlyReason = reasonProgressing // No earlier failure stands.
 	switch {
 	case reports && observed < s.ready.Count("observedGeneration"):
@@ -135,7 +135,7 @@ func (s status) success() health.Verdict {
 		partial.Deadline, partial.Later = s.ready.Time("lastTransitionTime").Add(secondWrite), v1alpha1.Current
 		return partial
 	default:
-		return health.New(v1alpha1.Current, "", "")
+		return health.Current()
 	}
 }
 
@@ -157,7 +157,7 @@ func (s status) inFlight() health.Verdict {
 		}
 		// A chart is Unknown only while it is built.
 		if s.kind != chartKind && s.specSucceeded() && s.attempted() != "" {
-			verdict = health.New(v1alpha1.Current, "", "")
+			verdict = health.Current()
 		}
 	}
 	return s.running(verdict)
@@ -211,7 +211,7 @@ func (s status) onlyWaits() bool {
 		s.blocker() == bySource && sourceOnItsWay.MatchString(s.ready.Text("message"))
 }
 
-// failure is the verdict for a condition that reports one. It has a start time unless it is final.
+// failure is the verdict for a condition that reports one.
 func (s status) failure(c fields.Map) health.Verdict {
 	var verdict health.Verdict
 	switch s.kind {
@@ -222,9 +222,7 @@ func (s status) failure(c fields.Map) health.Verdict {
 	default:
 		return failedAt(c) // Even a stalled chart is tried again when its repository changes.
 	}
-	if c.Text("type") == "Stalled" {
-		verdict.Since = time.Time{}
-	}
+	verdict.IsFinal = verdict.IsFinal || c.Text("type") == "Stalled"
 	return verdict
 }
 

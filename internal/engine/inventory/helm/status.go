@@ -24,9 +24,9 @@ func (r *revision) pending() bool { return strings.HasPrefix(r.status, "pending-
 func (r *revision) verdict(history []*inventory.Record) health.Verdict {
 	switch {
 	case r.status == "deployed":
-		return health.New(v1alpha1.Current, "", "")
+		return health.Current()
 	case r.status == "failed":
-		return health.New(v1alpha1.Failed, v1alpha1.ReasonReleaseFailed, r.description)
+		return health.Final(v1alpha1.ReasonReleaseFailed, r.description)
 	case r.pending():
 		return r.pendingVerdict(history)
 	case r.status == "uninstalling":
@@ -40,7 +40,7 @@ func (r *revision) verdict(history []*inventory.Record) health.Verdict {
 
 // pendingVerdict never fails, because a Helm that was killed looks the same as one with a long timeout.
 func (r *revision) pendingVerdict(history []*inventory.Record) health.Verdict {
-	verdict := health.New(v1alpha1.InProgress, v1alpha1.ReasonReleasePending, "Helm says "+r.status)
+	verdict := health.InProgress(v1alpha1.ReasonReleasePending, "Helm says "+r.status)
 	if r.lastActive.IsZero() {
 		return verdict
 	}

@@ -52,10 +52,10 @@ func TestWhatARevisionTouches(t *testing.T) {
 			"{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {a: %s}}", image, setting)))
 	}
 	of := func(objs ...*unstructured.Unstructured) []*unstructured.Unstructured { return objs }
-	good, reads := release(1, "deployed", "a", "x"), &wiring.Workload{Needs: []wiring.Need{{Kind: "ConfigMap", Name: "settings"}}}
+	good, reads := release(1, "deployed", "a", "x"), &wiring.Template{Needs: []wiring.Need{{Kind: "ConfigMap", Name: "settings"}}}
 	for name, c := range map[string]struct {
 		history []*unstructured.Unstructured
-		wired   wiring.Wiring
+		wired   *wiring.Template
 		want    bool
 	}{
 		"its own manifest":                {history: of(good, release(2, "pending-upgrade", "b", "x")), want: true},

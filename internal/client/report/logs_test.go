@@ -1,0 +1,73 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
+)
+
+func blaming(kind, reason string, location finding.Location) []Report {
+	return []Report{{ObjectRef: v1alpha1.ObjectRef{Kind: kind}, Status: v1alpha1.Failed, Reason: reason, Next: "logs", nextWithoutLog: "describe", location: location,
+		run: containerRun{pod: location.Name, container: location.Container}}}
+}
+
+func TestLogIsOfWhicheverRunHasOne(t *testing.T) {
+	for want, byPrevious := range map[string]map[bool][]string{
+		"[a] logs":    {false: {"a"}, true: {"b"}},
+		"[b] logs":    {true: {"b"}},
+		"[] describe": {},
+	} {
+		reports := blaming("Deployment", "", finding.Location{Name: "p", Container: "c", OnlyInLog: true})
+		NewLogs(10, func(_, _ string, o corev1.PodLogOptions) ([]string, error) { return byPrevious[o.Previous], nil }).Add(reports)
+		if got := fmt.Sprint(cmp.Or(reports[0].Log, &Log{}).Lines, " ", reports[0].Next); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestLogOfAJobOutlastsItsPod(t *testing.T) {
+	reads := 0
+	logs := NewLogs(10, func(string, string, corev1.PodLogOptions) ([]string, error) {
+		reads++
+		return []string{"no table"}, nil
+	})
+	for range 3 {
+		logs.Capture(blaming("Job", v1alpha1.ReasonContainerFailed, finding.Location{Name: "p", Container: "c"}))
+	}
+	removed := blaming("Job", "BackoffLimitExceeded", finding.Location{})
+	logs.Add(removed)
+	if reads != 1 || removed[0].Log == nil || removed[0].Log.Lines[0] != "no table" {
+		t.Errorf("%+v after %d reads", removed[0].Log, reads)
+	}
+}
+
+func TestEachRunOfAHookIsFollowedOnce(t *testing.T) {
+	written := make(chan []string, 3)
+	var echoed []string
+	logs := NewLogs(2, nil)
+	logs.Follow = func(_, _, _ string, _ int64, each func(string)) {
+		for _, line := range <-written {
+			each(line)
+		}
+	}
+	logs.Echo = func(_ v1alpha1.ObjectRef, line string) { echoed = append(echoed, line) }
+	// The Job's controller removes the Pod before the log of its last run can be read.
+	for started, lines := range [][]string{{"first"}, {"a", "b", "c"}, nil} {
+		written <- lines
+		hook := blaming("Job", v1alpha1.ReasonJobRunning, finding.Location{Name: "p", Container: "c"})
+		hook[0].isHook, hook[0].run.started = true, int64(started)
+		logs.Capture(hook)
+		logs.Capture(hook)
+		<-logs.kept[hook[0].ObjectRef].complete
+	}
+	removed := blaming("Job", "BackoffLimitExceeded", finding.Location{})
+	logs.Add(removed)
+	if got := fmt.Sprint(echoed, removed[0].Log); got != "[first a b c] &{p c [b c] }" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -1,0 +1,60 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
+)
+
+func init() {
+	register(Check{
+		Reason: "AddressNotFound",
+		Doc:    "A variable or an argument names a Service, or a Service's port, that does not exist.",
+		Except: "Values that are not plainly an address, and those that come from a ConfigMap or a Secret.",
+		Effect: finding.Warns, Rank: RankSymptom,
+		Run: checkAddresses,
+	})
+}
+
+func checkAddresses(p *Pass) {
+	if p.Workload == nil || p.Workload.Template() == nil {
+		return
+	}
+	spec := p.Workload.Spec()
+	if spec.IsIdle || spec.Lifetime == workload.RunsOnce && p.Access.Has(Running) {
+		return
+	}
+	for _, address := range p.Workload.Template().Addresses {
+		key := p.key(wiring.ServiceKind, address.Service)
+		key.Namespace = cmp.Or(address.Namespace, p.Namespace)
+		if !p.meansService(address, key) {
+			continue
+		}
+		setting := address.Setting + " of container " + address.Container
+		wired, isMissing := p.LookUp(key)
+		switch service, isKnown := wired.(*wiring.Service); {
+		case isMissing && !p.app.MayGetPods:
+			p.Warn(address.Setting, "%s names the Service %s, which %s",
+				setting, text.Join(".", address.Service, address.Namespace), p.doesNotExist(key, key.Namespace == p.Namespace))
+		case isKnown && address.Port > 0 && !service.Headless && p.lacksPort(service, fmt.Sprint(address.Port)):
+			p.Warn(address.Setting, "%s names port %d of the Service %s, which has %s",
+				setting, address.Port, address.Service, describeServicePorts(service))
+		}
+	}
+}
+
+func (p *Pass) meansService(address wiring.Address, service identity.GKNN) bool {
+	switch {
+	case address.Form == wiring.Certain || p.app.index().byKey[service] != nil:
+		return true
+	case address.Form == wiring.TwoLabels:
+		return service.Namespace == p.Namespace
+	default:
+		return p.nearName(service, p.Access.Has(Listings)) != ""
+	}
+}

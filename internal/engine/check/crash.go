@@ -1,0 +1,141 @@
+package check
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
+)
+
+const (
+	reasonCrashLoop = v1alpha1.ReasonCrashLoopBackOff
+	// hopelessRestarts is how many restarts in a row must crash too before no retry is left.
+	hopelessRestarts = 3
+	// stableFirstRun replaces workload.TrustedRun until a second crash shows a pattern.
+	stableFirstRun = 2 * time.Minute
+	// Under any back-off, a container whose runs are shorter than shortRun restarts three times within loopProof.
+	shortRun, loopProof = 20 * time.Second, 2 * time.Minute
+	// truncation is how early a time in a Pod's status may be, since it has only whole seconds.
+	truncation = time.Second
+)
+
+func init() {
+	register(Check{
+		Reason: reasonCrashLoop,
+		Also:   []string{v1alpha1.ReasonContainerFailed},
+		Doc:    "A container keeps exiting, or has exited. No retry is left once it has exited again after its third restart.",
+		Except: "A reboot. Restarts that a Job counts against its `backoffLimit`.",
+		Effect: finding.BlocksReady, Rank: RankCrash,
+		RunOnContainer: checkCrash,
+	})
+}
+
+func checkCrash(p *Pass, pod *workload.Pod, c *workload.Container) {
+	switch crash := c.LastCrash(pod); {
+	case p.awaitsNewImage(pod, c):
+	case crash == nil && c.Waiting().Reason == reasonCrashLoop:
+		p.Report(Finding{Message: c.String() + " keeps exiting"})
+	case crash == nil, c.IsRunning() && !p.isUnproven(c, crash):
+	case c.RestartPolicy == corev1.RestartPolicyNever || !pod.IsLive():
+		p.Report(p.lastExit(pod, c, crash))
+	default:
+		p.Report(p.crashLoop(pod, c, crash))
+	}
+}
+
+// isUnproven reports whether a restarted container has yet to outlast its previous run, unless that was long enough to trust.
+func (p *Pass) isUnproven(c *workload.Container, crash *workload.Crash) bool {
+	isTrusted := crash.Length >= workload.TrustedRun || crash.Length >= stableFirstRun && c.Restarts < 2
+	return !isTrusted && p.Before(c.Started().Add(crash.Length+p.MinUptime+truncation))
+}
+
+// lastExit is the finding of a container that will not be restarted.
+func (p *Pass) lastExit(pod *workload.Pod, c *workload.Container, crash *workload.Crash) Finding {
+	f := p.describeCrash(pod, c, crash)
+	f.Reason, f.Outlook, f.Effect, f.Since = v1alpha1.ReasonContainerFailed, finding.Ended, finding.Explains, crash.FinishedAt.Time
+	// The Pod can neither succeed nor be replaced until that other container ends.
+	if other := pod.StillRunning(); other != nil && pod.IsLive() && !c.IsInit {
+		f.Outlook, f.Effect = finding.NeedsChange, finding.BlocksReady
+		return f.And(other.String() + " keeps the Pod running")
+	}
+	return f
+}
+
+func (p *Pass) crashLoop(pod *workload.Pod, c *workload.Container, crash *workload.Crash) Finding {
+	f := p.describeCrash(pod, c, crash)
+	f.Outlook, f.MayNeedSibling = finding.NeedsChange, true
+	f.Since, f.LastAttempt = instant.Latest(pod.Began, crash.LoopStart), crash.Began()
+	if crash.InARow == 0 && c.State.Waiting == nil {
+		f.Reason = v1alpha1.ReasonContainerFailed
+	}
+	hasLooped := crash.InARow >= hopelessRestarts
+	// With a short back-off, the status of an old Pod never shows how many of its restarts were in a row.
+	mayHaveLooped := c.Restarts > hopelessRestarts && crash.Length < shortRun && !crash.FinishedAt.IsZero()
+	if pod.JobCountsRestarts || !hasLooped && !mayHaveLooped {
+		f.HasRetryLeft = true
+		return f
+	}
+	for _, config := range pod.ConfigOf(c) {
+		if changed := p.lastChange(config).At; !changed.Before(f.LastAttempt) {
+			return awaitingRetry(f, changed, config.String()+" has changed since "+c.String()+" last crashed")
+		}
+	}
+	if service := p.awaitedService(pod, c, f.LastAttempt); service != "" {
+		f.Inputs = []finding.Input{{IsOnItsWay: true}}
+		return f.And("it may be waiting for Service " + service)
+	}
+	if !hasLooped {
+		f.Recurs, f.Patience = true, loopProof
+	}
+	return f
+}
+
+// describeCrash says what ended a run, and where to read more.
+func (p *Pass) describeCrash(pod *workload.Pod, c *workload.Container, crash *workload.Crash) (f Finding) {
+	f.Location = location{Container: c.Name, Previous: c.IsRunning()}
+	if c.LogsAsMessage {
+		f.Location.TerminationMessage = crash.Message
+	}
+	if crash.Reason == "OOMKilled" {
+		limit := "its memory limit of " + c.MemoryLimit
+		if c.MemoryLimit == "" {
+			limit = "the node's memory, having no limit of its own"
+		}
+		return f.WithMessage(fmt.Sprintf("%s was OOMKilled at %s (exit code %d)", c, limit, crash.ExitCode))
+	}
+	if killer := p.killerOf(pod, c, crash); killer != "" {
+		return f.WithMessage(killer)
+	}
+	f.Message = fmt.Sprintf("exit code %d in %s", crash.ExitCode, c)
+	if crash.ExitCode == 0 {
+		f.Message += ", which should keep running"
+	}
+	f.Location.OnlyInLog = c.LogsAsMessage || crash.Message == ""
+	if !f.Location.OnlyInLog {
+		f.Message += ": " + crash.Message
+	}
+	return f
+}
+
+// killerOf describes the probe or the hook that ended a run, if one did.
+func (p *Pass) killerOf(pod *workload.Pod, c *workload.Container, crash *workload.Crash) string {
+	// The kubelet limits the rate of repeated Events, so an old one still counts if a signal ended the run.
+	bySignal := crash.ExitCode == workload.Killed || crash.ExitCode == workload.Terminated
+	explains := func(e lookup.Event) bool {
+		return e.Reason != "" && (bySignal || crash.ExitCode != 1 && !e.Last.Before(crash.StartedAt.Time))
+	}
+	isOfHook := func(e *lookup.Event) bool { return e.Reason == "FailedPostStartHook" && e.Container == c.Name }
+	if c.HasHook && explains(p.WarningsAbout(pod.UID).Latest(isOfHook)) {
+		return c.String() + " is killed because its postStart hook fails"
+	}
+	if failure := p.probeFailure(pod, c, c.Liveness, c.Startup); explains(failure) {
+		return c.String() + " is killed by its " + failure.Message
+	}
+	return ""
+}

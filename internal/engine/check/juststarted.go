@@ -1,0 +1,46 @@
+package check
+
+import (
+	"time"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
+)
+
+// watchLag is how long a workload's own status and the watch on its Pods may disagree, whichever is ahead.
+const watchLag = 5 * time.Second
+
+func init() {
+	register(Check{
+		Reason: "JustStarted",
+		Doc:    "A workload says that it is ready, and a container with no readiness probe has not run for the minimum uptime.",
+		Effect: finding.BlocksReady,
+		Run: onWorkload(func(p *Pass, w workload.Workload) {
+			if p.Member.Status == v1alpha1.Current && (p.isBelowMinUptime() || p.podsDisagree(w)) {
+				p.Report(Finding{Message: "its containers have only just started", Outlook: finding.Progressing})
+			}
+		}),
+	})
+}
+
+func (p *Pass) isBelowMinUptime() (isBelow bool) {
+	for _, c := range p.Pods.Containers() {
+		if p.MinUptime > 0 && c.Readiness == nil && c.IsRunning() && p.Before(c.Started().Add(p.MinUptime+truncation)) {
+			isBelow = true
+		}
+	}
+	return isBelow
+}
+
+// podsDisagree reports whether the Pods do not bear out the workload's word, for as long as a late watch could explain that.
+func (p *Pass) podsDisagree(w workload.Workload) bool {
+	if unready, since := p.Pods.Unready(); len(unready) > 0 {
+		return p.Before(instant.Latest(p.Member.Changed, since).Add(watchLag))
+	}
+	progress := w.Progress()
+	areUnseen := len(p.Pods) == 0 && progress.ReadyPods > 0 && p.State == lookup.Done
+	return areUnseen && p.Before(progress.Reported.Add(watchLag+truncation))
+}

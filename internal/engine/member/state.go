@@ -1,0 +1,92 @@
+// Package member holds the reduced form of an object: its verdict, and the few annotations that a group's entry depends on.
+package member
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
+)
+
+// State is all that a group needs to know of one member. It is comparable.
+type State struct {
+	health.Verdict
+	// Hidden is whether the group may not know anything of the object, not even that it exists.
+	Hidden bool
+	// Exists is whether the object was seen. The fields below are set only if it was.
+	Exists bool
+	// Ignored leaves the member out of the roll-up.
+	Ignored bool
+	// SkippedBy holds the tools whose skip annotation the object has.
+	SkippedBy ToolSet
+	// MutationIgnored means that appliers skip the member on purpose.
+	MutationIgnored bool
+	SourceHash      string
+	Consent
+	// FailAfter, MinUptime and IgnoreWarnings are its annotations, as they were written.
+	FailAfter, MinUptime, IgnoreWarnings string
+	// WarningReason and WarningMessage are a subgroup's own warning.
+	WarningReason, WarningMessage string
+	// Removed is set on an absent Job whose deletion was observed.
+	Removed *Removal
+
+	Unshared
+}
+
+// Removal describes the deletion of a Job.
+type Removal struct {
+	// Last is its verdict, if its TTL removed it. Otherwise it is zero.
+	Last health.Verdict
+	// Consent is what it had when it was deleted.
+	Consent Consent
+}
+
+// RemovalOf describes a Job that was deleted at a time.
+func RemovalOf(job State, at time.Time) *Removal {
+	if !health.Expired(job.Expires, at) {
+		return &Removal{Consent: job.Consent}
+	}
+	return &Removal{Last: job.Verdict, Consent: job.Consent}
+}
+
+// Unshared are the parts of a state that usually differ between objects, and so cannot be shared.
+type Unshared struct {
+	// Facts is nil for an object that has no causes and no warnings to look for.
+	Facts *Facts
+	// Changed is when its status last changed. Workloads that depend on it may have been waiting for that.
+	Changed time.Time
+}
+
+// Facts are what is needed to judge an object together with others. They are read-only.
+type Facts struct {
+	Workload workload.Workload
+	Wiring   wiring.Wiring
+	Spec     *Spec
+}
+
+var noFacts Facts
+
+// Workload returns nil unless it has a Pod template, or is a custom resource that is not ready.
+func (s State) Workload() workload.Workload { return cmp.Or(s.Facts, &noFacts).Workload }
+
+// Template returns that of its Pods, or nil.
+func (s State) Template() *wiring.Template {
+	if s.Workload() == nil {
+		return nil
+	}
+	return s.Workload().Template()
+}
+
+// Wiring returns what it offers to other objects and needs of them, or nil.
+func (s State) Wiring() wiring.Wiring { return cmp.Or(s.Facts, &noFacts).Wiring }
+
+// Spec returns what to compare with its manifest, or nil.
+func (s State) Spec() *Spec { return cmp.Or(s.Facts, &noFacts).Spec }
+
+// IsPaused reports whether it is paused or suspended.
+func (s State) IsPaused() bool {
+	return s.Reason == v1alpha1.ReasonPaused || s.Reason == v1alpha1.ReasonSuspended
+}

@@ -1,0 +1,104 @@
+package observe
+
+import (
+	"slices"
+	"time"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
+)
+
+// decide gives the members their verdicts. A failure may depend on the other members, so it takes a second round, and their order
+// does not matter.
+func (w *walk) decide() {
+	mayFail := map[int]finding.Case{}
+	for i := range w.Members {
+		m := &w.Members[i]
+		if m.Status == v1alpha1.Current && m.Inquiry == nil && !m.Attempt.Running {
+			continue
+		}
+		c, failAfter := caseOf(m), w.timing(m).FailAfter
+		mayFailByPods := len(c.Findings) > 0 && workload.RunsPods(m.Workload()) && m.Status != v1alpha1.Failed
+		if mayFailByPods {
+			failAfter = health.Never
+		}
+		w.conclude(i, c, failAfter)
+		if mayFailByPods || m.Status == v1alpha1.Failed {
+			mayFail[i] = c
+		}
+	}
+	if len(mayFail) == 0 {
+		return
+	}
+	siblings, isApplying := w.siblings(), w.isApplying()
+	for i, c := range mayFail {
+		// The fault of the previous revision must not fail the one that is being applied, which may be its fix.
+		c.Siblings, c.AwaitsRevision = siblings, isApplying && !w.settings.Inventory.HasWritten(c.Applied)
+		w.conclude(i, c, w.timing(&w.Members[i]).FailAfter)
+	}
+}
+
+func caseOf(m *member.Member) finding.Case {
+	c := finding.Case{Own: m.Verdict, Reported: m.Changed, IsUnread: m.CausePending()}
+	if m.Inquiry != nil {
+		c.Findings = m.Inquiry.Findings
+	}
+	if m.Workload() != nil {
+		c.Applied = m.Workload().Spec().Applied
+	}
+	return c
+}
+
+func (w *walk) conclude(i int, c finding.Case, failAfter time.Duration) {
+	policy := finding.Policy{FailAfter: failAfter, RollsBack: w.settings.RollsBack}
+	decision := finding.Decide(c, rollup.MemoryOf(w.previousEntry(i)), policy, w.Now)
+	w.Members[i].Verdict = decision.Verdict
+	if !decision.Failing.Since.IsZero() {
+		w.Members[i].Remember = rollup.FailingCondition(decision.Failing)
+	}
+	w.Before(decision.Next)
+}
+
+// isApplying reports whether the group's source is applying a revision, and has not failed.
+func (w *walk) isApplying() bool {
+	hasFailed := func(m member.Member) bool { return m.IsSource && m.Status == v1alpha1.Failed }
+	return w.settings.Inventory != nil && w.settings.Inventory.Applying && !slices.ContainsFunc(w.Members, hasFailed)
+}
+
+// siblings sums up the members that a workload may depend on.
+func (w *walk) siblings() finding.Input {
+	all := w.Members
+	if w.settings.Others != nil {
+		all = slices.Concat(all, w.settings.Others())
+	}
+	up := finding.Input{Changed: LastCameUp(all)}
+	for i := range all {
+		m := &all[i]
+		// An ignored member may never come up.
+		if m.Ignored || !m.MayBeDependedOn() {
+			continue
+		}
+		isStarting := m.Status == v1alpha1.InProgress && m.Reason != v1alpha1.ReasonNotApplied && !m.IsPaused() && m.UpSince().IsZero()
+		// A member that is itself waiting for a retry may be the next to come up.
+		if m.Syncing() || isStarting && !m.Cause().WithSiblings(up).IsHopeless() {
+			return finding.Input{Changed: up.Changed, IsOnItsWay: true}
+		}
+	}
+	return up
+}
+
+// LastCameUp is when the last of the members that a workload may depend on came up.
+func LastCameUp(members []member.Member) (last time.Time) {
+	for i := range members {
+		// For a Helm release, that is when its hooks ended.
+		if m := &members[i]; m.IsSource || m.Status == v1alpha1.Current && m.MayBeDependedOn() {
+			last = instant.Latest(last, m.CameUp())
+		}
+	}
+	return last
+}
