@@ -10,10 +10,11 @@ TOOL = go tool -modfile=hack/tools/go.mod
 export LIST_MODE ?= stream
 
 .DEFAULT_GOAL := help
-.PHONY: help build build-race demo dev test test-race lint-workflows test-alerts test-dist fuzz soak bench lint generate verify assets image deploy undeploy dist
+.PHONY: help build demo dev test test-list test-race test-race-quick test-alerts test-dist fuzz soak bench
+.PHONY: lint lint-workflows generate verify assets image deploy undeploy dist
 
 help: ## List the tasks
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-15s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build the programs into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ . ./cmd/kubectl-rg
@@ -34,12 +35,18 @@ assets:
 test: assets ## Run every test, against a real API server where it matters
 	go test -count=1 -timeout 30m ./test/e2e ./...
 
+# These prove that the server does not stream, and that both programs list, and list again after a gap.
+LIST_TESTS = ServerListsInTheModeUnderTest|GroupFollowsItsMembers|DeleteDuringWatchGapIsSeen|WaitWatchesAndSurvivesADroppedConnection
+test-list: ## Run a few end-to-end tests against a server that cannot stream its lists
+	LIST_MODE=list go test -count=1 ./test/e2e -run '^Test($(LIST_TESTS))$$'
+
 # The engine has no goroutines. End-to-end tests that are about manifests or sizes have the build tag !race.
 test-race: assets ## Run the tests of concurrent code, and the programs under test, with the race detector
 	CGO_ENABLED=1 go test -count=1 -timeout 30m -race ./test/e2e $$(go list ./... | grep -v /internal/engine/)
 
-build-race:
-	CGO_ENABLED=1 go build -race ./...
+# The scenarios are about the engine too, and take a minute under the race detector.
+test-race-quick: ## Run the tests of concurrent code with the race detector, and no server
+	CGO_ENABLED=1 go test -count=1 -race $$(go list ./... | grep -v -e /internal/engine/ -e /test/e2e -e /test/scenario)
 
 lint-workflows: ## Check the GitHub workflows, and their use of the action, with actionlint
 	hack/actionlint.sh

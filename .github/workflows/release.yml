@@ -16,6 +16,7 @@ jobs:
           go-version: "1.26.x"
           cache-dependency-path: "**/go.sum"
       - run: .ci/run
+      - run: .ci/release
       - uses: docker/setup-buildx-action@v3
       # The variable REGISTRY has the host of GitHub's container registry, or of another that takes the job's token.
       - name: Build and publish
