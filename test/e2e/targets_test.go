@@ -132,6 +132,7 @@ func TestWaitOutlastsASlowAndFlakyServer(t *testing.T) {
 		return w.cluster.Client.Create(w.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: w.ns, Name: fmt.Sprint("m", i)}})
 	})
 
+	t.Parallel() // What is left is a minute of waiting for slow answers.
 	for as, most := range map[string]int{"": 30, w.user(`{apiGroups: [""], resources: [configmaps], verbs: [get]}`): members + 30} {
 		link, through := w.link()
 		var requests atomic.Int32
