@@ -28,18 +28,30 @@ var (
 	listMode = localcluster.ListMode(cmp.Or(os.Getenv("LIST_MODE"), string(localcluster.Stream)))
 )
 
+// gcPercent trades memory for time: by default, the servers, kubectl and Helm spend a quarter of theirs on garbage.
+// The programs under test keep their own settings.
+const gcPercent = 400
+
 func TestMain(m *testing.M) {
-	// These tests mostly wait, so more of them can run at once than there are cores.
-	if err := errors.Join(flag.Set("test.parallel", "8"), run(m)); err != nil {
+	if err := errors.Join(flag.Set("test.parallel", testsAtOnce()), run(m)); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
+// testsAtOnce keeps two cores busy, though each test mostly waits. More would only make each one slower.
+func testsAtOnce() string {
+	if underRaceDetector() {
+		return "8"
+	}
+	return "10"
+}
+
 func run(m *testing.M) (err error) {
+	debug.SetGCPercent(gcPercent)
 	ctrllog.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
-	if shared, err = localcluster.Start(localcluster.Options{Mode: listMode}); err != nil {
+	if shared, err = localcluster.Start(localcluster.Options{Mode: listMode, GCPercent: gcPercent}); err != nil {
 		return err
 	}
 	defer shared.Stop()

@@ -57,7 +57,7 @@ func worldIn(t *testing.T, cluster *localcluster.Cluster) *world {
 
 // ownCluster is for a test that changes what all others depend on.
 func ownCluster(t *testing.T, options localcluster.Options) *world {
-	options.Mode = listMode
+	options.Mode, options.GCPercent = listMode, gcPercent
 	cluster, err := localcluster.Start(options)
 	if err != nil {
 		t.Fatal(err)

@@ -49,6 +49,8 @@ type Options struct {
 	AuditPolicy string
 	// EtcdFlags are added to etcd's own.
 	EtcdFlags map[string]string
+	// GCPercent, if set, is the GOGC of the servers and of shell commands. An operator does not get it.
+	GCPercent int
 }
 
 // Cluster is a running kube-apiserver and etcd.
@@ -64,11 +66,16 @@ type Cluster struct {
 
 	env    *envtest.Environment
 	reaper *reaper
+	// gogc is GOGC for the servers and for shell commands. Empty means Go's default.
+	gogc string
 }
 
 // Start starts a cluster. It ends at Stop, or with this process.
 func Start(options Options) (_ *Cluster, err error) {
-	c := &Cluster{}
+	c := &Cluster{gogc: os.Getenv("GOGC")}
+	if options.GCPercent != 0 {
+		c.gogc = strconv.Itoa(options.GCPercent)
+	}
 	if c.Root, c.Assets, err = findAssets(string(options.Mode)); err != nil {
 		return nil, err
 	}
@@ -122,7 +129,10 @@ func findAssets(variant string) (root, assets string, err error) {
 func (c *Cluster) environment(options Options) (*envtest.Environment, error) {
 	server := &envtest.APIServer{Path: c.reaper.wrapper("kube-apiserver"), CertDir: filepath.Join(c.Dir, "certs")}
 	etcd := &envtest.Etcd{Path: c.reaper.wrapper("etcd"), DataDir: filepath.Join(c.Dir, "data")}
-	err := errors.Join(c.reaper.wrap(c.Assets, "kube-apiserver"), c.reaper.wrap(c.Assets, "etcd"), os.Mkdir(server.CertDir, 0o700))
+	err := errors.Join(
+		c.reaper.wrap(c.Assets, "kube-apiserver", c.gogc),
+		c.reaper.wrap(c.Assets, "etcd", c.gogc),
+		os.Mkdir(server.CertDir, 0o700))
 
 	flags := server.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	if options.Mode != "" {
@@ -161,7 +171,7 @@ func (c *Cluster) StartScheduler() error {
 	if err != nil {
 		return err
 	}
-	if err := c.reaper.wrap(assets, "kube-scheduler"); err != nil {
+	if err := c.reaper.wrap(assets, "kube-scheduler", c.gogc); err != nil {
 		return err
 	}
 	scheduler := exec.Command(c.reaper.wrapper("kube-scheduler"), "--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000")
@@ -202,7 +212,7 @@ func (c *Cluster) WriteKubeconfig(config *rest.Config) (string, error) {
 func (c *Cluster) Shell(ctx context.Context, bin, script string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "bash", "-o", "pipefail", "-c", script)
 	cmd.Dir = c.Root
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+filepath.Join(c.Dir, "cache"),
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+filepath.Join(c.Dir, "cache"), "GOGC="+c.gogc,
 		"PATH="+text.Join(string(os.PathListSeparator), c.Assets, bin, os.Getenv("PATH")))
 	return cmd
 }

@@ -45,9 +45,10 @@ func (r *reaper) pidFile(name string) string { return filepath.Join(r.dir, name+
 func (r *reaper) wrapper(name string) string { return filepath.Join(r.dir, name+".sh") }
 
 // wrap writes a script that writes a pid file and execs the program, since envtest does not expose the PIDs of what it starts.
-func (r *reaper) wrap(dir, name string) error {
-	const script = `#!/bin/sh
+func (r *reaper) wrap(dir, name, gogc string) error {
+	script := `#!/bin/sh
 echo $$ > "${0%.sh}.pid"
+export GOGC=` + gogc + `
 exec "${0%.sh}" "$@"
 `
 	return errors.Join(
