@@ -23,7 +23,7 @@ func init() {
 
 func checkDeadline(p *Pass, w workload.Workload) {
 	exceeded := w.Progress().Failure
-	if exceeded == nil || w.Spec().Retries {
+	if exceeded == nil || exceeded.Since.IsZero() || w.Spec().Retries {
 		return
 	}
 	moved := w.Spec().Applied
