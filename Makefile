@@ -74,7 +74,8 @@ lint: ## Run go vet and golangci-lint
 	go vet -tags dist ./...
 	$(TOOL) golangci-lint run
 
-generate: ## Regenerate deep copies and CRDs, and copy what the chart shares with config/
+generate: ## Regenerate deep copies, CRDs and the tables of checks, and copy what the chart shares with config/
+	go run ./hack/reference
 	$(TOOL) controller-gen object crd paths=./api/... output:crd:dir=config/crd
 	cd config && cp guards/crd-guard.yaml rbac/flowschema.yaml rbac/metrics-auth.yaml rbac/users.yaml prometheus/monitor.yaml prometheus/alerts.yaml \
 		network-policy/metrics.yaml grafana/dashboard.json ../charts/resourcegroup-operator/files

@@ -7,7 +7,7 @@ for module in . hack/tools hack/etcd hack/krew; do
   go -C "$module" mod tidy -diff
 done
 
-generated() { find api config/crd charts -type f -exec cksum {} + | sort; }
+generated() { find api config/crd charts docs -type f -exec cksum {} + | sort; }
 before=$(generated)
 make --no-print-directory generate
 if ! diff <(echo "$before") <(generated); then

@@ -15,7 +15,7 @@ func init() {
 		Run:    checkAbsence,
 	})
 	register(Check{
-		Reason: v1alpha1.ReasonOutcomeUnknown,
+		Reason: "OutcomeUnknown",
 		Doc:    "A Job was deleted after its TTL, and there is no record of whether it succeeded.",
 		Effect: finding.Warns,
 		Run:    checkOutcomeIsKnown,

@@ -167,7 +167,7 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 // boundedCause maps unknown reasons to "Other". Any controller can invent reasons, which would make the label unbounded.
 func boundedCause(reason string) string {
 	if reason == "" || check.IsFault(reason) || slices.Contains([]string{
-		"ProgressDeadlineExceeded", "BackoffLimitExceeded", "DeadlineExceeded", v1alpha1.ReasonJobRunning, v1alpha1.ReasonNoAddress, v1alpha1.ReasonTerminating,
+		"ProgressDeadlineExceeded", v1alpha1.ReasonJobRunning, v1alpha1.ReasonNoAddress, v1alpha1.ReasonTerminating,
 		v1alpha1.ReasonForbidden, v1alpha1.ReasonWatchFailed, v1alpha1.ReasonAPIUnavailable, v1alpha1.ReasonRuleError, v1alpha1.ReasonComponentFailed,
 		v1alpha1.ReasonReleaseFailed, v1alpha1.ReasonReleasePending, v1alpha1.ReasonSyncFailed, v1alpha1.ReasonOtherCluster, v1alpha1.ReasonEmptyInventory,
 		v1alpha1.ReasonOverLimit, v1alpha1.ReasonTooSlow,
