@@ -67,7 +67,7 @@ func NewClients(config *rest.Config) (*Clients, error) {
 		batch:  typed(batchv1.SchemeGroupVersion, "/apis", runtime.ContentTypeProtobuf),
 	}
 	var dynamicErr, metadataErr, discoveryErr error
-	c.Dynamic, dynamicErr = dynamic.NewForConfigAndClient(config, connection)
+	c.Dynamic, dynamicErr = newDynamic(config, connection)
 	c.metadata, metadataErr = metadata.NewForConfigAndClient(config, connection)
 	c.Discovery, discoveryErr = discovery.NewDiscoveryClientForConfigAndClient(config, connection)
 	if err := errors.Join(append(failures, dynamicErr, metadataErr, discoveryErr)...); err != nil {

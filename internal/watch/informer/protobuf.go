@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
@@ -69,7 +70,9 @@ func pack[T any, W interface {
 	return func() *unstructured.Unstructured {
 		typed, full := W(new(T)), &unstructured.Unstructured{}
 		_ = typed.Unmarshal(packed)
-		full.Object, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+		// This takes a third of the memory that runtime.DefaultUnstructuredConverter does.
+		encoded, _ := utiljson.Marshal(typed)
+		_ = utiljson.Unmarshal(encoded, &full.Object)
 		full.SetAPIVersion(apiVersion)
 		full.SetKind(kind)
 		return full

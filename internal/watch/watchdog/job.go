@@ -3,6 +3,7 @@ package watchdog
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -36,6 +37,7 @@ func Run[T any](d *Watchdog, task Task, patience time.Duration, work func() T) *
 					"work", task.Work, "namespace", task.Namespace, "name", task.Name, "stack", string(debug.Stack()))
 			}
 		}()
+		growStack()
 		job.value = work()
 	}()
 	timer := time.NewTimer(patience)
@@ -46,6 +48,14 @@ func Run[T any](d *Watchdog, task Task, patience time.Duration, work func() T) *
 		d.leave(task, done)
 	}
 	return job
+}
+
+// growStack grows a new goroutine's stack while that is still empty. Deep in the work, each doubling would copy every frame.
+//
+//go:noinline
+func growStack() {
+	var frame [12 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 // Done is closed when the work has ended or, if it was refused, when it may be run again.
