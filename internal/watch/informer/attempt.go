@@ -58,8 +58,13 @@ func runAttempt[T Object](ctx context.Context, informer *Informer[T], config Con
 	// Failures are logged once, as changes of state, and not by the Reflector.
 	quiet, abort := context.WithCancelCause(klog.NewContext(ctx, logr.Discard()))
 	defer abort(nil)
-	a := &attempt[T]{config: config, abort: abort, cannotStream: &informer.cannotStream, markHealthy: func() { informer.markHealthy(ctx, config) }}
-	store := storeWriter[T]{informer: informer, config: config, onReplaced: a.replaced}
+	a := &attempt[T]{
+		config:       config,
+		abort:        abort,
+		markHealthy:  func() { informer.markHealthy(ctx, config) },
+		cannotStream: &informer.cannotStream,
+	}
+	store := storeWriter[T]{informer: informer, config: config, onReplaced: a.markListed}
 	if config.Source.Watch == nil {
 		err := a.poll(quiet, store)
 		return time.Now(), err
@@ -70,7 +75,7 @@ func runAttempt[T Object](ctx context.Context, informer *Informer[T], config Con
 	return cmp.Or(a.lostAt, time.Now()), cmp.Or(context.Cause(quiet), err, errInterrupted)
 }
 
-func (a *attempt[T]) replaced() {
+func (a *attempt[T]) markListed() {
 	a.listed = true
 	if a.watching {
 		a.markHealthy()
@@ -102,7 +107,7 @@ func (a *attempt[T]) poll(ctx context.Context, store storeWriter[T]) error {
 	}
 }
 
-// list ignores the Reflector's options, since the watch cache answers those unpaged, and possibly stale.
+// list ignores the Reflector's options, since the watch cache answers such a request unpaged, and possibly stale.
 func (a *attempt[T]) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 	a.watching = false // A streaming list may have been opened, and then refused.
 	all := &metainternal.List{}

@@ -48,7 +48,8 @@ func NewClients(config *rest.Config) (*Clients, error) {
 	}
 	scheme := runtime.NewScheme()
 	failures := []error{
-		v1alpha1.AddToScheme(scheme), rulesv1alpha1.AddToScheme(scheme), corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), batchv1.AddToScheme(scheme),
+		v1alpha1.AddToScheme(scheme), rulesv1alpha1.AddToScheme(scheme),
+		corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), batchv1.AddToScheme(scheme),
 	}
 	typed := func(version schema.GroupVersion, path, contentType string) rest.Interface {
 		config := rest.CopyConfig(config)

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// This file has what an informer with Config.Keep needs when that changes its answer.
+// This file has what an informer with Config.Keep needs when Keep changes its answer.
 
 // Backfill lists parts of the resource, and stores the objects that were dropped before Config.Keep wanted them. The
 // informer must have been fresh at some time since then. Calls must not overlap.
@@ -29,7 +29,8 @@ func (i *Informer[T]) Backfill(ctx context.Context, config Config[T], parts []So
 	i.writing.Lock()
 	defer i.writing.Unlock()
 	touched := i.touched
-	if i.touched = nil; err != nil || touched == nil {
+	i.touched = nil
+	if err != nil || touched == nil {
 		return err
 	}
 	for _, list := range listed {

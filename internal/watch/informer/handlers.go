@@ -2,7 +2,7 @@ package informer
 
 import "k8s.io/client-go/tools/cache"
 
-// OnReplace is a handler that gets the old and the new object. For an addition or a deletion, one is the zero value.
+// OnReplace is a handler that gets the old and the new object. An object that does not exist is the zero value.
 func OnReplace[T Object](replace func(old, now T)) cache.ResourceEventHandler {
 	var none T
 	return cache.ResourceEventHandlerFuncs{

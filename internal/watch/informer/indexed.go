@@ -54,7 +54,7 @@ func NewIndexedInformers[T Object, X any](config IndexedConfig[T, X]) *IndexedIn
 // Run starts and stops informers as they are needed, until ctx ends.
 func (c *IndexedInformers[T, X]) Run(ctx context.Context) { c.scoped.Run(ctx) }
 
-// Rescope makes it check at once which namespaces are needed.
+// Rescope has the needed namespaces checked again at once.
 func (c *IndexedInformers[T, X]) Rescope() { c.scoped.Replan() }
 
 // Serving returns the index that answers for a namespace, which must count as needed already. It is nil only while the state is Syncing.

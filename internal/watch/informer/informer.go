@@ -75,7 +75,8 @@ type Config[T Object] struct {
 	Transform func(runtime.Object) T
 	// Watchdog, if set, is told of the work on each event.
 	Watchdog *watchdog.Watchdog
-	// Placeholder, if set along with Watchdog, stands in for an object whose Transform is late. Its error is nil until that is overdue.
+	// Placeholder, if set along with Watchdog, stands in for an object whose Transform is late. The error is nil until the
+	// Transform is overdue.
 	Placeholder func(types.NamespacedName, error) T
 	// Keep, if set, says which objects the store keeps. If its answer changes, call Backfill or Prune.
 	Keep func(T) bool
@@ -97,7 +98,8 @@ type Informer[T Object] struct {
 	cannotStream atomic.Bool
 
 	writing sync.Mutex // is held while the store is changed and the handler is called, and guards touched and late
-	// touched has the objects that the watch has reported since a Backfill began. A new listing ends that, and sets it to nil.
+	// touched has the objects that the watch has reported since a Backfill began. A new listing voids the Backfill, by
+	// setting touched to nil.
 	touched sets.Set[types.NamespacedName]
 	// late has the objects that have a placeholder.
 	late map[types.NamespacedName]*lateObject
@@ -154,7 +156,8 @@ func (i *Informer[T]) Run(ctx context.Context, config Config[T]) {
 		defer i.writing.Unlock()
 		i.dropLate()
 	}()
-	for delay := firstRetry; ctx.Err() == nil; delay = min(2*delay, lastRetry) {
+	delay := firstRetry
+	for ctx.Err() == nil {
 		started := time.Now()
 		lostAt, err := runAttempt(ctx, i, config)
 		if ctx.Err() != nil {
@@ -171,6 +174,7 @@ func (i *Informer[T]) Run(ctx context.Context, config Config[T]) {
 		case <-ctx.Done():
 		case <-time.After(wait.Jitter(delay, 0.25)):
 		}
+		delay = min(2*delay, lastRetry)
 	}
 }
 

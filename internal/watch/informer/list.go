@@ -11,7 +11,8 @@ import (
 
 // listAll reduces each page before it asks for the next.
 func (c Config[T]) listAll(ctx context.Context, source Source, into *metainternal.List) error {
-	for options := (metav1.ListOptions{Limit: source.pageSize}); ; {
+	options := metav1.ListOptions{Limit: source.pageSize}
+	for {
 		page, err := c.listPage(ctx, source, options, into)
 		if err != nil {
 			return err
@@ -23,19 +24,22 @@ func (c Config[T]) listAll(ctx context.Context, source Source, into *metainterna
 	}
 }
 
-func (c Config[T]) listPage(ctx context.Context, source Source, options metav1.ListOptions, into *metainternal.List) (metav1.ListInterface, error) {
+func (c Config[T]) listPage(
+	ctx context.Context, source Source, options metav1.ListOptions, into *metainternal.List,
+) (metav1.ListInterface, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	page, err := source.List(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	if err := meta.EachListItem(page, func(obj runtime.Object) error {
+	err = meta.EachListItem(page, func(obj runtime.Object) error {
 		if it := c.transform(obj); c.keeps(it.value) {
 			into.Items = append(into.Items, it)
 		}
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 	return meta.ListAccessor(page)

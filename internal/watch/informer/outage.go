@@ -14,7 +14,7 @@ import (
 type outage struct {
 	err    error
 	expiry *time.Timer
-	// reported is whether it has changed the phase.
+	// reported is whether the outage has changed the phase.
 	reported bool
 }
 
@@ -29,7 +29,8 @@ func (i *Informer[T]) recordFailure(ctx context.Context, config Config[T], err e
 	}
 	o := i.outage
 	o.err = err
-	showNow := o.reported || i.stateLocked().Phase == Syncing && isRefusal(err)
+	isListingRefused := i.stateLocked().Phase == Syncing && isRefusal(err)
+	showNow := o.reported || isListingRefused
 	i.mu.Unlock()
 	if showNow {
 		i.reportOutage(ctx, config, o)
@@ -44,7 +45,8 @@ func (i *Informer[T]) reportOutage(ctx context.Context, config Config[T], o *out
 	if asksForNewListing(o.err) && i.state.Phase != Failing {
 		state = State{Phase: Syncing}
 	}
-	changed := i.outage == o && (i.state.Phase != state.Phase || apierrors.ReasonForError(state.Err) != apierrors.ReasonForError(i.state.Err))
+	differs := i.state.Phase != state.Phase || apierrors.ReasonForError(state.Err) != apierrors.ReasonForError(i.state.Err)
+	changed := i.outage == o && differs
 	o.reported = true
 	if changed {
 		i.state = state
@@ -75,7 +77,7 @@ func (i *Informer[T]) markHealthy(ctx context.Context, config Config[T]) {
 	}
 }
 
-// endOutage reports whether there was one.
+// endOutage reports whether there was an outage to end.
 func (i *Informer[T]) endOutage() bool {
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -96,6 +98,6 @@ func isRefusal(err error) bool {
 // asksForNewListing recognizes a healthy server that has rebuilt its watch cache, as it does after each edit of a CRD.
 // That is not a failure, even if the relist takes longer than MaxStaleness.
 func asksForNewListing(err error) bool {
-	return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) ||
-		apierrors.IsTooManyRequests(err) && throttle.IsInitializing(err.Error())
+	isFillingCache := apierrors.IsTooManyRequests(err) && throttle.IsInitializing(err.Error())
+	return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) || isFillingCache
 }

@@ -18,7 +18,7 @@ type Pool[K comparable, W Runner] struct {
 	used   func(K, W) bool
 	added  Signal
 
-	mu      sync.RWMutex // guards watches, and each one's stop and unused
+	mu      sync.RWMutex // guards watches, and the stop and unused of each watch
 	watches map[K]*pooled[W]
 }
 

@@ -20,13 +20,6 @@ func (a *attempt[T]) relay(upstream watch.Interface, events chan<- watch.Event, 
 	defer close(events)
 	defer upstream.Stop()
 	send := func(e watch.Event) bool {
-		if e.Type != watch.Bookmark && e.Type != watch.Error {
-			it := a.config.transform(e.Object)
-			// The Reflector holds a whole listing before the store sees any of it.
-			if e.Object = it; streaming && !a.config.keeps(it.value) {
-				return true
-			}
-		}
 		select {
 		case events <- e:
 			return true
@@ -38,7 +31,7 @@ func (a *attempt[T]) relay(upstream watch.Interface, events chan<- watch.Event, 
 		send(watch.Event{Type: watch.Error, Object: &metav1.Status{Status: metav1.StatusFailure, Message: errNoStream.Error()}})
 		return
 	}
-	for streaming = false; ; {
+	for {
 		select {
 		case <-stop:
 			return
@@ -47,7 +40,13 @@ func (a *attempt[T]) relay(upstream watch.Interface, events chan<- watch.Event, 
 				a.abort(apierrors.FromObject(e.Object))
 				return
 			}
-			if !open || !send(e) {
+			if !open {
+				return
+			}
+			if e.Type != watch.Bookmark {
+				e.Object = a.config.transform(e.Object)
+			}
+			if !send(e) {
 				return
 			}
 		}
@@ -58,7 +57,8 @@ func (a *attempt[T]) relay(upstream watch.Interface, events chan<- watch.Event, 
 func (a *attempt[T]) relayListing(upstream watch.Interface, send func(watch.Event) bool, stop <-chan struct{}) bool {
 	timer := time.NewTimer(maxStreamStall)
 	defer timer.Stop()
-	for remaining := maxStreamStall; ; timer.Reset(remaining) {
+	remaining := maxStreamStall
+	for {
 		asked := time.Now()
 		select {
 		case <-stop:
@@ -79,10 +79,15 @@ func (a *attempt[T]) relayListing(upstream watch.Interface, send func(watch.Even
 				// A streaming list has only Added events, so this is a plain watch.
 				a.cannotStream.Store(true)
 				return false
-			case !send(e):
+			}
+			it := a.config.transform(e.Object)
+			e.Object = it
+			// Filter here, since the Reflector holds a whole listing before the store sees any of it.
+			if a.config.keeps(it.value) && !send(e) {
 				return false
 			}
 		}
+		timer.Reset(remaining)
 	}
 }
 

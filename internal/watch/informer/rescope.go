@@ -29,13 +29,15 @@ func (c *ScopedInformers[P, T]) Run(ctx context.Context) {
 	defer running.Wait()
 	sweep := time.NewTicker(sweepEvery)
 	defer sweep.Stop()
-	for c.batchRequests(ctx); ctx.Err() == nil; {
-		c.adjust(func(plan P, namespace string) *scopedInformer[P, T] {
-			own, stop := context.WithCancel(ctx)
-			inf := &scopedInformer[P, T]{plan: plan, stop: stop}
-			running.Go(func() { c.run(own, inf, namespace) })
-			return inf
-		})
+	start := func(plan P, namespace string) *scopedInformer[P, T] {
+		own, stop := context.WithCancel(ctx)
+		inf := &scopedInformer[P, T]{plan: plan, stop: stop}
+		running.Go(func() { c.runInformer(own, inf, namespace) })
+		return inf
+	}
+	c.batchRequests(ctx)
+	for ctx.Err() == nil {
+		c.adjust(start)
 		select {
 		case <-ctx.Done():
 		case <-c.changed:
@@ -63,7 +65,8 @@ func AwaitBatch(ctx context.Context, requests func() int) {
 	})
 }
 
-func (c *ScopedInformers[P, T]) run(ctx context.Context, inf *scopedInformer[P, T], namespace string) {
+// runInformer waits for a slot among the first listings, and then runs an informer until ctx ends.
+func (c *ScopedInformers[P, T]) runInformer(ctx context.Context, inf *scopedInformer[P, T], namespace string) {
 	if c.listings.Acquire(ctx, 1) != nil {
 		return
 	}
@@ -83,37 +86,23 @@ func (c *ScopedInformers[P, T]) run(ctx context.Context, inf *scopedInformer[P, 
 	inf.Run(WithLogger(ctx, c.config.Kind, namespace), config)
 }
 
+// adjust makes the informers match the plan and the namespaces that are needed. The methods below it need the lock.
 func (c *ScopedInformers[P, T]) adjust(start func(P, string) *scopedInformer[P, T]) {
 	plan, err := c.config.Plan()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.planErr = err
 	if errors.Is(err, ErrNotServed) {
-		drop(c.active, func(string, *scopedInformer[P, T]) bool { return true })
-		drop(c.retiring, func(string, *scopedInformer[P, T]) bool { return true })
+		stopAll(c.active)
+		stopAll(c.retiring)
 	}
 	if err != nil {
 		return
 	}
 	// Compute this under the lock, so that no Get can use an informer that is about to be stopped.
-	needed := sets.New(c.config.Needed(plan)...)
-	wide := needed.Has(metav1.NamespaceAll) || c.config.ClusterWide != nil && c.config.ClusterWide(len(needed), c.active[metav1.NamespaceAll] != nil)
-	if wide {
-		needed = sets.New(metav1.NamespaceAll)
-	}
-	for namespace, inf := range c.active {
-		if !plan.Equal(inf.plan) || wide != (namespace == metav1.NamespaceAll) {
-			c.retire(namespace, inf)
-		}
-	}
-	drop(c.active, func(namespace string, inf *scopedInformer[P, T]) bool {
-		if needed.Has(namespace) {
-			inf.idleSince = time.Time{}
-			return false
-		}
-		inf.idleSince = cmp.Or(inf.idleSince, time.Now())
-		return time.Since(inf.idleSince) >= sweepEvery
-	})
+	needed, wide := c.chooseScope(plan)
+	c.retireOutdated(plan, wide)
+	c.stopIdle(needed)
 	allListed := true
 	for namespace := range needed {
 		if c.active[namespace] == nil {
@@ -121,33 +110,86 @@ func (c *ScopedInformers[P, T]) adjust(start func(P, string) *scopedInformer[P, 
 		}
 		allListed = allListed && c.active[namespace].listed.Load()
 	}
-	c.listed = c.listed || allListed
-	drop(c.retiring, func(namespace string, old *scopedInformer[P, T]) bool {
-		for covered, next := range c.active {
-			if overlaps := wide || namespace == metav1.NamespaceAll || covered == namespace; overlaps && !c.supersedes(next, old) {
-				return false
-			}
-		}
-		return true
-	})
+	c.everListed = c.everListed || allListed
+	c.stopReplaced(wide)
 }
 
-// retire keeps an informer serving until its replacements have listed. One that has not listed yet is stopped at once.
+// chooseScope returns the namespaces that need an informer, and whether a single informer covers the whole cluster.
+func (c *ScopedInformers[P, T]) chooseScope(plan P) (needed sets.Set[string], wide bool) {
+	needed = sets.New(c.config.Needed(plan)...)
+	wide = needed.Has(metav1.NamespaceAll)
+	if !wide && c.config.ClusterWide != nil {
+		wideAlready := c.active[metav1.NamespaceAll] != nil
+		wide = c.config.ClusterWide(len(needed), wideAlready)
+	}
+	if wide {
+		return sets.New(metav1.NamespaceAll), true
+	}
+	return needed, false
+}
+
+// retireOutdated retires the informers that have another plan or another scope.
+func (c *ScopedInformers[P, T]) retireOutdated(plan P, wide bool) {
+	for namespace, inf := range c.active {
+		isWide := namespace == metav1.NamespaceAll
+		if !plan.Equal(inf.plan) || isWide != wide {
+			c.retire(namespace, inf)
+		}
+	}
+}
+
+// retire keeps an informer serving until its replacements have listed. An informer that has not listed yet is stopped at once.
 func (c *ScopedInformers[P, T]) retire(namespace string, inf *scopedInformer[P, T]) {
 	delete(c.active, namespace)
-	if inf.listed.Load() {
-		inf, c.retiring[namespace] = c.retiring[namespace], inf
-	}
-	if inf != nil {
+	if !inf.listed.Load() {
 		inf.stop()
+		return
+	}
+	if older := c.retiring[namespace]; older != nil {
+		older.stop()
+	}
+	c.retiring[namespace] = inf
+}
+
+// stopIdle stops the informers that have not been needed for sweepEvery.
+func (c *ScopedInformers[P, T]) stopIdle(needed sets.Set[string]) {
+	for namespace, inf := range c.active {
+		if needed.Has(namespace) {
+			inf.idleSince = time.Time{}
+			continue
+		}
+		inf.idleSince = cmp.Or(inf.idleSince, time.Now())
+		if time.Since(inf.idleSince) >= sweepEvery {
+			inf.stop()
+			delete(c.active, namespace)
+		}
 	}
 }
 
-func drop[P Plan[P], T Object](informers map[string]*scopedInformer[P, T], done func(string, *scopedInformer[P, T]) bool) {
-	for namespace, inf := range informers {
-		if done(namespace, inf) {
-			inf.stop()
-			delete(informers, namespace)
+// stopReplaced stops the retiring informers that are no longer needed to answer.
+func (c *ScopedInformers[P, T]) stopReplaced(wide bool) {
+	for namespace, old := range c.retiring {
+		if c.isReplaced(namespace, old, wide) {
+			old.stop()
+			delete(c.retiring, namespace)
 		}
 	}
+}
+
+// isReplaced reports whether a retiring informer is superseded by every active informer that overlaps it.
+func (c *ScopedInformers[P, T]) isReplaced(namespace string, old *scopedInformer[P, T], wide bool) bool {
+	for covered, next := range c.active {
+		overlaps := wide || namespace == metav1.NamespaceAll || covered == namespace
+		if overlaps && !c.supersedes(next, old) {
+			return false
+		}
+	}
+	return true
+}
+
+func stopAll[P Plan[P], T Object](informers map[string]*scopedInformer[P, T]) {
+	for _, inf := range informers {
+		inf.stop()
+	}
+	clear(informers)
 }

@@ -39,17 +39,19 @@ type ScopeConfig[P Plan[P], T Object] struct {
 // ScopedInformers watches one resource wherever it is needed: in each namespace, or once in the whole cluster.
 // When the plan or the scope changes, the old informers answer until the new ones have listed, so there is no gap.
 type ScopedInformers[P Plan[P], T Object] struct {
-	config         ScopeConfig[P, T]
+	config ScopeConfig[P, T]
+	// changed is raised when the plan may have changed or an informer has listed, and asked when a namespace has no informer.
 	changed, asked Signal
-	listings       *semaphore.Weighted
+	// listings has a slot for each first listing that may run.
+	listings *semaphore.Weighted
 
 	mu sync.RWMutex // guards the fields below
 	// active and retiring are by namespace, and "" stands for all.
 	active, retiring map[string]*scopedInformer[P, T]
 	// planErr is the last plan's error.
 	planErr error
-	// listed is set once all the needed informers have finished their first list, and stays set.
-	listed bool
+	// everListed is set once all the needed informers have finished their first list, and stays set.
+	everListed bool
 }
 
 type scopedInformer[P Plan[P], T Object] struct {
@@ -58,7 +60,7 @@ type scopedInformer[P Plan[P], T Object] struct {
 	stop context.CancelFunc
 	// listed is set when the first listing has ended, successfully or not.
 	listed atomic.Bool
-	// idleSince is when it was first found not to be needed, or zero.
+	// idleSince is when the informer was first found not to be needed, or zero.
 	idleSince time.Time
 }
 
@@ -87,32 +89,50 @@ func (c *ScopedInformers[P, T]) Get(key types.NamespacedName) (obj T, found bool
 func (c *ScopedInformers[P, T]) serve(namespace string) (_ *Informer[T], plan P, state State) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	next := cmp.Or(c.active[metav1.NamespaceAll], c.active[namespace])
+	next := c.activeFor(namespace)
 	if next == nil {
 		c.asked.Raise()
 	}
-	serving := c.serving(namespace)
+	serving := c.servingFor(namespace)
 	if serving == nil {
 		return nil, plan, State{Phase: Syncing, Err: c.planErr}
 	}
-	if state = serving.State(); state.Phase == Failing && next != nil && !next.listed.Load() && next != serving {
+	state = serving.State()
+	isBeingReplaced := next != nil && next != serving
+	if state.Phase == Failing && isBeingReplaced && !next.listed.Load() {
 		state = State{Phase: Syncing} // The failure may be due to the old plan.
 	}
 	return &serving.Informer, serving.plan, state
 }
 
-func (c *ScopedInformers[P, T]) serving(namespace string) *scopedInformer[P, T] {
-	next, old := cmp.Or(c.active[metav1.NamespaceAll], c.active[namespace]), cmp.Or(c.retiring[namespace], c.retiring[metav1.NamespaceAll])
-	if old == nil || next != nil && c.supersedes(next, old) {
+// activeFor returns the active informer that covers a namespace, or nil. It needs the lock.
+func (c *ScopedInformers[P, T]) activeFor(namespace string) *scopedInformer[P, T] {
+	return cmp.Or(c.active[metav1.NamespaceAll], c.active[namespace])
+}
+
+// servingFor returns the active or retiring informer that answers for a namespace, or nil. It needs the lock.
+func (c *ScopedInformers[P, T]) servingFor(namespace string) *scopedInformer[P, T] {
+	next := c.activeFor(namespace)
+	old := cmp.Or(c.retiring[namespace], c.retiring[metav1.NamespaceAll])
+	if old == nil {
+		return next
+	}
+	if next != nil && c.supersedes(next, old) {
 		return next
 	}
 	return old
 }
 
-// supersedes reports whether next replaces old. A failing informer does not, while the old one can still serve.
+// supersedes reports whether next replaces old. A failing informer does not, while the old informer can still serve.
 func (c *ScopedInformers[P, T]) supersedes(next, old *scopedInformer[P, T]) bool {
-	oldServes := c.config.KeepOldOnFailure || old.State().Phase == Ready && next.plan.Equal(old.plan)
-	return next.listed.Load() && (next.State().Phase == Ready || !oldServes)
+	oldCanServe := c.config.KeepOldOnFailure
+	if !oldCanServe {
+		oldCanServe = old.State().Phase == Ready && next.plan.Equal(old.plan)
+	}
+	if !next.listed.Load() {
+		return false
+	}
+	return next.State().Phase == Ready || !oldCanServe
 }
 
 // List returns every object, in no order.
@@ -121,7 +141,7 @@ func (c *ScopedInformers[P, T]) List() (all []T) {
 	defer c.mu.RUnlock()
 	for _, informers := range []map[string]*scopedInformer[P, T]{c.active, c.retiring} {
 		for _, inf := range informers {
-			all = append(all, slices.DeleteFunc(inf.List(), func(obj T) bool { return c.serving(obj.GetNamespace()) != inf })...)
+			all = append(all, slices.DeleteFunc(inf.List(), func(obj T) bool { return c.servingFor(obj.GetNamespace()) != inf })...)
 		}
 	}
 	return all
@@ -132,11 +152,12 @@ func (c *ScopedInformers[P, T]) State() State {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	worst := State{Phase: Ready}
-	if !c.listed {
+	if !c.everListed {
 		worst.Phase = Syncing
 	}
 	for namespace := range c.active {
-		if inf := c.serving(namespace); inf.listed.Load() && inf.State().Phase != Ready && worst.Phase != Failing {
+		inf := c.servingFor(namespace)
+		if inf.listed.Load() && inf.State().Phase != Ready && worst.Phase != Failing {
 			worst = inf.State()
 		}
 	}

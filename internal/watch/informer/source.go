@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,7 +31,7 @@ const (
 	crdPage = 20
 )
 
-// Source lists and watches one resource. One with no Watch is polled.
+// Source lists and watches one resource. A Source with no Watch is polled.
 type Source struct {
 	List  func(context.Context, metav1.ListOptions) (runtime.Object, error)
 	Watch func(context.Context, metav1.ListOptions) (watch.Interface, error)
@@ -49,6 +50,11 @@ func (c *Clients) Source(resource schema.GroupVersionResource, namespace string,
 		return sourceOf(c.Dynamic.Resource(resource), crdPage)
 	}
 	return sourceOf(c.Dynamic.Resource(resource).Namespace(namespace), objectPage)
+}
+
+// NamespaceSource yields the metadata of the cluster's namespaces.
+func (c *Clients) NamespaceSource() Source {
+	return c.Source(corev1.SchemeGroupVersion.WithResource("namespaces"), "", false)
 }
 
 func sourceOf[O, L runtime.Object](client interface {
@@ -145,12 +151,14 @@ func (s Source) getEach(ctx context.Context, names []string, forbidden *sync.Map
 	found := make([]runtime.Object, len(names))
 	gets, ctx := errgroup.WithContext(ctx)
 	gets.SetLimit(MaxParallelRequests)
+	backoff := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: 4}
+	mayRetry := func(error) bool { return ctx.Err() == nil }
 	for i, name := range names {
 		if _, refused := forbidden.Load(name); refused {
 			continue // Retrying would only fill the audit log.
 		}
 		gets.Go(func() error {
-			return retry.OnError(wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: 4}, func(error) bool { return ctx.Err() == nil }, func() error {
+			return retry.OnError(backoff, mayRetry, func() error {
 				obj, err := s.Get(ctx, name)
 				switch {
 				case apierrors.IsForbidden(err):

@@ -60,7 +60,7 @@ func (w storeWriter[T]) write(obj any, exists bool) error {
 	return nil
 }
 
-// apply needs the lock on writing.
+// apply stores or removes a value, and tells the handler. It needs the lock on writing.
 func (i *Informer[T]) apply(config Config[T], value T, exists bool) {
 	switch {
 	case exists && config.keeps(value):
