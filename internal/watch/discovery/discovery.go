@@ -90,7 +90,7 @@ func (w *Watcher) Definition(kind kinds.Kind) (Definition, bool) {
 	if w.options.Poll || !apigroup.MayBeCustom(kind.Group) {
 		return Definition{}, true
 	}
-	crd, found, state := w.crds.Get(types.NamespacedName{Name: kind.Resource.GroupResource().String()})
+	crd, found, state := w.getCRD(kind.Resource.GroupResource())
 	if !found {
 		return Definition{}, state.Phase != informer.Syncing
 	}
@@ -99,14 +99,21 @@ func (w *Watcher) Definition(kind kinds.Kind) (Definition, bool) {
 
 // MayBeDefined reports whether a resource that the catalog lacks might still have a CRD.
 func (w *Watcher) MayBeDefined(resource schema.GroupResource) bool {
-	_, found, state := w.crds.Get(types.NamespacedName{Name: resource.String()})
-	return !w.options.Poll && !apierrors.IsForbidden(state.Err) && (found || !state.Fresh())
+	_, found, state := w.getCRD(resource)
+	if w.options.Poll || apierrors.IsForbidden(state.Err) {
+		return false
+	}
+	return found || !state.Fresh()
 }
 
 // IsUndefined reports whether a resource is known to have no CRD, and not only to be missing from discovery.
 func (w *Watcher) IsUndefined(resource schema.GroupResource) bool {
-	_, found, state := w.crds.Get(types.NamespacedName{Name: resource.String()})
+	_, found, state := w.getCRD(resource)
 	return !w.options.Poll && state.Fresh() && !found
+}
+
+func (w *Watcher) getCRD(resource schema.GroupResource) (crd *metav1.ObjectMeta, found bool, state informer.State) {
+	return w.crds.Get(types.NamespacedName{Name: resource.String()})
 }
 
 // Start runs until ctx ends.
@@ -115,9 +122,8 @@ func (w *Watcher) Start(ctx context.Context) error {
 	defer running.Wait()
 	if !w.options.Poll {
 		running.Go(func() { w.watch(ctx, &w.crds, crdResource(), w.options.OnCRD) })
-		running.Go(func() {
-			w.watch(ctx, &w.apiServices, schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}, func() {})
-		})
+		apiServices := schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}
+		running.Go(func() { w.watch(ctx, &w.apiServices, apiServices, func() {}) })
 	}
 
 	var invalidatedAt time.Time
@@ -127,7 +133,7 @@ func (w *Watcher) Start(ctx context.Context) error {
 		switch since := time.Since(invalidatedAt); {
 		case since < settleFor:
 			repeat = time.After(min(max(2*since, firstRepeat), pollEvery))
-		case !complete || w.crds.State().Phase != informer.Ready || w.apiServices.State().Phase != informer.Ready:
+		case !complete || !w.seesChanges():
 			repeat = time.After(pollEvery)
 		}
 		select {
@@ -141,7 +147,12 @@ func (w *Watcher) Start(ctx context.Context) error {
 	return nil
 }
 
-// refresh reports whether every API answered.
+// seesChanges reports whether an event would announce a change to a CRD or an APIService.
+func (w *Watcher) seesChanges() bool {
+	return w.crds.State().Phase == informer.Ready && w.apiServices.State().Phase == informer.Ready
+}
+
+// refresh runs discovery once, and reports whether every API answered.
 func (w *Watcher) refresh(ctx context.Context) bool {
 	previous := w.catalog.Load()
 	catalog, err := Discover(ctx, w.options.Clients.Discovery, previous)
@@ -156,10 +167,13 @@ func (w *Watcher) refresh(ctx context.Context) bool {
 	return !catalog.Partial()
 }
 
-func (w *Watcher) watch(ctx context.Context, into *informer.Informer[*metav1.ObjectMeta], resource schema.GroupVersionResource, then func()) {
+// watch invalidates the catalog, and then calls onChange, at each change to a resource.
+func (w *Watcher) watch(
+	ctx context.Context, into *informer.Informer[*metav1.ObjectMeta], resource schema.GroupVersionResource, onChange func(),
+) {
 	changed := func() {
 		w.Invalidate()
-		then()
+		onChange()
 	}
 	into.Run(informer.WithLogger(ctx, resource.Resource, ""), informer.Config[*metav1.ObjectMeta]{
 		Source:    w.options.Clients.Source(resource, "", false),

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -31,7 +30,7 @@ func NewNamespaces(clients *informer.Clients, limit int, changed func()) *Namesp
 // Start runs until ctx ends.
 func (n *Namespaces) Start(ctx context.Context) error {
 	n.informer.Run(informer.WithLogger(ctx, "Namespace", ""), informer.Config[*metav1.ObjectMeta]{
-		Source:    n.clients.Source(corev1.SchemeGroupVersion.WithResource("namespaces"), "", false),
+		Source:    n.clients.NamespaceSource(),
 		Transform: informer.IdentityOnly,
 		Handler:   informer.OnChange(n.changed),
 		OnState:   n.changed,
@@ -58,19 +57,20 @@ func (n *Namespaces) Names() (names []string) {
 
 // ClusterWide is the value for informer.ScopeConfig.ClusterWide.
 func (n *Namespaces) ClusterWide(needed int, wideAlready bool) bool {
-	return clusterWide(needed, n.informer.Len(), n.limit, wideAlready)
+	return prefersClusterWide(needed, n.informer.Len(), n.limit, wideAlready)
 }
 
 // RelatedClusterWide is like ClusterWide, for Pods and other related objects. It has half the limit, since one broken workload needs
 // several such kinds. The size of the cluster does not matter, since below the limit its watches cost less than backfills do.
 func (n *Namespaces) RelatedClusterWide(needed int, wideAlready bool) bool {
-	return clusterWide(needed, math.MaxInt32, n.limit/2, wideAlready)
+	return prefersClusterWide(needed, math.MaxInt32, n.limit/2, wideAlready)
 }
 
-// clusterWide is true if per-namespace watches would be too many, or would cover most of the cluster anyway.
-func clusterWide(needed, all, limit int, wideAlready bool) bool {
+// prefersClusterWide reports whether per-namespace watches would be too many, or would cover most of the cluster anyway.
+func prefersClusterWide(needed, all, limit int, wideAlready bool) bool {
 	if wideAlready {
 		needed += needed / 4 // Hysteresis, since each change of scope costs a relist.
 	}
-	return needed > limit || needed > fewNamespaces && 3*needed > 2*all
+	coversMost := needed > fewNamespaces && 3*needed > 2*all
+	return needed > limit || coversMost
 }

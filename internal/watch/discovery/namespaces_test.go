@@ -14,7 +14,7 @@ func TestWhenToWatchTheWholeCluster(t *testing.T) {
 		"enough":                  {10, 20, true, false},
 		"over the limit":          {101, 1000, false, true},
 	} {
-		if clusterWide(c.needed, c.all, 100, c.wideAlready) != c.want {
+		if prefersClusterWide(c.needed, c.all, 100, c.wideAlready) != c.want {
 			t.Errorf("%s: want %t", why, c.want)
 		}
 	}

@@ -37,7 +37,7 @@ func readTraits(ctx context.Context, client dynamic.Interface, kind kinds.Kind) 
 	}
 }
 
-// TraitsCache reads each CRD once for all namespaces. Its zero value is ready to use, and a nil one caches nothing.
+// TraitsCache reads each CRD once for all namespaces. Its zero value is ready to use, and a nil TraitsCache caches nothing.
 type TraitsCache struct{ byKind sync.Map }
 
 type cachedTraits struct {

@@ -77,6 +77,9 @@ func (c *Client) WriteStatus(ctx context.Context, group *v1alpha1.ResourceGroup,
 // IsTooLarge reports whether a write failed for its size. The API server says
 // so with a status code, while etcd's and gRPC's limits come through as text.
 func IsTooLarge(err error) bool {
-	return apierrors.IsRequestEntityTooLargeError(err) || err != nil &&
-		(strings.Contains(err.Error(), "request is too large") || strings.Contains(err.Error(), "larger than max"))
+	if err == nil {
+		return false
+	}
+	return apierrors.IsRequestEntityTooLargeError(err) ||
+		strings.Contains(err.Error(), "request is too large") || strings.Contains(err.Error(), "larger than max")
 }

@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	// eventBacklog is how many Events may wait. Later ones are dropped.
+	// eventBacklog is how many Events may wait. Further Events are dropped.
 	eventBacklog    = 4096
 	eventsPerSecond = 50
 	// maxInstance is the server's limit on reportingInstance.
@@ -55,27 +55,29 @@ func NewRecorder(config *rest.Config, clients *informer.Clients) (*Recorder, err
 
 // Record queues an Event.
 func (r *Recorder) Record(group *v1alpha1.ResourceGroup, event pacing.EventDecision) {
-	severity, meta := corev1.EventTypeNormal, metav1.ObjectMeta{Namespace: group.Namespace, Name: recordutil.GenerateEventName(group.Name, time.Now().UnixNano())}
+	meta := metav1.ObjectMeta{Namespace: group.Namespace, Name: recordutil.GenerateEventName(group.Name, time.Now().UnixNano())}
+	severity := corev1.EventTypeNormal
 	if event.Warning {
 		severity = corev1.EventTypeWarning
 	}
 	if revision := event.About.Revision; revision != "" {
 		metav1.SetMetaDataAnnotation(&meta, v1alpha1.AnnotationRevision, text.Line(revision, health.MaxMessage))
 	}
-	select {
-	case r.backlog <- &eventsv1.Event{
+	queued := &eventsv1.Event{
 		ObjectMeta: meta,
 		Regarding: corev1.ObjectReference{
 			APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind, Namespace: group.Namespace, Name: group.Name, UID: group.UID,
 		},
 		EventTime: metav1.NewMicroTime(event.At), ReportingController: FieldManager, ReportingInstance: r.instance,
 		Action: "Reconcile", Type: severity, Reason: event.About.Reason, Note: event.About.Message,
-	}:
+	}
+	select {
+	case r.backlog <- queued:
 	default:
 	}
 }
 
-// Start sends Events until ctx ends. A failed one is not retried, since the status has the same information.
+// Start sends Events until ctx ends. A failed Event is not retried, since the status has the same information.
 func (r *Recorder) Start(ctx context.Context) error {
 	for {
 		select {

@@ -79,13 +79,20 @@ func (w *Watcher) Start(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-dirty:
-			if state := w.informer.State(); state.Phase == informer.Ready || apierrors.IsForbidden(state.Err) || apierrors.IsNotFound(state.Err) {
-				done := w.watchdog.Track(watchdog.Task{Work: watchdog.Watch})
-				w.compiled.Store(health.NewRules(w.informer.List()))
-				done()
-			}
+			w.compile()
 			w.changed()
 		}
+	}
+}
+
+// compile replaces the compiled rules, unless the store is syncing or has failed in a way that may pass.
+func (w *Watcher) compile() {
+	state := w.informer.State()
+	isUnavailable := apierrors.IsForbidden(state.Err) || apierrors.IsNotFound(state.Err)
+	if state.Phase == informer.Ready || isUnavailable {
+		done := w.watchdog.Track(watchdog.Task{Work: watchdog.Watch})
+		w.compiled.Store(health.NewRules(w.informer.List()))
+		done()
 	}
 }
 
@@ -97,23 +104,24 @@ func (w *Watcher) Stale(catalog *kinds.Catalog) []*rulesv1alpha1.HealthRule {
 	}
 	var stale []*rulesv1alpha1.HealthRule
 	for _, rule := range w.informer.List() {
-		// If the rule has changed since it was compiled, another round is coming.
-		if ready, known := compiled.Ready[rule.Name]; known && ready.ObservedGeneration == rule.Generation {
-			if reason, message := unused(rule, compiled, catalog); reason != "" && ready.Status == metav1.ConditionTrue {
-				ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, reason, message
-			}
-			rule = rule.DeepCopy()
-			rule.Status.ObservedGeneration = rule.Generation
-			if meta.SetStatusCondition(&rule.Status.Conditions, ready) {
-				stale = append(stale, rule)
-			}
+		ready, known := compiled.Ready[rule.Name]
+		if !known || ready.ObservedGeneration != rule.Generation {
+			continue // The rule has changed since it was compiled, so another round is coming.
+		}
+		if reason, message := explainUnused(rule, compiled, catalog); reason != "" && ready.Status == metav1.ConditionTrue {
+			ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, reason, message
+		}
+		rule = rule.DeepCopy()
+		rule.Status.ObservedGeneration = rule.Generation
+		if meta.SetStatusCondition(&rule.Status.Conditions, ready) {
+			stale = append(stale, rule)
 		}
 	}
 	return stale
 }
 
-// unused returns why a valid rule applies to no object in this cluster, or "" if it is in use.
-func unused(rule *rulesv1alpha1.HealthRule, compiled *health.Rules, catalog *kinds.Catalog) (reason, message string) {
+// explainUnused returns why a valid rule applies to no object in this cluster, or "" if it is in use.
+func explainUnused(rule *rulesv1alpha1.HealthRule, compiled *health.Rules, catalog *kinds.Catalog) (reason, message string) {
 	group := apigroup.Of(cmp.Or(rule.Spec.Group, rule.Spec.APIVersion))
 	if strings.TrimSpace(rule.Spec.Kind) == "" {
 		if catalog.HasGroup(group) {

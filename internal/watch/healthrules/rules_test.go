@@ -96,7 +96,7 @@ func TestRuleThatJudgesNothingSaysWhy(t *testing.T) {
 		{Group: "x.test", Kind: "Widget"}: "Duplicate HealthRule/a is for the same objects, and is used instead",
 	} {
 		rule := &rulesv1alpha1.HealthRule{ObjectMeta: metav1.ObjectMeta{Name: "b"}, Spec: rulesv1alpha1.HealthRuleSpec{Group: target.Group, Kind: target.Kind, Current: "true"}}
-		if reason, message := unused(rule, health.NewRules([]*rulesv1alpha1.HealthRule{older, rule}), widgetCatalog()); reason+" "+message != want {
+		if reason, message := explainUnused(rule, health.NewRules([]*rulesv1alpha1.HealthRule{older, rule}), widgetCatalog()); reason+" "+message != want {
 			t.Errorf("%v: %s %s", target, reason, message)
 		}
 	}

@@ -1,7 +1,6 @@
 package related
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -18,7 +17,7 @@ import (
 )
 
 const (
-	// forgetEvery is the interval between checks for keys that no group reads. One that is unread twice in a row is forgotten.
+	// forgetEvery is the interval between checks for keys that no group reads. A key that is unread twice in a row is forgotten.
 	forgetEvery = 5 * time.Second
 	// backfillRetry is the pause after a backfill that has failed.
 	backfillRetry = time.Second
@@ -35,17 +34,18 @@ type filter struct {
 	config   *informer.Config[*lookup.Object]
 	events   handler.EnqueueEventToChannel
 	options  Options
-	asked    informer.Signal
-	// seen counts every object that has arrived, and size those of the last cluster-wide listing.
-	seen, size atomic.Int64
+	// asked is raised when a backfill may be due.
+	asked informer.Signal
+	// arrived counts every object that has arrived, and clusterSize the objects of the last cluster-wide listing.
+	arrived, clusterSize atomic.Int64
 
 	mu sync.RWMutex // guards the fields below
-	// wanted has the keys whose objects are kept, and whether each was unread at the last check.
-	wanted map[query]bool
-	// missing has those of them that need a backfill.
-	missing sets.Set[query]
-	// backfill is the state of a lookup of those.
-	backfill informer.State
+	// wanted has the keys whose objects are kept.
+	wanted sets.Set[query]
+	// unread has the wanted keys that no group read at the last check, and missing the wanted keys that need a backfill.
+	unread, missing sets.Set[query]
+	// missingState is the state of a lookup of a missing key.
+	missingState informer.State
 }
 
 type query struct {
@@ -73,12 +73,13 @@ func newFilter(s *store, feed lookup.Feed, options Options) *filter {
 	config := &s.config
 	f := &filter{
 		feed: feed, informer: s.informer, config: config, events: s.events, options: options, asked: informer.NewSignal(),
-		wanted: map[query]bool{}, missing: sets.New[query](), backfill: informer.State{Phase: informer.Syncing},
+		wanted: sets.New[query](), unread: sets.New[query](), missing: sets.New[query](),
+		missingState: informer.State{Phase: informer.Syncing},
 	}
 	wakeAll := config.OnState
 	config.Keep, config.Prepare = f.keep, f.beginListing
 	config.OnState = func() {
-		f.size.Store(f.seen.Load())
+		f.clusterSize.Store(f.arrived.Load())
 		f.asked.Raise()
 		wakeAll()
 	}
@@ -87,22 +88,21 @@ func newFilter(s *store, feed lookup.Feed, options Options) *filter {
 }
 
 func (f *filter) keep(obj *lookup.Object) bool {
-	f.seen.Add(1)
+	f.arrived.Add(1)
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	return obj.GetNamespace() == "" || obj.IsNeededFor(func(key lookup.Key) bool {
-		_, wanted := f.wanted[f.covering(obj.GetNamespace(), key)]
-		return wanted
+		return f.wanted.Has(f.covering(obj.GetNamespace(), key))
 	})
 }
 
 // beginListing wants every key that is read so far. They need no backfill, since no lookup is answered before the listing ends.
 func (f *filter) beginListing(context.Context) error {
-	f.seen.Store(0)
+	f.arrived.Store(0)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, interest := range f.events.Map.MembersOfKind(f.events.Kind) {
-		f.wanted[f.covering(interest.Namespace, lookup.Key(interest.Name))] = false
+		f.markWanted(f.covering(interest.Namespace, lookup.Key(interest.Name)))
 	}
 	clear(f.missing)
 	return nil
@@ -113,15 +113,21 @@ func (f *filter) want(namespace string, key lookup.Key) informer.State {
 	at := f.covering(namespace, key)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if _, wanted := f.wanted[at]; !wanted && namespace != "" {
+	if !f.wanted.Has(at) && namespace != "" {
 		f.missing.Insert(at)
 		f.asked.Raise()
 	}
-	f.wanted[at] = false
+	f.markWanted(at)
 	if f.missing.Has(at) {
-		return f.backfill
+		return f.missingState
 	}
 	return informer.State{Phase: informer.Ready}
+}
+
+// markWanted needs the lock.
+func (f *filter) markWanted(at query) {
+	f.wanted.Insert(at)
+	f.unread.Delete(at)
 }
 
 func (f *filter) isComplete(namespace string, key lookup.Key) bool {
@@ -152,11 +158,12 @@ func (f *filter) run(ctx context.Context) {
 			f.options.AwaitLookups()
 			began := time.Now()
 			err := f.backfillMissing(ctx)
-			failingSince = cmp.Or(failingSince, began)
 			if err == nil {
 				failingSince = time.Time{}
+			} else if failingSince.IsZero() {
+				failingSince = began
 			}
-			f.report(err, failingSince)
+			f.recordBackfill(err, failingSince)
 		}
 	}
 }
@@ -172,7 +179,7 @@ func (f *filter) backfillMissing(ctx context.Context) error {
 	for _, at := range batch {
 		namespaces.Insert(at.namespace)
 	}
-	wide := len(namespaces) > 1 && int64(len(namespaces))*requestCost > f.size.Load()
+	wide := len(namespaces) > 1 && int64(len(namespaces))*requestCost > f.clusterSize.Load()
 	if wide {
 		namespaces = sets.New(metav1.NamespaceAll)
 	}
@@ -180,13 +187,13 @@ func (f *filter) backfillMissing(ctx context.Context) error {
 	for namespace := range namespaces {
 		parts = append(parts, f.options.Sources(f.feed, namespace))
 	}
-	before := f.seen.Load()
+	before := f.arrived.Load()
 	// NotFound means that the kind is cluster-scoped, so that a namespace has none.
 	if err := f.informer.Backfill(ctx, *f.config, parts); err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
 	if wide {
-		f.size.Store(f.seen.Load() - before)
+		f.clusterSize.Store(f.arrived.Load() - before)
 	}
 	f.mu.Lock()
 	f.missing.Delete(batch...)
@@ -195,8 +202,8 @@ func (f *filter) backfillMissing(ctx context.Context) error {
 	return nil
 }
 
-// report treats a backfill that keeps failing like a lost watch, and asks for another.
-func (f *filter) report(err error, failingSince time.Time) {
+// recordBackfill asks for another backfill after a failure, and treats repeated failures like a lost watch.
+func (f *filter) recordBackfill(err error, failingSince time.Time) {
 	state := informer.State{Phase: informer.Syncing, Interruption: err}
 	if err != nil {
 		time.AfterFunc(backfillRetry, f.asked.Raise)
@@ -205,8 +212,9 @@ func (f *filter) report(err error, failingSince time.Time) {
 		}
 	}
 	f.mu.Lock()
-	changed, missing := f.backfill.Phase != state.Phase, f.missing.UnsortedList()
-	f.backfill = state
+	changed := f.missingState.Phase != state.Phase
+	missing := f.missing.UnsortedList()
+	f.missingState = state
 	f.mu.Unlock()
 	if changed {
 		f.wake(missing)
@@ -228,10 +236,15 @@ func (f *filter) wake(queries []query) {
 func (f *filter) forgetUnread() {
 	f.mu.Lock()
 	before := len(f.wanted)
-	for at, wasUnread := range f.wanted {
-		f.wanted[at] = !f.isRead(at)
-		if f.wanted[at] && wasUnread {
-			delete(f.wanted, at)
+	for at := range f.wanted {
+		switch {
+		case f.isRead(at):
+			f.unread.Delete(at)
+		case !f.unread.Has(at):
+			f.unread.Insert(at)
+		default:
+			f.wanted.Delete(at)
+			f.unread.Delete(at)
 			f.missing.Delete(at)
 		}
 	}

@@ -29,7 +29,8 @@ func From(clients *informer.Clients, catalog func() *kinds.Catalog) Sources {
 		// An owner's kind may be added, removed or change its version while it is watched.
 		return informer.Lazy(func() (informer.Source, error) {
 			served, known := catalog().Kind(kind)
-			if !known || !served.Watchable || !served.Namespaced && namespace != "" {
+			fitsScope := served.Namespaced || namespace == metav1.NamespaceAll
+			if !known || !served.Watchable || !fitsScope {
 				return informer.Source{}, apierrors.NewNotFound(schema.GroupResource{Group: kind.Group, Resource: kind.Kind}, "")
 			}
 			if protobuf, known := clients.ProtobufSource(served.Resource, namespace); known {
@@ -46,7 +47,7 @@ func transform(feed lookup.Feed, scope string, obj runtime.Object) *lookup.Objec
 		return lookup.NewHolder(feed, scope, obj.(metav1.Object))
 	}
 	if replicaSet, isReplicaSet := obj.(*appsv1.ReplicaSet); isReplicaSet {
-		replicaSet.Spec.Template = corev1.PodTemplateSpec{} // No check reads it, and there are many.
+		replicaSet.Spec.Template = corev1.PodTemplateSpec{} // No check reads the template, and ReplicaSets are many.
 	}
 	if unpack := informer.Pack(obj); unpack != nil {
 		obj = unpack()

@@ -17,7 +17,7 @@ import (
 
 type relatedInformer = informer.Informer[*lookup.Object]
 
-// store indexes the objects of one informer, and wakes the groups that have read a key when that changes.
+// store indexes the objects of one informer, and wakes the groups that have read a key when the key's objects change.
 type store struct {
 	informer *relatedInformer
 	config   informer.Config[*lookup.Object]
@@ -53,11 +53,11 @@ func newStore(ctx context.Context, options Options, inf *relatedInformer, feed l
 	return s
 }
 
-func (s *store) replace(old, related *lookup.Object) {
-	namespace := cmp.Or(related, old).GetNamespace()
+func (s *store) replace(old, now *lookup.Object) {
+	namespace := cmp.Or(now, old).GetNamespace()
 	s.mu.Lock()
 	index := cmp.Or(s.indexes[namespace], &lookup.Index{})
-	changed := index.Replace(old, related)
+	changed := index.Replace(old, now)
 	s.indexes[namespace] = index
 	if index.Empty() {
 		delete(s.indexes, namespace)
@@ -76,7 +76,7 @@ func (s *store) replace(old, related *lookup.Object) {
 	}
 }
 
-// find is given the state of the informer, and returns that of the lookup.
+// find is given the state of the informer, and returns the state of the lookup.
 func (s *store) find(namespace string, key lookup.Key, state informer.State) ([]*lookup.Object, informer.State) {
 	if s.filter != nil {
 		switch backfill := s.filter.want(namespace, key); {
@@ -91,7 +91,7 @@ func (s *store) find(namespace string, key lookup.Key, state informer.State) ([]
 	defer s.mu.RUnlock()
 	index := cmp.Or(s.indexes[namespace], &lookup.Index{})
 	if state.Fresh() && len(index.Find(lookup.Unread)) > 0 {
-		state = informer.State{Phase: informer.Syncing} // That object may be the one that is looked for.
+		state = informer.State{Phase: informer.Syncing} // The unread object may be what the lookup is for.
 	}
 	return index.Find(key), state
 }

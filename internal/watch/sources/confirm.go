@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
@@ -24,20 +25,23 @@ import (
 func (w *Watches) Confirm(ctx context.Context, source v1alpha1.ObjectRef) (e autogroup.Eligibility, err error) {
 	ctx, cancel := context.WithTimeout(ctx, informer.MaxStaleness)
 	defer cancel()
-	reader := inventory.Reader{Records: func(storage inventory.Storage, source v1alpha1.ObjectRef) ([]*inventory.Record, error) {
-		return w.list(ctx, storage, source)
-	}, Open: w.Reader(ctx).Open}
+	reader := w.Reader(ctx)
+	reader.Records = func(storage inventory.Storage, source v1alpha1.ObjectRef) ([]*inventory.Record, error) {
+		return w.listRecords(ctx, storage, source)
+	}
 	if w.mayComeBack(tools.StorageOf(identity.Of(source).GroupKind)) {
 		return e, informer.ErrNotServed
 	}
-	if e.History, err = reader.Find(tools.Storage(), source); !e.History.Exists() || err != nil {
+	e.History, err = reader.Find(tools.Storage(), source)
+	if !e.History.Exists() || err != nil {
 		return e, err
 	}
-	if e.OptedOut, err = reader.OptedOut(e.History); err != nil {
+	e.OptedOut, err = reader.OptedOut(e.History)
+	if err != nil {
 		return e, err
 	}
 	if namespace, _ := w.Namespace(source.Namespace); namespace.OptedOut {
-		found, err := namespaceSource(w.options.Clients).Get(ctx, source.Namespace)
+		found, err := w.options.Clients.NamespaceSource().Get(ctx, source.Namespace)
 		if err != nil {
 			return e, err
 		}
@@ -62,25 +66,32 @@ const unservedGrace = 10 * time.Minute
 
 // mayComeBack reports whether a storage's kind is not served, perhaps only for a moment.
 func (w *Watches) mayComeBack(storage inventory.Storage) bool {
-	if w.served(storage) {
+	if w.isServed(storage) {
 		return false
 	}
 	since, _ := w.unservedSince.LoadOrStore(storage.Kind, time.Now())
-	plural, _ := meta.UnsafeGuessKindToResource(storage.Kind.WithVersion(""))
-	return !w.options.Discovery.IsUndefined(plural.GroupResource()) && time.Since(since.(time.Time)) < unservedGrace
+	return !w.options.Discovery.IsUndefined(guessResource(storage)) && time.Since(since.(time.Time)) < unservedGrace
 }
 
-// list uses LIST even for a single object, since the operator may lack the get permission.
-func (w *Watches) list(ctx context.Context, storage inventory.Storage, source v1alpha1.ObjectRef) (records []*inventory.Record, _ error) {
+// guessResource names the resource of a storage that discovery does not have.
+func guessResource(storage inventory.Storage) schema.GroupResource {
+	plural, _ := meta.UnsafeGuessKindToResource(storage.Kind.WithVersion(""))
+	return plural.GroupResource()
+}
+
+// listRecords uses LIST even for a single object, since the operator may lack the get permission.
+func (w *Watches) listRecords(ctx context.Context, storage inventory.Storage, source v1alpha1.ObjectRef) ([]*inventory.Record, error) {
 	kind, served := w.options.kind(storage)
 	// The name is from a group's annotation, so it may be one that no source can have.
-	if !served || !storage.IsObject() && len(content.IsLabelValue(source.Name)) > 0 {
+	isImpossibleName := !storage.IsObject() && len(content.IsLabelValue(source.Name)) > 0
+	if !served || isImpossibleName {
 		return nil, nil
 	}
 	config := Config(w.options.Clients, storage, kind.Resource, source.Namespace, source.Name)
 	if storage.IsObject() {
 		config.Source = config.Source.WithName(source.Name)
 	}
+	var records []*inventory.Record
 	err := pager.New(config.Source.List).EachListItem(ctx, metav1.ListOptions{}, func(obj runtime.Object) error {
 		if record := config.Transform(obj); record.Source == source {
 			records = append(records, record)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -26,25 +25,22 @@ func newNamespace(obj runtime.Object) namespace {
 	return namespace{object.GetName(), autogroup.Namespace{OptedOut: inventory.OptsOut(object), Consent: consent}}
 }
 
-func namespaceSource(clients *informer.Clients) informer.Source {
-	return clients.Source(corev1.SchemeGroupVersion.WithResource("namespaces"), "", false)
-}
-
 func (namespace) GetNamespace() string { return "" }
 func (n namespace) GetName() string    { return n.name }
 
 func (w *Watches) watchNamespaces(ctx context.Context) {
-	source := namespaceSource(w.options.Clients)
+	source := w.options.Clients.NamespaceSource()
 	if w.options.Scopes[0] != metav1.NamespaceAll {
 		// A Role can allow getting its own namespace, but not watching it.
 		source = source.GetEach(w.options.Scopes, &sync.Map{})
 	}
 	wakeAll := func() { w.options.OnState(metav1.NamespaceAll) }
-	w.namespaces.Run(informer.WithLogger(ctx, "Namespace", ""), withHandlers(informer.Config[namespace]{Source: source, Transform: newNamespace}, wakeAll, func(old, now namespace) {
+	config := withHandlers(informer.Config[namespace]{Source: source, Transform: newNamespace}, wakeAll, func(old, now namespace) {
 		if old.Namespace != now.Namespace {
 			wakeAll()
 		}
-	}))
+	})
+	w.namespaces.Run(informer.WithLogger(ctx, "Namespace", ""), config)
 }
 
 // Namespace implements autogroup.Reader.

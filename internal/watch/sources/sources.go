@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
@@ -29,9 +28,9 @@ type Options struct {
 	Tools     []string
 	// Scopes are the namespaces that may be watched, where "" stands for all.
 	Scopes []string
-	// Own returns those of them in which this operator would create a tool's groups.
+	// Own returns the Scopes in which this operator would create a tool's groups.
 	Own func(tool string) []string
-	// Interests has the sources that have been read. Outside its own namespaces, a shard watches only where those are.
+	// Interests has the sources that have been read. Outside its own namespaces, a shard watches only where such a source is.
 	Interests *resourcemap.Map
 	// ClusterWide is passed to informer.ScopeConfig.
 	ClusterWide func(needed int, wideAlready bool) bool
@@ -45,16 +44,19 @@ type Watches struct {
 	options    Options
 	stores     *informer.Pool[inventory.Storage, *stores]
 	namespaces informer.Informer[namespace]
-	// unservedSince has, for each kind that is not served, when that first mattered.
+	// unservedSince has, for each kind that is not served, when its absence first mattered.
 	unservedSince sync.Map
 }
 
-type stores = informer.IndexedInformers[*inventory.Record, store]
+type (
+	stores         = informer.IndexedInformers[*inventory.Record, store]
+	recordInformer = informer.Informer[*inventory.Record]
+)
 
 // New returns Watches that do nothing until they are started.
 func New(options Options) *Watches {
 	w := &Watches{options: options}
-	w.stores = informer.NewPool(w.watch, func(storage inventory.Storage, _ *stores) bool { return w.served(storage) })
+	w.stores = informer.NewPool(w.watch, func(storage inventory.Storage, _ *stores) bool { return w.isServed(storage) })
 	return w
 }
 
@@ -63,7 +65,7 @@ func (w *Watches) watch(storage inventory.Storage) *stores {
 		Kind:        storage.Kind.String(),
 		Needed:      func() []string { return w.needed(storage) },
 		ClusterWide: w.options.ClusterWide,
-		New: func(_ context.Context, _ *informer.Informer[*inventory.Record], namespace string) (informer.Config[*inventory.Record], *store) {
+		New: func(_ context.Context, _ *recordInformer, namespace string) (informer.Config[*inventory.Record], *store) {
 			s := &store{options: &w.options, storage: storage, bySource: map[v1alpha1.ObjectRef]*history{}}
 			return s.config(namespace), s
 		},
@@ -101,7 +103,8 @@ func (o *Options) kind(storage inventory.Storage) (_ kinds.Kind, served bool) {
 	return kinds.Kind{}, false
 }
 
-func (w *Watches) served(storage inventory.Storage) bool {
+// isServed also forgets since when a kind was not served, once the kind is back.
+func (w *Watches) isServed(storage inventory.Storage) bool {
 	_, served := w.options.kind(storage)
 	if served {
 		w.unservedSince.Delete(storage.Kind)
@@ -111,13 +114,17 @@ func (w *Watches) served(storage inventory.Storage) bool {
 
 // mayWatch guards against a source that names another, in any namespace or in one that cannot exist.
 func (w *Watches) mayWatch(namespace string) bool {
-	return kinds.IsNamespace(namespace) && (w.options.Scopes[0] == metav1.NamespaceAll || slices.Contains(w.options.Scopes, namespace))
+	if !kinds.IsNamespace(namespace) {
+		return false
+	}
+	return w.options.Scopes[0] == metav1.NamespaceAll || slices.Contains(w.options.Scopes, namespace)
 }
 
 // followed yields the stores of the tools that are enabled, and starts watching them if necessary.
 func (w *Watches) followed(yield func(inventory.Storage, *stores) bool) {
 	for _, storage := range tools.Storage() {
-		if slices.Contains(w.options.Tools, storage.Tool.Name()) && w.served(storage) && !yield(storage, w.stores.Get(storage)) {
+		isFollowed := slices.Contains(w.options.Tools, storage.Tool.Name()) && w.isServed(storage)
+		if isFollowed && !yield(storage, w.stores.Get(storage)) {
 			return
 		}
 	}
@@ -135,7 +142,8 @@ func (w *Watches) All() (all []v1alpha1.ObjectRef) {
 
 // ManagedBy implements autogroup.Reader. A failing watch answers from its last known state.
 func (w *Watches) ManagedBy(source v1alpha1.ObjectRef) (managers []v1alpha1.ObjectRef, known bool) {
-	key, known := identity.Of(source), true
+	key := identity.Of(source)
+	known = true
 	for storage, watched := range w.followed {
 		if storage.Manages != key.GroupKind {
 			continue
@@ -166,19 +174,18 @@ func (w *Watches) records(storage inventory.Storage, source v1alpha1.ObjectRef) 
 	if !w.mayWatch(source.Namespace) {
 		return nil, nil
 	}
-	if !w.served(storage) {
+	if !w.isServed(storage) {
 		// Discovery can lag, and a group that is deleted by mistake loses its annotations.
-		plural, _ := meta.UnsafeGuessKindToResource(storage.Kind.WithVersion(""))
-		if w.options.Discovery.Catalog().Resolve(identity.GKNN{GroupKind: storage.Kind}.Ref(), "").Reason == v1alpha1.ReasonAPIUnavailable ||
-			w.options.Discovery.MayBeDefined(plural.GroupResource()) {
+		resolved := w.options.Discovery.Catalog().Resolve(identity.GKNN{GroupKind: storage.Kind}.Ref(), "")
+		if resolved.Reason == v1alpha1.ReasonAPIUnavailable || w.options.Discovery.MayBeDefined(guessResource(storage)) {
 			return nil, inventory.ErrNotRead
 		}
 		return nil, nil
 	}
-	// The state is read first, so that a list in progress cannot be mistaken for a complete one.
+	// The state is read first, so that a list in progress cannot be mistaken for a complete list.
 	s, state := w.stores.Get(storage).Serving(source.Namespace)
 	if s != nil {
-		s.with(source, func(h *history) { records = h.records })
+		s.withHistory(source, func(h *history) { records = h.records })
 	}
 	if len(records) > 0 && records[0].Err != nil {
 		return nil, records[0].Err
@@ -191,7 +198,9 @@ func staleness(state informer.State, exists bool) error {
 	switch {
 	case state.Phase == informer.Failing:
 		return fmt.Errorf("cannot watch the group's source: %w", state.Err)
-	case state.Phase == informer.Syncing || !exists && !state.Fresh():
+	case state.Phase == informer.Syncing:
+		return inventory.ErrNotRead
+	case !exists && !state.Fresh():
 		return inventory.ErrNotRead
 	default:
 		return nil

@@ -39,8 +39,10 @@ type history struct {
 	opened []*inventory.Record
 }
 
-// Config returns an informer config for the records of a storage. If name is set, it may leave out those of other sources.
-func Config(clients *informer.Clients, storage inventory.Storage, resource schema.GroupVersionResource, namespace, name string) informer.Config[*inventory.Record] {
+// Config returns an informer config for the records of a storage. If name is set, other sources may be left out.
+func Config(
+	clients *informer.Clients, storage inventory.Storage, resource schema.GroupVersionResource, namespace, name string,
+) informer.Config[*inventory.Record] {
 	return informer.Config[*inventory.Record]{
 		Source:    clients.Source(resource, namespace, storage.IsObject()).WithLabelSelector(storage.SelectorFor(name)),
 		Transform: Decoder(storage),
@@ -64,7 +66,7 @@ func (s *store) config(namespace string) informer.Config[*inventory.Record] {
 		}),
 		Transform: Decoder(s.storage), Watchdog: s.options.Clients.Watchdog,
 	}
-	// The others are watched as metadata.
+	// Any other storage is watched as metadata.
 	if s.storage.IsObject() {
 		config.Placeholder = s.lateRecord
 	}
@@ -97,19 +99,13 @@ func (s *store) replace(old, now *inventory.Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if old != nil && old.Source.Name != "" {
-		h, isOld := cmp.Or(s.bySource[old.Source], &history{}), func(r *inventory.Record) bool { return r.Object == old.Object }
-		h.records, h.opened = slices.DeleteFunc(slices.Clone(h.records), isOld), slices.DeleteFunc(h.opened, isOld)
-		if len(h.records) == 0 {
-			delete(s.bySource, old.Source)
-		}
+		s.remove(old)
 	}
 	if now != nil && now.Source.Name != "" {
-		h := cmp.Or(s.bySource[now.Source], &history{})
-		// What was opened for an older record is not needed once there is a newer one.
-		h.opened = slices.DeleteFunc(h.opened, func(r *inventory.Record) bool { return r.Sequence < now.Sequence })
-		h.records, s.bySource[now.Source] = append(slices.Clip(h.records), now), h
+		s.add(now)
 	}
-	if source := cmp.Or(now, old).Source; s.storage.Manages.Kind != "" {
+	if s.storage.Manages.Kind != "" {
+		source := cmp.Or(now, old).Source
 		var managed []identity.GKNN
 		for _, ref := range cmp.Or(now, &inventory.Record{}).Manages {
 			managed = append(managed, identity.Of(ref))
@@ -118,14 +114,34 @@ func (s *store) replace(old, now *inventory.Record) {
 	}
 }
 
+// remove needs the lock.
+func (s *store) remove(record *inventory.Record) {
+	h := cmp.Or(s.bySource[record.Source], &history{})
+	isSameObject := func(r *inventory.Record) bool { return r.Object == record.Object }
+	h.records = slices.DeleteFunc(slices.Clone(h.records), isSameObject)
+	h.opened = slices.DeleteFunc(h.opened, isSameObject)
+	if len(h.records) == 0 {
+		delete(s.bySource, record.Source)
+	}
+}
+
+// add needs the lock.
+func (s *store) add(record *inventory.Record) {
+	h := cmp.Or(s.bySource[record.Source], &history{})
+	// What was opened for an older record is not needed once there is a newer record.
+	h.opened = slices.DeleteFunc(h.opened, func(r *inventory.Record) bool { return r.Sequence < record.Sequence })
+	h.records = append(slices.Clip(h.records), record)
+	s.bySource[record.Source] = h
+}
+
 func (s *store) sources() []v1alpha1.ObjectRef {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Collect(maps.Keys(s.bySource))
 }
 
-// with calls use under the lock. The history of an unknown source is empty, and is not kept.
-func (s *store) with(source v1alpha1.ObjectRef, use func(*history)) {
+// withHistory calls use under the lock. The history of an unknown source is empty, and is not kept.
+func (s *store) withHistory(source v1alpha1.ObjectRef, use func(*history)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	use(cmp.Or(s.bySource[source], &history{}))
@@ -133,8 +149,9 @@ func (s *store) with(source v1alpha1.ObjectRef, use func(*history)) {
 
 // open asks the server only for a record that has changed since it was last opened.
 func (s *store) open(ctx context.Context, record *inventory.Record) (body inventory.Body, _ error) {
-	s.with(record.Source, func(h *history) {
-		if at := slices.IndexFunc(h.opened, func(r *inventory.Record) bool { return r.Object == record.Object && r.Version == record.Version }); at >= 0 {
+	isSameVersion := func(r *inventory.Record) bool { return r.Object == record.Object && r.Version == record.Version }
+	s.withHistory(record.Source, func(h *history) {
+		if at := slices.IndexFunc(h.opened, isSameVersion); at >= 0 {
 			body = h.opened[at].Body
 		}
 	})
@@ -143,15 +160,16 @@ func (s *store) open(ctx context.Context, record *inventory.Record) (body invent
 	}
 	ctx, cancel := context.WithTimeout(ctx, informer.MaxStaleness)
 	defer cancel()
-	kind, _ := s.options.kind(s.storage) // The record has just come from it.
-	switch obj, err := s.options.Clients.Source(kind.Resource, record.Source.Namespace, true).Get(ctx, record.Object); {
+	kind, _ := s.options.kind(s.storage) // The record has just come from this kind.
+	obj, err := s.options.Clients.Source(kind.Resource, record.Source.Namespace, true).Get(ctx, record.Object)
+	switch {
 	case apierrors.IsNotFound(err): // The watch is about to say so.
 		return nil, inventory.ErrNotRead
 	case err != nil:
 		return nil, fmt.Errorf("cannot read revision %d: %w", record.Sequence, err)
 	default:
 		opened := Decoder(s.storage)(obj)
-		s.with(record.Source, func(h *history) { h.opened = append(h.opened, opened) })
+		s.withHistory(record.Source, func(h *history) { h.opened = append(h.opened, opened) })
 		return opened.Body, nil
 	}
 }

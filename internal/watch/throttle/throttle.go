@@ -6,7 +6,6 @@
 package throttle
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -24,9 +23,9 @@ import (
 const (
 	// MaxRetryAfter caps the pause that the server may ask for, since a group's status may be wrong meanwhile.
 	MaxRetryAfter = 5 * time.Second
-	// If it asks for less, the pause is as long as the refusals have lasted, within these bounds.
+	// If the server asks for less, the pause is as long as the refusals have lasted, within these bounds.
 	minPause, maxPause = 100 * time.Millisecond, time.Second
-	// The budget for all retries is one for each retryInterval, and retryBurst at once. One that succeeds costs nothing.
+	// The budget for all retries is one for each retryInterval, and retryBurst at once. A retry that succeeds costs nothing.
 	retryInterval = 200 * time.Millisecond
 	retryBurst    = 5
 	// maxBody bounds what is kept of a refusal.
@@ -144,7 +143,11 @@ var inNamespace = regexp.MustCompile(`/namespaces/([^/]+)(/[^/]+/?).*`)
 
 func classOf(request *http.Request) requestClass {
 	path := request.URL.Path
-	class := requestClass{method: request.Method, resource: inNamespace.ReplaceAllString(path, "$2"), watch: strings.Contains(request.URL.RawQuery, "watch=true")}
+	class := requestClass{
+		method:   request.Method,
+		resource: inNamespace.ReplaceAllString(path, "$2"),
+		watch:    strings.Contains(request.URL.RawQuery, "watch=true"),
+	}
 	if match := inNamespace.FindStringSubmatch(path); match != nil && request.Method != http.MethodGet {
 		class.namespace = match[1]
 	}
@@ -155,13 +158,15 @@ func classOf(request *http.Request) requestClass {
 func (t *Throttle) respond(request *http.Request, r refusal) *http.Response {
 	header := http.Header{"Content-Type": {r.contentType}}
 	// A listing that failed at a later page would start over, and under load might never end.
-	if r.code == http.StatusTooManyRequests && (!t.FailFast || request.URL.Query().Has("continue")) {
+	mayWait := !t.FailFast || request.URL.Query().Has("continue")
+	if r.code == http.StatusTooManyRequests && mayWait {
 		header.Set("Retry-After", "1")
 	}
 	return &http.Response{StatusCode: r.code, Header: header, Body: io.NopCloser(strings.NewReader(r.body)), Request: request}
 }
 
-// admit reports whether a request may be sent. If it follows a refusal, it returns that, and the budget that has paid, if any.
+// admit reports whether a request may be sent. It also returns the refusal that the request follows and the budget that
+// has paid for the request, if any.
 func (t *Throttle) admit(class requestClass) (last refusal, paid *budget, admitted bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -175,9 +180,10 @@ func (t *Throttle) admit(class requestClass) (last refusal, paid *budget, admitt
 	case now.Before(p.until):
 		return p.refusal, nil, false
 	case class.namespace == "" || refusing:
-		if paid = &t.retries; !paid.pay(now) {
+		if !t.retries.pay(now) {
 			return p.refusal, nil, false
 		}
+		paid = &t.retries
 	}
 	p.until = now.Add(minPause)
 	return p.refusal, paid, true
@@ -193,8 +199,13 @@ func (t *Throttle) pause(class requestClass, last refusal, retryAfter time.Durat
 		t.refusing[class.inAnyNamespace()] = last
 	}
 	now := time.Now()
-	since := cmp.Or(t.pauses[class], &pause{since: now}).since
-	t.pauses[class] = &pause{since, now.Add(max(min(retryAfter, MaxRetryAfter), min(now.Sub(since), maxPause), minPause)), last}
+	since := now
+	if earlier := t.pauses[class]; earlier != nil {
+		since = earlier.since
+	}
+	askedFor := min(retryAfter, MaxRetryAfter)
+	lasted := min(now.Sub(since), maxPause)
+	t.pauses[class] = &pause{since: since, until: now.Add(max(askedFor, lasted, minPause)), refusal: last}
 }
 
 func (t *Throttle) resume(class requestClass, paid *budget) {
