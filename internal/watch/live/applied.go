@@ -10,10 +10,10 @@ import (
 
 // gate returns the gate that follows a source.
 func (c *Cluster) gate(source v1alpha1.ObjectRef) *inventory.Gate {
-	if c.gates[source] == nil {
-		c.gates[source] = &inventory.Gate{}
+	if c.memory.gates[source] == nil {
+		c.memory.gates[source] = &inventory.Gate{}
 	}
-	return c.gates[source]
+	return c.memory.gates[source]
 }
 
 // RequireRevision makes a source pass or fail only at a revision. It needs Options.RequireApplied.
@@ -23,7 +23,8 @@ func (s *Snapshot) RequireRevision(source v1alpha1.ObjectRef, revision string) {
 
 // requireApplied passes an inventory through its source's gate, if Options.RequireApplied is set.
 func (s *Snapshot) requireApplied(inv *inventory.Inventory) *inventory.Inventory {
-	if !s.cluster.options.RequireApplied || inv == nil || inv.Source.Kind == "" || inv.Unread {
+	hasSource := inv != nil && inv.Source.Kind != ""
+	if !s.cluster.options.RequireApplied || !hasSource || inv.Unread {
 		return inv
 	}
 	inv, again := s.cluster.gate(inv.Source).Check(inv, s.Now)
@@ -31,11 +32,12 @@ func (s *Snapshot) requireApplied(inv *inventory.Inventory) *inventory.Inventory
 	return inv
 }
 
-// requireMemberApplied does the same for a source that is a plain member.
+// requireMemberApplied is like requireApplied, for a source that is a plain member.
 func (r *reader) requireMemberApplied(key identity.GKNN, state member.State) member.State {
 	if r.cluster.options.RequireApplied && tools.IsSourceObject(key.GroupKind) {
 		inv, _ := r.Source(key.Ref()) // The member itself has just been read.
-		if inv = r.requireApplied(inv); inv != nil && inv.State.Reason == v1alpha1.ReasonNotApplied {
+		inv = r.requireApplied(inv)
+		if inv != nil && inv.State.Reason == v1alpha1.ReasonNotApplied {
 			state.Verdict = inv.State.Verdict
 		}
 	}

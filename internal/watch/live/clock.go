@@ -14,7 +14,7 @@ const maxSkew = 2 * time.Second
 type serverClock struct {
 	// lastByte is when the last byte came, in Unix nanoseconds.
 	lastByte atomic.Int64
-	// skew is how far its clock is ahead of ours.
+	// skew is how far the server's clock is ahead of ours.
 	skew atomic.Int64
 }
 
@@ -27,11 +27,14 @@ func (c *serverClock) silence() time.Duration { return time.Since(time.Unix(0, c
 func (c *serverClock) observe(response *http.Response, sent time.Time) {
 	c.lastByte.Store(time.Now().UnixNano())
 	response.Body = timedBody{response.Body, c}
+	date, err := http.ParseTime(response.Header.Get("Date"))
 	// Skip slow replies, whose Date could be from any time during the request.
-	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil && time.Since(sent) < time.Second {
-		if skew := time.Until(date.Add(time.Second / 2)); (skew - time.Duration(c.skew.Load())).Abs() > maxSkew {
-			c.skew.Store(int64(skew))
-		}
+	if err != nil || time.Since(sent) >= time.Second {
+		return
+	}
+	skew := time.Until(date.Add(time.Second / 2))
+	if (skew - time.Duration(c.skew.Load())).Abs() > maxSkew {
+		c.skew.Store(int64(skew))
 	}
 }
 

@@ -24,12 +24,12 @@ func TestIncompleteSnapshotIsRepeatedOnceTheListingsEnd(t *testing.T) {
 			server.Slow(listing)
 			c := &Cluster{changed: informer.NewSignal(), clock: &serverClock{}}
 			s := &Snapshot{cluster: c, Now: time.Now(), taken: time.Now()}
-			_, state := c.leases.of("", "", c.changed, func() informer.Config[lease] {
+			_, state := c.tables.leases.getOrAdd("", "", c.changed, func() informer.Config[lease] {
 				return informer.Config[lease]{Source: server.Source(), Transform: func(runtime.Object) lease { return lease{name: "a"} }}
 			}).all()
-			_ = s.check(state)
+			_ = s.requireFresh(state)
 			time.Sleep(snapshot)
-			c.leases.launch(t.Context())
+			c.tables.leases.launch(t.Context())
 			c.changed.Raise()
 
 			began := time.Now()

@@ -18,13 +18,14 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 )
 
-// These are read once, for a report that is about to be shown. They block.
+// The methods of this file read once, for a report that is about to be shown. They block.
 
 // Usage sums up what all the Pods of the cluster have taken of their nodes.
 func (c *Cluster) Usage(ctx context.Context) (*scheduling.Usage, error) {
 	usage := &scheduling.Usage{}
 	running := fields.ParseSelectorOrDie("status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!=")
-	return usage, eachListed(ctx, informer.Typed(c.clients.Core, "pods", metav1.NamespaceAll, running), func(obj runtime.Object) { usage.Add(obj.(*corev1.Pod)) })
+	pods := informer.Typed(c.clients.Core, "pods", metav1.NamespaceAll, running)
+	return usage, eachListed(ctx, pods, func(obj runtime.Object) { usage.Add(obj.(*corev1.Pod)) })
 }
 
 // Revisions returns the ReplicaSets of a Deployment, or the ControllerRevisions of another workload.

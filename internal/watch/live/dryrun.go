@@ -42,58 +42,79 @@ func (c *Cluster) dryRun(ctx context.Context, manifests *preflight.Manifests, o 
 	obj, result := o.Decode(), &preflight.DryRun{}
 	resource := c.clients.Dynamic.Resource(o.Resource)
 	applied, err := tryApply(ctx, resource.Namespace(o.Key.Namespace), obj, o.Replaced)
-	if status, isStatus := errors.AsType[*apierrors.StatusError](err); isStatus && apierrors.IsNotFound(err) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == "namespaces" {
+	if isNamespaceMissing(err) {
 		obj.SetNamespace(metav1.NamespaceDefault)
 		_, result.Err = tryApply(ctx, resource.Namespace(metav1.NamespaceDefault), obj, true)
 		result.NoNamespace = true
 		return result
 	}
-	if result.Err = err; applied != nil {
+	result.Err = err
+	if applied != nil {
 		_, status := fields.SpecAndStatus(applied.Object)
-		result.Exists, result.Changed = applied.GetResourceVersion() != "", applied.GetGeneration() > status.Count("observedGeneration")
+		result.Exists = applied.GetResourceVersion() != ""
+		result.Changed = applied.GetGeneration() > status.Count("observedGeneration")
 		result.Surges = result.Changed && workload.WithoutTemplate(applied).Spec().StartsFirst
 	}
-	if pod, _ := o.Pod(); pod != nil && err == nil && (o.Key.Kind != workload.PodKind || !result.Exists) {
+	isExistingPod := o.Key.Kind == workload.PodKind && result.Exists
+	if pod, _ := o.Pod(); pod != nil && err == nil && !isExistingPod {
 		result.Pod, result.PodErr = c.tryPod(ctx, manifests, pod)
 	}
 	return result
 }
 
+func isNamespaceMissing(err error) bool {
+	status, isStatus := errors.AsType[*apierrors.StatusError](err)
+	if !isStatus || !apierrors.IsNotFound(err) {
+		return false
+	}
+	return status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == "namespaces"
+}
+
 // tryApply returns an error only if neither way of applying would work. kubectl and Helm 3 accept much that server-side apply
 // does not, such as a variable that is listed twice. The result is nil if an object that is to be replaced exists.
-func tryApply(ctx context.Context, resource dynamic.ResourceInterface, obj *unstructured.Unstructured, replace bool) (*unstructured.Unstructured, error) {
-	var applyErr error
-	if !replace {
-		applied, err := resource.Apply(ctx, obj.GetName(), obj, metav1.ApplyOptions{DryRun: dryRunAll, Force: true, FieldManager: "kubectl"})
-		if applyErr = err; err == nil || apierrors.IsNotFound(err) {
-			return applied, err
+func tryApply(
+	ctx context.Context, resource dynamic.ResourceInterface, obj *unstructured.Unstructured, replace bool,
+) (*unstructured.Unstructured, error) {
+	create := func(errIfExists error) (*unstructured.Unstructured, error) {
+		created, err := resource.Create(ctx, obj, metav1.CreateOptions{DryRun: dryRunAll, FieldValidation: metav1.FieldValidationStrict})
+		if apierrors.IsAlreadyExists(err) {
+			return nil, errIfExists
 		}
-		if live, err := resource.Get(ctx, obj.GetName(), metav1.GetOptions{}); err == nil {
-			obj.SetResourceVersion(live.GetResourceVersion())
-			updated, err := resource.Update(ctx, obj, metav1.UpdateOptions{DryRun: dryRunAll, FieldValidation: metav1.FieldValidationStrict})
-			if err != nil && !apierrors.IsInternalError(applyErr) {
-				err = applyErr // An update is also refused for leaving out what the server has filled in.
-			}
-			return updated, err
-		}
+		return created, err
 	}
-	created, err := resource.Create(ctx, obj, metav1.CreateOptions{DryRun: dryRunAll, FieldValidation: metav1.FieldValidationStrict})
-	if apierrors.IsAlreadyExists(err) {
-		return nil, applyErr
+	if replace {
+		return create(nil)
 	}
-	return created, err
+	options := metav1.ApplyOptions{DryRun: dryRunAll, Force: true, FieldManager: "kubectl"}
+	applied, applyErr := resource.Apply(ctx, obj.GetName(), obj, options)
+	if applyErr == nil || apierrors.IsNotFound(applyErr) {
+		return applied, applyErr
+	}
+	existing, err := resource.Get(ctx, obj.GetName(), metav1.GetOptions{})
+	if err != nil {
+		return create(applyErr)
+	}
+	obj.SetResourceVersion(existing.GetResourceVersion())
+	updated, err := resource.Update(ctx, obj, metav1.UpdateOptions{DryRun: dryRunAll, FieldValidation: metav1.FieldValidationStrict})
+	if err != nil && !apierrors.IsInternalError(applyErr) {
+		return updated, applyErr // An update is also refused for leaving out what the server has filled in.
+	}
+	return updated, err
 }
 
 // tryPod leaves out a ServiceAccount that is missing, which another check reports, and a class that the manifests create.
 func (c *Cluster) tryPod(ctx context.Context, manifests *preflight.Manifests, pod *corev1.Pod) (*corev1.Pod, error) {
 	for {
 		admitted := &corev1.Pod{}
-		err := c.clients.Core.Post().Namespace(pod.Namespace).Resource("pods").Param("dryRun", metav1.DryRunAll).Body(pod).Do(ctx).Into(admitted)
+		err := c.clients.Core.Post().Namespace(pod.Namespace).Resource("pods").Param("dryRun", metav1.DryRunAll).
+			Body(pod).Do(ctx).Into(admitted)
 		if err == nil {
 			return admitted, nil
 		}
 		kind, name := check.Missing(err.Error())
-		switch missing, spec := (identity.GKNN{GroupKind: schema.ParseGroupKind(kind), Name: name}), &pod.Spec; {
+		missing := identity.GKNN{GroupKind: schema.ParseGroupKind(kind), Name: name}
+		spec := &pod.Spec
+		switch {
 		case missing.Kind == wiring.ServiceAccountKind && spec.ServiceAccountName+spec.DeprecatedServiceAccount != "":
 			spec.ServiceAccountName, spec.DeprecatedServiceAccount = "", ""
 		case missing.Kind == "PriorityClass" && spec.PriorityClassName != "" && manifests.Has(missing):

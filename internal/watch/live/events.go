@@ -17,7 +17,11 @@ import (
 
 // Events returns the Events that the operator has sent about a group, oldest first.
 func (c *Cluster) Events(ctx context.Context, group types.NamespacedName) ([]corev1.Event, error) {
-	about := fields.SelectorFromSet(fields.Set{"involvedObject.kind": v1alpha1.Kind, "involvedObject.name": group.Name, "reportingComponent": groupclient.FieldManager})
+	about := fields.SelectorFromSet(fields.Set{
+		"involvedObject.kind": v1alpha1.Kind,
+		"involvedObject.name": group.Name,
+		"reportingComponent":  groupclient.FieldManager,
+	})
 	list, err := informer.Typed(c.clients.Core, "events", group.Namespace, about).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("reading Events: %w", err)

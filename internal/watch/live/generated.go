@@ -20,9 +20,10 @@ func (r *reader) followSource() {
 	if !generated {
 		return
 	}
-	_, reported := r.entry(identity.Of(source))
+	_, reported := r.storedEntry(identity.Of(source))
 	limit := r.cluster.options.MaxSources
-	if reported && limit > 0 && r.sourcesRead >= limit && r.MayTrustOperator() {
+	isOverLimit := limit > 0 && r.sourcesRead >= limit
+	if reported && isOverLimit && r.MayTrustOperator() {
 		group.Inventory = r.reportedInventory(source)
 		group.FromOperator.Delete(identity.Of(source)) // The user is not missing a permission.
 		return
@@ -58,7 +59,8 @@ func (r *reader) reportedInventory(source v1alpha1.ObjectRef) *inventory.Invento
 		if rollup.Ignored(entry) {
 			inv.Ignore(entry.ObjectRef)
 		}
-		if entry.Kind == "Job" && (entry.Status == v1alpha1.Current || entry.Status == v1alpha1.Failed) {
+		hasEnded := entry.Status == v1alpha1.Current || entry.Status == v1alpha1.Failed
+		if entry.Kind == "Job" && hasEnded {
 			inv.MayExpire(entry.ObjectRef)
 		}
 		if v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionSkipped).IsTrue() {

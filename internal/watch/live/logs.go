@@ -25,8 +25,9 @@ const (
 // concurrent use, until ctx ends.
 func (c *Cluster) LogReader(ctx context.Context) func(namespace, pod string, options corev1.PodLogOptions) ([]string, error) {
 	return func(namespace, pod string, options corev1.PodLogOptions) ([]string, error) {
-		request := c.logRequest(namespace, pod, options.Container, *options.TailLines).Param("previous", strconv.FormatBool(options.Previous))
-		log, err := request.Param("limitBytes", strconv.Itoa(maxLog)).Timeout(logTimeout).Do(ctx).Raw()
+		log, err := c.logRequest(namespace, pod, options.Container, *options.TailLines).
+			Param("previous", strconv.FormatBool(options.Previous)).Param("limitBytes", strconv.Itoa(maxLog)).
+			Timeout(logTimeout).Do(ctx).Raw()
 		if err != nil {
 			return nil, err
 		}
@@ -47,12 +48,14 @@ func (c *Cluster) LogFollower(ctx context.Context) func(namespace, pod, containe
 			return // If the log is needed for a report, LogReader says why it cannot be read.
 		}
 		defer func() { _ = stream.Close() }()
-		// A line that is longer than the buffer comes in parts.
-		for lines := bufio.NewReader(stream); err == nil; {
-			var raw []byte
-			raw, _, err = lines.ReadLine()
+		lines := bufio.NewReader(stream)
+		for {
+			raw, _, err := lines.ReadLine() // A line that is longer than the buffer comes in parts.
 			for _, line := range text.Lines(string(raw), maxLogLine) {
 				each(line)
+			}
+			if err != nil {
+				return
 			}
 		}
 	}

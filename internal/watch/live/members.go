@@ -2,8 +2,6 @@ package live
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -17,27 +15,31 @@ import (
 
 // memberScope is what one table of members covers. Its records hold verdicts, so another rule needs another table.
 type memberScope struct {
-	kind      kinds.Kind
-	namespace string
-	plain     bool
-	rule      health.RuleSource
+	kind        kinds.Kind
+	namespace   string
+	kstatusOnly bool
+	rule        health.RuleSource
 }
 
-// member returns what is known of an object. With plain, it is judged by kstatus alone.
-func (s *Snapshot) member(kind kinds.Kind, key identity.GKNN, plain bool) (members.Record, bool, informer.State) {
+func (at memberScope) inAllNamespaces() memberScope {
+	at.namespace = metav1.NamespaceAll
+	return at
+}
+
+// readMember returns what is known of an object.
+func (s *Snapshot) readMember(kind kinds.Kind, key identity.GKNN, kstatusOnly bool) (members.Record, bool, informer.State) {
 	c := s.cluster
 	c.memberEvents.Map.Add(types.NamespacedName{}, key)
 	s.membersRead = append(s.membersRead, key)
 	rule := c.rules.compiled.For(kind.GroupKind, kind.Resource.Resource)
-	at := memberScope{kind, key.Namespace, plain, cmp.Or(rule, &health.Rule{}).Source}
-	if c.readsClusterWide(at) {
-		at.namespace = metav1.NamespaceAll
-	}
-	objects := c.members.of(at, at.namespace, c.changed, func() informer.Config[members.Record] {
-		config, events := members.Plan{Kind: kind, Judge: health.Judge{KstatusOnly: plain, Rule: rule}, Specs: true}.Config(c.clients, at.namespace), c.memberEvents
+	at := c.chooseScope(memberScope{kind, key.Namespace, kstatusOnly, cmp.Or(rule, &health.Rule{}).Source})
+	objects := c.tables.members.getOrAdd(at, at.namespace, c.changed, func() informer.Config[members.Record] {
+		plan := members.Plan{Kind: kind, Judge: health.Judge{KstatusOnly: kstatusOnly, Rule: rule}, Specs: true}
+		config := plan.Config(c.clients, at.namespace)
+		events := c.memberEvents
 		events.Kind = kind.GroupKind
 		config.Transform = members.JudgingListed(config.Transform, events)
-		config.Handler = c.removals.Handler(events)
+		config.Handler = c.memory.removals.Handler(events)
 		return config
 	})
 	if at.namespace != key.Namespace {
@@ -46,22 +48,33 @@ func (s *Snapshot) member(kind kinds.Kind, key identity.GKNN, plain bool) (membe
 	return objects.get(key.Name)
 }
 
-// readsClusterWide reports whether a kind is needed in too many namespaces. If it has just become so, it closes their tables.
-func (c *Cluster) readsClusterWide(at memberScope) bool {
-	in := func(namespace string) memberScope {
-		other := at
-		other.namespace = namespace
-		return other
-	}
-	if wide := c.members[in(metav1.NamespaceAll)] != nil; wide || c.members[at] != nil || c.options.ClusterWideFrom == 0 {
+// Exists reports whether an object exists, as far as that can be read.
+func (s *Snapshot) Exists(kind kinds.Kind, key identity.GKNN) (bool, error) {
+	_, found, state := s.readMember(kind, key, false)
+	return found, s.requireFresh(state)
+}
+
+// chooseScope widens a scope to the whole cluster if its kind is needed in too many namespaces. When that first happens, it
+// closes the tables of the single namespaces.
+func (c *Cluster) chooseScope(at memberScope) memberScope {
+	open, wide := c.tables.members, at.inAllNamespaces()
+	if open[wide] != nil {
 		return wide
 	}
-	narrow := slices.DeleteFunc(slices.Collect(maps.Keys(c.members)), func(other memberScope) bool { return other != in(other.namespace) })
+	if open[at] != nil || c.options.ClusterWideFrom == 0 {
+		return at
+	}
+	var narrow []memberScope
+	for other := range open {
+		if other.inAllNamespaces() == wide {
+			narrow = append(narrow, other)
+		}
+	}
 	if len(narrow)+1 < c.options.ClusterWideFrom {
-		return false
+		return at
 	}
 	for _, other := range narrow {
-		c.members.close(other)
+		c.tables.members.close(other)
 	}
-	return true
+	return wide
 }

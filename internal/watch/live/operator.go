@@ -41,10 +41,13 @@ func newLease(obj runtime.Object) lease {
 
 func (s *Snapshot) operatorLeases() ([]lease, error) {
 	c, namespace := s.cluster, s.cluster.options.OperatorNamespace
-	leases, state := c.leases.of(namespace, namespace, c.changed, func() informer.Config[lease] {
-		return informer.Config[lease]{Source: c.clients.Source(coordinationv1.SchemeGroupVersion.WithResource("leases"), namespace, true), Transform: newLease}
+	leases, state := c.tables.leases.getOrAdd(namespace, namespace, c.changed, func() informer.Config[lease] {
+		return informer.Config[lease]{
+			Source:    c.clients.Source(coordinationv1.SchemeGroupVersion.WithResource("leases"), namespace, true),
+			Transform: newLease,
+		}
 	}).all()
-	if err := s.check(state); err != nil {
+	if err := s.requireFresh(state); err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(leases, func(l lease) bool { return !strings.HasPrefix(l.name, groupclient.FieldManager) }), nil
@@ -52,8 +55,8 @@ func (s *Snapshot) operatorLeases() ([]lease, error) {
 
 // OperatorRenewed reports whether an operator has renewed its lease since this was first asked.
 func (s *Snapshot) OperatorRenewed() bool {
-	versions, renewed := s.cluster.leaseVersions, false
-	leases, _ := s.operatorLeases() // Without them, there is no sign.
+	versions, renewed := s.cluster.memory.leaseVersions, false
+	leases, _ := s.operatorLeases() // Without the leases, there is no sign of a renewal.
 	for _, l := range leases {
 		versions[l.name] = cmp.Or(versions[l.name], l.version)
 		renewed = renewed || versions[l.name] != l.version

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
@@ -17,6 +18,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 )
 
@@ -25,8 +27,16 @@ type reader struct {
 	*Snapshot
 	// group has its stored status until the walk has ended.
 	group *Group
-	// entries indexes that status, and is built on first use.
+	// entries indexes the stored status, and is built on first use.
 	entries map[identity.GKNN]v1alpha1.ResourceStatus
+}
+
+// newReader also gives the group the maps that a walk fills.
+func newReader(s *Snapshot, group *Group) *reader {
+	group.Children = map[identity.GKNN]*Group{}
+	group.Rollouts = map[identity.GKNN]*workload.Rollout{}
+	group.FromOperator, group.Forbidden, group.PodsUnseen = sets.New[identity.GKNN](), sets.New[identity.GKNN](), sets.New[identity.GKNN]()
+	return &reader{Snapshot: s, group: group}
 }
 
 func (r *reader) Catalog() *kinds.Catalog { return r.cluster.catalog.Load() }
@@ -38,30 +48,35 @@ func (r *reader) Member(kind kinds.Kind, key identity.GKNN) member.State {
 	if child := r.group.Children[key]; child != nil {
 		return child.asMember()
 	}
-	basis, resource := rollup.BasisOf(&r.group.Status, kind.GroupKind), kind.Resource.GroupResource()
-	record, found, watch := r.member(kind, key, basis == health.ByKstatus)
-	if apierrors.IsNotFound(watch.Err) || apierrors.IsServiceUnavailable(watch.Err) && apigroup.MayBeCustom(kind.Group) {
+	basis := rollup.BasisOf(&r.group.Status, kind.GroupKind)
+	resource := kind.Resource.GroupResource()
+	record, found, watch := r.readMember(kind, key, basis == health.ByKstatus)
+	isAPIDown := apierrors.IsServiceUnavailable(watch.Err) && apigroup.MayBeCustom(kind.Group)
+	if apierrors.IsNotFound(watch.Err) || isAPIDown {
 		// The kind's API is gone or down. That is a problem of the member, and not of the connection.
 		r.rediscover()
 		return member.WatchFailed(resource, watch.Err)
 	}
-	switch err := r.check(watch); {
+	switch err := r.requireFresh(watch); {
 	case apierrors.IsForbidden(err):
 		return r.fromOperator(key)
 	case err != nil:
-		return r.unsynced(resource, watch)
+		return r.unreadState(resource, watch)
 	case !found:
-		return r.cluster.removals.Absent(key)
+		return r.cluster.memory.removals.Absent(key)
 	}
-	// A rule cannot override a deletion or an unobserved generation, so those verdicts hold without the rules.
 	state := record.State()
-	if r.cluster.rules.forbidden && basis == health.ByUserRule && state.Status != v1alpha1.Terminating && state.Reason != v1alpha1.ReasonGenerationNotObserved {
+	lacksRule := r.cluster.rules.forbidden && basis == health.ByUserRule
+	// A rule cannot override a deletion or an unobserved generation.
+	holdsWithoutRule := state.Status == v1alpha1.Terminating || state.Reason == v1alpha1.ReasonGenerationNotObserved
+	if lacksRule && !holdsWithoutRule {
 		return r.fromOperator(key)
 	}
 	return r.requireMemberApplied(key, state)
 }
 
-func (r *reader) unsynced(resource schema.GroupResource, watch informer.State) member.State {
+// unreadState is the state of a member whose store cannot be trusted.
+func (r *reader) unreadState(resource schema.GroupResource, watch informer.State) member.State {
 	if err := cmp.Or(watch.Interruption, watch.Err); err != nil {
 		r.recordErr(err)
 		return member.WatchFailed(resource, err)
@@ -101,7 +116,7 @@ func (r *reader) prefetch(namespace string, feeds ...lookup.Feed) {
 
 // fromOperator returns the state that the operator stored for a member that the user cannot judge.
 func (r *reader) fromOperator(key identity.GKNN) member.State {
-	entry, reported := r.entry(key)
+	entry, reported := r.storedEntry(key)
 	// Ready covers the members whose entries are left out.
 	ready := r.group.Stored != nil && rollup.VerdictOfGroup(r.group.ResourceGroup).Status == v1alpha1.Current
 	switch {
@@ -112,29 +127,33 @@ func (r *reader) fromOperator(key identity.GKNN) member.State {
 		entry.Status = v1alpha1.Current
 	}
 	r.group.FromOperator.Insert(key)
-	explanation, warning := rollup.Explanation(entry), v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionWarning)
+	explanation := rollup.Explanation(entry)
 	state := member.Placeholder(entry.Status, explanation.Reason, explanation.Message)
-	state.Ignored, state.WarningReason, state.WarningMessage = rollup.Ignored(entry) || ready && !rollup.Done(entry), warning.Reason, warning.Message
+	isReadyWithoutMember := ready && !rollup.Done(entry)
+	state.Ignored = rollup.Ignored(entry) || isReadyWithoutMember
+	warning := v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionWarning)
+	state.WarningReason, state.WarningMessage = warning.Reason, warning.Message
 	return state
 }
 
-// secondOpinion gives a workload whose Pods the user may not read the status that is stored, unless that is Current.
+// secondOpinion gives a workload whose Pods the user may not read its stored status, unless the stored status is Current.
 func (r *reader) secondOpinion(m *member.Member) {
-	entry, _ := r.entry(m.Key)
+	entry, _ := r.storedEntry(m.Key)
 	stored := rollup.MemoryOf(&entry)
 	isPresentFailure := stored.Status == v1alpha1.Failed && !stored.Since.Before(m.Workload().Spec().Applied)
 	switch {
 	case m.Status == v1alpha1.Terminating:
 	case stored.Status == v1alpha1.InProgress || isPresentFailure:
-		m.Verdict, m.Inquiry.Findings = member.Placeholder(stored.Status, stored.Reason, stored.Message).Verdict, nil
+		m.Verdict = member.Placeholder(stored.Status, stored.Reason, stored.Message).Verdict
+		m.Inquiry.Findings = nil
 		r.group.FromOperator.Insert(m.Key)
 	case m.Status == v1alpha1.Current:
 		r.group.PodsUnseen.Insert(m.Key)
 	}
 }
 
-// entry returns a member's stored entry, if the status is about the group's current spec.
-func (r *reader) entry(key identity.GKNN) (v1alpha1.ResourceStatus, bool) {
+// storedEntry returns a member's stored entry, if the status is about the group's current spec.
+func (r *reader) storedEntry(key identity.GKNN) (v1alpha1.ResourceStatus, bool) {
 	if r.entries == nil && r.group.Status.ObservedGeneration == r.group.Generation {
 		r.entries = map[identity.GKNN]v1alpha1.ResourceStatus{}
 		for _, entry := range r.group.Status.Entries() {

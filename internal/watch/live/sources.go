@@ -21,24 +21,24 @@ type storageScope struct {
 	namespace, selector, name string
 }
 
-func (s *Snapshot) sources() inventory.Reader {
-	return inventory.Reader{Records: s.records, Open: s.open, Preferred: s.cluster.options.PreferredStorage}
+func (s *Snapshot) sourceReader() inventory.Reader {
+	return inventory.Reader{Records: s.readRecords, Open: s.openRecord, Preferred: s.cluster.options.PreferredStorage}
 }
 
 // Source returns the inventory of a source, or nil if it does not exist.
 func (s *Snapshot) Source(source v1alpha1.ObjectRef) (*inventory.Inventory, error) {
-	return s.sources().Read(tools.Storage(), source)
+	return s.sourceReader().Read(tools.Storage(), source)
 }
 
-// History returns the records of a source, newest first. If the source has no name, it returns those of all in its namespace.
+// History returns the records of a source, newest first. A source with no name stands for all in its namespace.
 func (s *Snapshot) History(source v1alpha1.ObjectRef) ([]*inventory.Record, error) {
-	history, err := s.sources().Find(tools.Storage(), source)
+	history, err := s.sourceReader().Find(tools.Storage(), source)
 	return history.Records, err
 }
 
 // Changes compares a source with its last revision that succeeded. It returns nil if there is none.
 func (s *Snapshot) Changes(source v1alpha1.ObjectRef) (*inventory.Changes, error) {
-	return s.sources().Changes(tools.Storage(), source)
+	return s.sourceReader().Changes(tools.Storage(), source)
 }
 
 // Sources returns the sorted names of the sources of a kind in a namespace.
@@ -51,8 +51,8 @@ func (s *Snapshot) Sources(kind schema.GroupKind, namespace string) ([]string, e
 	return sets.List(names), err
 }
 
-// records returns the records of a source or, if it has no name, of all sources in its namespace.
-func (s *Snapshot) records(storage inventory.Storage, source v1alpha1.ObjectRef) (records []*inventory.Record, _ error) {
+// readRecords returns the records of a source or, if it has no name, of all sources in its namespace.
+func (s *Snapshot) readRecords(storage inventory.Storage, source v1alpha1.ObjectRef) (records []*inventory.Record, _ error) {
 	catalog, err := s.Catalog()
 	if err != nil {
 		return nil, err
@@ -62,7 +62,7 @@ func (s *Snapshot) records(storage inventory.Storage, source v1alpha1.ObjectRef)
 		return nil, nil
 	}
 	c, at := s.cluster, storageScope{storage: storage, namespace: source.Namespace, selector: storage.SelectorFor(source.Name)}
-	objects := c.records.of(at, at.namespace, c.changed, func() informer.Config[*inventory.Record] {
+	objects := c.tables.records.getOrAdd(at, at.namespace, c.changed, func() informer.Config[*inventory.Record] {
 		return sources.Config(c.clients, storage, kind.Resource, source.Namespace, source.Name)
 	})
 	var state informer.State
@@ -72,28 +72,31 @@ func (s *Snapshot) records(storage inventory.Storage, source v1alpha1.ObjectRef)
 	} else {
 		records, state = objects.all()
 	}
-	if err := s.check(state); err != nil {
+	if err := s.requireFresh(state); err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(records, func(r *inventory.Record) bool { return r == nil || r.Source.Name == "" }), nil
 }
 
-func (s *Snapshot) open(storage inventory.Storage, record *inventory.Record) (inventory.Body, error) {
+func (s *Snapshot) openRecord(storage inventory.Storage, record *inventory.Record) (inventory.Body, error) {
 	if _, isHelm := storage.Tool.(helm.Tool); isHelm {
 		storage.Tool = helm.Tool{Detailed: s.cluster.options.RequireApplied}
 	}
-	// Each record gets its own table. In a shared one, a third record would start a list of every Secret in the namespace.
+	// Each record gets its own table. In a shared table, a third record would start a list of every Secret in the namespace.
 	c, at := s.cluster, storageScope{storage: storage, namespace: record.Source.Namespace, name: record.Object}
-	opened, found, state := c.records.of(at, at.namespace, c.changed, func() informer.Config[*inventory.Record] {
-		kind, _ := c.catalog.Load().Kind(storage.Kind) // The record has just come from it.
-		return informer.Config[*inventory.Record]{Source: c.clients.Source(kind.Resource, at.namespace, true), Transform: sources.Decoder(storage)}
+	opened, found, state := c.tables.records.getOrAdd(at, at.namespace, c.changed, func() informer.Config[*inventory.Record] {
+		kind, _ := c.catalog.Load().Kind(storage.Kind) // The record has just come from this kind.
+		return informer.Config[*inventory.Record]{
+			Source:    c.clients.Source(kind.Resource, at.namespace, true),
+			Transform: sources.Decoder(storage),
+		}
 	}).get(at.name)
-	if err := s.check(state); err != nil {
+	if err := s.requireFresh(state); err != nil {
 		return nil, err
 	}
 	if !found {
-		// It has just been deleted, and the list of records is about to say so.
-		s.incomplete = true
+		// The record has just been deleted, and the list of records is about to say so.
+		s.pending.objects = true
 		return nil, ErrNotRead
 	}
 	return opened.Body, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,6 +16,9 @@ import (
 
 // maxByName is how many objects of a table are watched by name. Beyond that, one listing of the namespace is cheaper.
 const maxByName = 2
+
+// allNames stands for every name of a table.
+const allNames = ""
 
 // access is a way to read objects, best first. A table falls back to the next when one is forbidden.
 type access int
@@ -30,9 +34,10 @@ type table[T informer.Object] struct {
 	config    informer.Config[T]
 	namespace string
 	access    access
-	// informers are by name, and "" stands for all.
+	// informers are by name, or under allNames.
 	informers map[string]*tableInformer[T]
-	wanted    sets.Set[string]
+	// wanted has the names that have been asked for since the last launch, and have no informer.
+	wanted sets.Set[string]
 }
 
 // tableInformer is an informer for some of a table's names.
@@ -40,7 +45,7 @@ type tableInformer[T informer.Object] struct {
 	informer.Informer[T]
 	access access
 	stop   context.CancelFunc
-	// read is whether the latest snapshot has asked for it.
+	// read is whether the latest snapshot has asked for the informer.
 	read bool
 	// forbidden has the error of each name that may not be read one by one.
 	forbidden sync.Map
@@ -49,14 +54,15 @@ type tableInformer[T informer.Object] struct {
 // tables has a table for each key that has been asked for. Its zero value is ready to use.
 type tables[K comparable, T informer.Object] map[K]*table[T]
 
-// of returns a key's table. A new one raises changed at each change, unless its config has a handler that does.
-func (ts *tables[K, T]) of(key K, namespace string, changed informer.Signal, configure func() informer.Config[T]) *table[T] {
+// getOrAdd returns a key's table. A new table raises changed at each change, unless its config has a handler that does.
+func (ts *tables[K, T]) getOrAdd(key K, namespace string, changed informer.Signal, configure func() informer.Config[T]) *table[T] {
 	if *ts == nil {
 		*ts = tables[K, T]{}
 	}
 	if (*ts)[key] == nil {
 		config := configure()
-		config.OnState, config.OnResume, config.OnError = changed.Raise, changed.Raise, func(error) { changed.Raise() }
+		config.OnState, config.OnResume = changed.Raise, changed.Raise
+		config.OnError = func(error) { changed.Raise() }
 		if config.Handler == nil {
 			config.Handler = informer.OnChange(changed.Raise)
 		}
@@ -131,9 +137,9 @@ func (t *table[T]) get(name string) (obj T, found bool, state informer.State) {
 	return inf.Get(types.NamespacedName{Namespace: t.namespace, Name: name})
 }
 
-// getFromAll is like get, but reads every object for it.
+// getFromAll is like get, but reads every object of the table.
 func (t *table[T]) getFromAll(key types.NamespacedName) (obj T, found bool, state informer.State) {
-	if inf := t.informerFor(""); inf != nil {
+	if inf := t.informerFor(allNames); inf != nil {
 		return inf.Get(key)
 	}
 	return obj, false, informer.State{Phase: informer.Syncing}
@@ -141,19 +147,21 @@ func (t *table[T]) getFromAll(key types.NamespacedName) (obj T, found bool, stat
 
 // all is like get, for every object.
 func (t *table[T]) all() ([]T, informer.State) {
-	if inf := t.informerFor(""); inf != nil {
+	if inf := t.informerFor(allNames); inf != nil {
 		state := inf.State()
 		return inf.List(), state
 	}
 	return nil, informer.State{Phase: informer.Syncing}
 }
 
+// informerFor returns the informer that has a name. If there is none, it returns nil, and the next launch starts an informer.
 func (t *table[T]) informerFor(name string) *tableInformer[T] {
-	inf := cmp.Or(t.informers[""], t.informers[name])
-	if inf != nil && apierrors.IsForbidden(inf.State().Err) && (inf.access == watching || inf.access == listing && name != "") {
+	inf := cmp.Or(t.informers[allNames], t.informers[name])
+	if inf != nil && inf.mustFallBack(name) {
 		inf.stop()
 		maps.DeleteFunc(t.informers, func(_ string, other *tableInformer[T]) bool { return other == inf })
-		t.access, inf = max(t.access, inf.access+1), nil
+		t.access = max(t.access, inf.access+1)
+		inf = nil
 	}
 	if inf == nil {
 		t.wanted.Insert(name)
@@ -163,19 +171,33 @@ func (t *table[T]) informerFor(name string) *tableInformer[T] {
 	return inf
 }
 
+// mustFallBack reports whether the informer's access is forbidden, and a lesser access could read a name.
+func (inf *tableInformer[T]) mustFallBack(name string) bool {
+	if !apierrors.IsForbidden(inf.State().Err) {
+		return false
+	}
+	canGetInstead := inf.access == listing && name != allNames
+	return inf.access == watching || canGetInstead
+}
+
 // launch starts reading what has been asked for since the last call, until ctx ends.
 func (t *table[T]) launch(ctx context.Context) {
 	names := sets.List(t.wanted)
 	clear(t.wanted)
-	switch source := t.config.Source; {
-	case len(names) == 0:
-	case names[0] == "" || t.access < getting && len(names)+len(t.informers) > maxByName:
+	if len(names) == 0 {
+		return
+	}
+	source := t.config.Source
+	mayList := t.access < getting
+	isListingCheaper := mayList && len(names)+len(t.informers) > maxByName
+	switch {
+	case slices.Contains(names, allNames) || isListingCheaper:
 		for _, narrower := range t.informers {
 			narrower.stop()
 		}
 		clear(t.informers)
-		t.start(ctx, &tableInformer[T]{access: min(t.access, listing)}, source, "")
-	case t.access < getting:
+		t.start(ctx, &tableInformer[T]{access: min(t.access, listing)}, source, allNames)
+	case mayList:
 		for _, name := range names {
 			t.start(ctx, &tableInformer[T]{access: t.access}, source.WithName(name), name)
 		}

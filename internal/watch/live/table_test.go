@@ -16,7 +16,7 @@ import (
 )
 
 func tableOf(server *informertest.Server) *table[*metav1.ObjectMeta] {
-	return new(tables[string, *metav1.ObjectMeta]).of("", "", informer.NewSignal(), func() informer.Config[*metav1.ObjectMeta] {
+	return new(tables[string, *metav1.ObjectMeta]).getOrAdd("", "", informer.NewSignal(), func() informer.Config[*metav1.ObjectMeta] {
 		return informer.Config[*metav1.ObjectMeta]{Source: server.Source(), Transform: informer.IdentityOnly}
 	})
 }

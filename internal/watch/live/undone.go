@@ -28,7 +28,18 @@ func (c *Cluster) revisionSource(at revisionScope) informer.Source {
 	return c.clients.Source(resource, at.namespace, true).WithLabelSelector(at.selector)
 }
 
-// holdUndone keeps a workload from being ready if it has been rolled back from its manifest. Their images may be the same.
+// holdUndoneMembers calls holdUndone for each member, if the group's inventory has the manifests.
+func (r *reader) holdUndoneMembers(members []member.Member) {
+	inv := r.group.Inventory
+	if inv == nil || len(inv.Specs) == 0 {
+		return
+	}
+	for i, ref := range r.group.Spec.Refs() {
+		r.holdUndone(&members[i], inv.Specs[ref])
+	}
+}
+
+// holdUndone keeps a workload from being ready if it has been rolled back from its manifest, even to the same images.
 func (s *Snapshot) holdUndone(m *member.Member, manifest *member.Spec) {
 	w := m.Workload()
 	if m.Status != v1alpha1.Current || manifest.Template() == nil || w == nil {
@@ -39,14 +50,14 @@ func (s *Snapshot) holdUndone(m *member.Member, manifest *member.Spec) {
 		return
 	}
 	c, at := s.cluster, revisionsOf(w, m.Key.Namespace)
-	revisions, state := c.revisions.of(at, at.namespace, c.changed, func() informer.Config[change.Revision] {
+	revisions, state := c.tables.revisions.getOrAdd(at, at.namespace, c.changed, func() informer.Config[change.Revision] {
 		return informer.Config[change.Revision]{
 			Source:    c.revisionSource(at),
 			Transform: func(obj runtime.Object) change.Revision { return change.RevisionOf(obj.(*unstructured.Unstructured)) },
 		}
 	}).all()
 	revisions = slices.DeleteFunc(revisions, func(r change.Revision) bool { return r.Owner != w.Identity().UID })
-	if s.check(state) == nil && change.IsUndone(revisions, manifest.Template()) {
+	if s.requireFresh(state) == nil && change.IsUndone(revisions, manifest.Template()) {
 		m.Verdict = health.InProgress(v1alpha1.ReasonNotApplied, "it has been rolled back from the Pod template that the manifest has")
 	}
 }
