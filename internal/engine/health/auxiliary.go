@@ -4,10 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 )
 
@@ -23,11 +21,11 @@ func IsAuxiliary(kind schema.GroupKind) bool {
 }
 
 // faultSince is when the last of an object's conditions turned false. KEDA dates no condition, so there it is the object's creation.
-func faultSince(obj *unstructured.Unstructured) time.Time {
-	since := obj.GetCreationTimestamp().Time
-	for _, c := range fields.Map(obj.Object).Child("status").List("conditions") {
+func (o object) faultSince() time.Time {
+	since := o.created()
+	for _, c := range o.status.List("conditions") {
 		if c.IsFalse() {
-			since = instant.Latest(since, c.Time("lastTransitionTime"))
+			since = instant.Latest(since, transitionTime(c))
 		}
 	}
 	return since.UTC()

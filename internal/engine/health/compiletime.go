@@ -30,25 +30,28 @@ func untypeVariables(parsed *celast.AST) {
 		if c.AccuVar() != factory.AccuIdentName() {
 			start = untyped(start)
 		}
-		e.SetKindCase(factory.NewComprehension(e.ID(), untyped(c.IterRange()), c.IterVar(), c.AccuVar(), start, c.LoopCondition(), c.LoopStep(), c.Result()))
+		e.SetKindCase(factory.NewComprehension(e.ID(), untyped(c.IterRange()), c.IterVar(),
+			c.AccuVar(), start, c.LoopCondition(), c.LoopStep(), c.Result()))
 	}))
 }
 
-// bindOptionalTargets makes optMap and optFlatMap put their target in a variable. CEL's own copy it, so each in a chain doubles the expression.
+// bindOptionalTargets makes optMap and optFlatMap put their target in a variable.
+// CEL's own macros copy the target, so each in a chain doubles the expression.
 func bindOptionalTargets(env *cel.Env) (*cel.Env, error) {
 	var macros []cel.Macro
 	for _, own := range env.Macros() {
-		if own.Function() != "optMap" && own.Function() != "optFlatMap" {
+		if !isOneOf(own.Function(), "optMap", "optFlatMap") {
 			continue
 		}
-		macros = append(macros, cel.ReceiverMacro(own.Function(), own.ArgCount(), func(f cel.MacroExprFactory, target celast.Expr, args []celast.Expr) (celast.Expr, *cel.Error) {
+		expand := func(f cel.MacroExprFactory, target celast.Expr, args []celast.Expr) (celast.Expr, *cel.Error) {
 			const name = "@target"
 			body, err := own.Expander()(f, f.NewIdent(name), args)
 			if err != nil {
 				return nil, err
 			}
 			return f.NewComprehension(f.NewList(), "#unused", name, target, f.NewLiteral(types.False), f.NewIdent(name), body), nil
-		}))
+		}
+		macros = append(macros, cel.ReceiverMacro(own.Function(), own.ArgCount(), expand))
 	}
 	return cel.Macros(macros...)(env)
 }

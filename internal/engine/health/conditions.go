@@ -2,7 +2,6 @@ package health
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
@@ -12,12 +11,13 @@ import (
 // The conventions that read status.conditions.
 
 func (s subject) stalledOrReconciling() Verdict {
-	switch stalled, reconciling := s.condition("stalled"), s.condition("reconciling"); {
+	stalled, reconciling, ready := s.condition("stalled"), s.condition("reconciling"), s.condition("ready")
+	switch {
 	case stalled.IsTrue():
 		return s.explain(stalled, v1alpha1.Failed)
-	case reconciling.IsTrue() && reconciling.reason() == "ProgressingWithRetry" && s.condition("ready").isFinal():
+	case reconciling.IsTrue() && reconciling.reason() == "ProgressingWithRetry" && ready.isFinal():
 		// Controllers that are built on Flux's runtime keep retrying after a failure.
-		return s.explain(s.condition("ready"), v1alpha1.Failed)
+		return s.explain(ready, v1alpha1.Failed)
 	case reconciling.IsTrue():
 		return s.explain(reconciling, v1alpha1.InProgress)
 	default:
@@ -29,8 +29,8 @@ func (s subject) stalledOrReconciling() Verdict {
 func (s subject) failureCondition() Verdict {
 	for _, c := range s.conditions {
 		switch {
-		case c.tone != bad || !c.IsTrue() || len(c.name) > 1 && s.readyOverrides(c):
-		case toneOf(c.reason()) == busy && hasWord(c.reason(), isChange):
+		case c.tone != bad || !c.IsTrue() || s.readyOverrides(c):
+		case c.reasonTone() == busy && hasWord(c.reason(), isChange):
 			// Degraded is often true until the first Pods are up.
 			return s.explain(c, v1alpha1.InProgress)
 		default:
@@ -40,20 +40,21 @@ func (s subject) failureCondition() Verdict {
 	return Verdict{}
 }
 
-// readyOverrides reports whether Ready=True shows that a failure condition is a side issue, or is stale.
+var isAboutSpec = anyOf("reconcile reconciliation sync apply update upgrade spec config configuration invalid terminal")
+
+// readyOverrides reports whether Ready=True shows that a failure of a part, such as BackupFailed, is a side issue or is stale.
 func (s subject) readyOverrides(failure condition) bool {
 	ready := s.condition("ready")
-	aboutTheSpec := slices.ContainsFunc(failure.name, func(word string) bool {
-		return slices.Contains([]string{"reconcile", "reconciliation", "sync", "apply", "update", "upgrade", "spec", "config", "configuration", "invalid", "terminal"}, word)
-	})
-	return ready.IsTrue() && (!aboutTheSpec || failure.Time("lastTransitionTime").Before(ready.Time("lastTransitionTime")))
+	if len(failure.name) == 1 || !ready.IsTrue() {
+		return false
+	}
+	return !failure.name.has(isAboutSpec) || transitionTime(failure.Map).Before(transitionTime(ready.Map))
 }
 
 // isMain reports whether a condition describes the whole object.
 func (c condition) isMain() bool {
-	return slices.Contains([]string{
-		"ready", "available", "healthy", "succeeded", "synced", "reconciled", "accepted", "admitted", "programmed", "resolved refs", "valid",
-	}, strings.Join(c.name, " "))
+	return isOneOf(strings.Join(c.name, " "), "ready", "available", "healthy", "succeeded", "synced", "reconciled",
+		"accepted", "admitted", "programmed", "resolved refs", "valid")
 }
 
 // mainCondition finds a main condition that is not True. Of several, a failure wins, and then Ready.
@@ -61,7 +62,8 @@ func (s subject) mainCondition() Verdict {
 	var open condition
 	for _, c := range s.conditions {
 		switch {
-		case !c.isMain() || c.IsTrue() || !c.IsFalse() && s.isReady():
+		case !c.isMain() || c.IsTrue():
+		case !c.IsFalse() && s.isReady():
 		case c.isFinal():
 			return s.explain(c, v1alpha1.Failed)
 		case open.Map == nil || c.name[0] == "ready":
@@ -79,13 +81,13 @@ func (c condition) isFinal() bool {
 	switch severity := c.Text("severity"); {
 	case !c.IsFalse() || severity == "Info":
 		return false
-	case toneOf(c.reason()) == bad || severity == "Error":
+	case c.reasonTone() == bad || severity == "Error":
 		return true
 	case c.name[0] == "succeeded":
-		return !hasWord(c.reason(), func(word string) bool { return isChange(word) || word == "running" || word == "started" })
+		return !hasWord(c.reason(), func(word string) bool { return isChange(word) || isOneOf(word, "running", "started") })
 	default:
 		// These types report a decision, and not progress.
-		return slices.Contains([]string{"accepted", "admitted", "resolved", "valid"}, c.name[0]) && toneOfName(words(c.reason())) != busy
+		return isOneOf(c.name[0], "accepted", "admitted", "resolved", "valid") && toneOfName(wordsOf(c.reason())) != busy
 	}
 }
 
@@ -97,15 +99,16 @@ func (s subject) ready() Verdict {
 }
 
 // otherConditions finds any other condition that is unhealthy.
-func (s subject) otherConditions() Verdict {
-	var verdict Verdict
+func (s subject) otherConditions() (verdict Verdict) {
 	for _, c := range s.conditions {
+		// A type that says nothing about health still counts if the controller reports no other.
+		isOnlySignal := len(s.conditions) == 1 && c.tone == neutral && !s.reportsHealthy()
+		isKnown := c.IsTrue() || c.IsFalse()
 		switch {
-		case len(s.conditions) == 1 && c.tone == neutral && c.IsFalse() && toneOf(c.reason()) == busy && !s.reportsHealthy():
-			// It is the only condition that the controller reports.
+		case isOnlySignal && c.IsFalse() && c.reasonTone() == busy:
 			return ofCondition(c.Map, v1alpha1.InProgress)
-		case !c.unhealthy() || s.isMinor(c):
-		case toneOf(c.reason()) == bad && (c.IsTrue() || c.IsFalse()):
+		case !c.isUnhealthy() || s.isMinor(c):
+		case isKnown && c.reasonTone() == bad:
 			return s.explain(c, v1alpha1.Failed)
 		case verdict.Status == "":
 			verdict = s.explain(c, v1alpha1.InProgress)
@@ -116,13 +119,13 @@ func (s subject) otherConditions() Verdict {
 
 // isMinor reports whether the rest of the status shows that an unhealthy condition does not matter.
 func (s subject) isMinor(c condition) bool {
-	about := last(c.name)
+	about := c.name.last()
 	switch {
-	case slices.ContainsFunc(c.name, isHistory) && s.reportsHealthy():
+	case c.name.has(isHistory) && s.reportsHealthy():
 		return true
 	case c.IsTrue():
 		return false
-	case s.hasGoodPhase() && !slices.Contains([]string{"ready", "healthy", "available", "succeeded", "progressing"}, about):
+	case s.hasGoodPhase() && !isOneOf(about, "ready", "healthy", "available", "succeeded", "progressing"):
 		// With a good phase, only conditions about health or progress count.
 		return true
 	case c.IsFalse():
@@ -132,38 +135,40 @@ func (s subject) isMinor(c condition) bool {
 	}
 }
 
-// unhealthy reports whether a condition, taken by itself, indicates a problem.
-func (c condition) unhealthy() bool {
+// isUnhealthy reports whether a condition, taken by itself, indicates a problem.
+func (c condition) isUnhealthy() bool {
 	switch reason := c.reason(); {
 	case c.IsTrue() && c.tone == busy:
 		// A Deployment keeps Progressing true once it is done, with a good reason.
-		return toneOfName(words(reason)) != good && last(c.name) != "warning"
-	case c.IsTrue() && slices.Equal(c.name, []string{"running"}):
+		return toneOfName(wordsOf(reason)) != good && c.name.last() != "warning"
+	case c.IsTrue() && c.name.sole() == "running":
 		// Operators that are built on Ansible change the reason once they are done.
 		return reason == "Running" && hasWord(c.Text("message"), func(word string) bool { return strings.HasPrefix(word, "reconcil") })
 	case c.IsTrue():
 		return c.tone == bad
 	case c.tone == good:
-		return !isOptional(reason) || c.isMain()
+		return !isOptional(wordsOf(reason)) || c.isMain()
 	case c.IsFalse():
-		return (c.tone == neutral || c.tone == busy && len(c.name) == 1) && toneOf(reason) == bad
+		isActivity := c.tone == busy && len(c.name) == 1
+		goesByReason := isActivity || c.tone == neutral
+		return goesByReason && toneOf(reason) == bad
 	default:
-		return slices.Equal(c.name, []string{"progressing"}) && c.Text("status") == "Unknown" && !hasWord(reason, isStop)
+		return c.name.sole() == "progressing" && c.Text("status") == "Unknown" && !hasWord(reason, isStop)
 	}
 }
 
-// explain takes the verdict's text from the most informative condition, which may not be the one that decided it.
+// explain takes the verdict's text from the most informative condition, which may not be the decider.
 func (s subject) explain(decider condition, status v1alpha1.Status) Verdict {
 	best := decider
 	for _, c := range s.conditions {
-		if c.unhealthy() && !slices.ContainsFunc(c.name, isHistory) && c.detail() > best.detail() {
+		if c.isUnhealthy() && !c.name.has(isHistory) && c.detail() > best.detail() {
 			best = c
 		}
 	}
 	return ofCondition(best.Map, status)
 }
 
-// detail ranks how informative a condition is. A failure beats a wait, and one about a component beats a summary.
+// detail ranks how informative a condition is. A failure beats a wait, and a condition about a component beats a summary.
 func (c condition) detail() (rank int) {
 	if c.Map == nil {
 		return -1
@@ -171,11 +176,13 @@ func (c condition) detail() (rank int) {
 	if c.Text("message") != "" {
 		rank += 2
 	}
-	if c.tone == bad || toneOf(c.reason()) == bad {
+	if c.tone == bad || c.reasonTone() == bad {
 		rank += 3
 	}
-	vague := !slices.ContainsFunc(words(c.reason()), func(word string) bool { return toneOfWord(word) == neutral && !isNegation(word) })
-	if summary := c.isMain() || c.tone == busy && c.IsTrue(); !summary || !vague {
+	isUnderWay := c.tone == busy && c.IsTrue()
+	isSummary := c.isMain() || isUnderWay
+	isSpecific := func(word string) bool { return toneOfWord(word) == neutral && !isNegation(word) }
+	if !isSummary || wordsOf(c.reason()).has(isSpecific) {
 		rank++
 	}
 	return rank

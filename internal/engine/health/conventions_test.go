@@ -55,7 +55,7 @@ func TestConventions(t *testing.T) {
 
 func TestNoStatusDependsOnTheCRD(t *testing.T) {
 	traits := func(version string) Traits {
-		return TraitsOf(object(t, "apiextensions.k8s.io/v1 CustomResourceDefinition spec: {versions: [{name: v1, "+version+"}]}"), "v1")
+		return TraitsOf(parse(t, "apiextensions.k8s.io/v1 CustomResourceDefinition spec: {versions: [{name: v1, "+version+"}]}"), "v1")
 	}
 	column := traits(`additionalPrinterColumns: [{jsonPath: ".status.conditions[?(@.type == 'Ready')].status"}]`)
 	expect(t, &Rules{}, column, map[string]string{
@@ -67,7 +67,7 @@ func TestNoStatusDependsOnTheCRD(t *testing.T) {
 
 func TestCRDSaysWhereTheStateIs(t *testing.T) {
 	traits := func(version string) Traits {
-		return TraitsOf(object(t, "apiextensions.k8s.io/v1 CustomResourceDefinition spec: {versions: [{name: v1, "+version+"}]}"), "v1")
+		return TraitsOf(parse(t, "apiextensions.k8s.io/v1 CustomResourceDefinition spec: {versions: [{name: v1, "+version+"}]}"), "v1")
 	}
 	withStatus := func(field string) Traits {
 		return traits("schema: {openAPIV3Schema: {properties: {status: {properties: {" + field + ": {}}}}}}")

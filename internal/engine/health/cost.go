@@ -38,34 +38,36 @@ func checkCostFirst(env *cel.Env) interpreter.InterpretableDecoratorV2 {
 		if !isCall || !slices.Contains(expensiveFunctions, call.Function()) {
 			return step, nil
 		}
-		implementation, err := implementationOf(env, call)
+		implementation, err := implementationOf(env, call.Function())
 		// With an empty overload ID, only costEstimator prices the call.
 		return interpreter.NewCall(call.ID(), call.Function(), "", call.Args(), func(args ...ref.Val) ref.Val {
 			if callCost(call.Function(), args) > costLimit {
 				// This is how CEL ends an evaluation. An error would be absorbed by || and exists.
-				panic(interpreter.EvalCancelledError{Cause: interpreter.CostLimitExceeded, Message: "operation cancelled: cost limit exceeded by " + strings.Trim(call.Function(), "_@")})
+				message := "operation cancelled: cost limit exceeded by " + strings.Trim(call.Function(), "_@")
+				panic(interpreter.EvalCancelledError{Cause: interpreter.CostLimitExceeded, Message: message})
 			}
 			return implementation(args...)
 		}), err
 	}
 }
 
-func implementationOf(env *cel.Env, call interpreter.InterpretableCall) (functions.FunctionOp, error) {
-	if name := call.Function(); name == operators.Equals || name == operators.NotEquals {
+func implementationOf(env *cel.Env, name string) (functions.FunctionOp, error) {
+	if name == operators.Equals || name == operators.NotEquals {
 		return func(args ...ref.Val) ref.Val {
-			return types.Bool((types.Equal(args[0], args[1]) == types.True) == (name == operators.Equals))
+			isEqual := types.Equal(args[0], args[1]) == types.True
+			return types.Bool(isEqual == (name == operators.Equals))
 		}, nil
 	}
-	bindings, err := env.Functions()[call.Function()].Bindings()
+	bindings, err := env.Functions()[name].Bindings()
 	// The binding that has the function's own name picks among its overloads.
-	at := slices.IndexFunc(bindings, func(b *functions.Overload) bool { return b.Operator == call.Function() })
+	at := slices.IndexFunc(bindings, func(b *functions.Overload) bool { return b.Operator == name })
 	if err != nil || at < 0 {
-		return nil, fmt.Errorf("CEL has no implementation of %s: %w", call.Function(), err)
+		return nil, fmt.Errorf("CEL has no implementation of %s: %w", name, err)
 	}
 	return func(args ...ref.Val) ref.Val {
 		switch b := bindings[at]; {
 		case !args[0].Type().HasTrait(b.OperandTrait):
-			return types.NewErr("no such overload: %s", call.Function())
+			return types.NewErr("no such overload: %s", name)
 		case len(args) == 1 && b.Unary != nil:
 			return b.Unary(args[0])
 		case len(args) == 2 && b.Binary != nil:
@@ -76,7 +78,7 @@ func implementationOf(env *cel.Env, call interpreter.InterpretableCall) (functio
 	}, nil
 }
 
-// costEstimator prices a call by its arguments' values. CEL's own uses declared types, and an object's fields have none.
+// costEstimator prices a call by its arguments' values. CEL's own estimator uses declared types, and an object's fields have none.
 type costEstimator struct{}
 
 // CallCost implements interpreter.ActualCostEstimator.
@@ -119,7 +121,7 @@ func callCost(function string, args []ref.Val) int {
 	case "indexOf", "lastIndexOf":
 		return length(args[0]) * (1 + length(args[1])) / bytesCompared
 	case "matches":
-		return states(textOf(args[1])) * (1 + length(args[0])/bytesCompared)
+		return countStates(textOf(args[1])) * (1 + length(args[0])/bytesCompared)
 	}
 	total := 0
 	for _, arg := range args {
@@ -162,7 +164,8 @@ func deepSize(bytesPerUnit int, values ...ref.Val) (weight int) {
 			mapper, isMap := value.(traits.Mapper)
 			for items := value.Iterator(); weight <= 2*costLimit+1 && items.HasNext() == types.True; {
 				item := items.Next()
-				if add(item); isMap {
+				add(item)
+				if isMap {
 					add(mapper.Get(item))
 				}
 			}
@@ -178,8 +181,8 @@ func deepSize(bytesPerUnit int, values ...ref.Val) (weight int) {
 	return weight
 }
 
-// states estimates the number of states of a regular expression, without compiling it.
-func states(pattern string) int {
+// countStates estimates the states of a regular expression, without compiling it.
+func countStates(pattern string) int {
 	const maxPattern = 4096
 	if len(pattern) > maxPattern {
 		return costLimit + 1

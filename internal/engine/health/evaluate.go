@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/google/cel-go/cel"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
@@ -20,15 +19,15 @@ const lookAhead = time.Minute
 // timedObject keeps the full object, since its verdict depends on the time of evaluation.
 type timedObject struct {
 	rule *Rule
-	obj  *unstructured.Unstructured
+	obj  object
 }
 
-func (r *Rule) judge(obj *unstructured.Unstructured) Verdict {
-	if !r.timed {
-		return r.evaluate(obj, time.Time{})
+func (r *Rule) judge(o object) Verdict {
+	if !r.readsTime {
+		return r.evaluate(o, time.Time{})
 	}
-	// Copy the wrapper, since a pointer to a list item would keep the whole page in memory.
-	return Verdict{Status: v1alpha1.InProgress, timed: &timedObject{r, &unstructured.Unstructured{Object: obj.Object}}}
+	// Copy the object, since a pointer to a list item would keep the whole page in memory.
+	return Verdict{Status: v1alpha1.InProgress, timed: &timedObject{r, o.with(nil)}}
 }
 
 // at returns the verdict at a time. Its deadline is the first whole second at which the status differs, or the end of lookAhead.
@@ -39,20 +38,21 @@ func (t *timedObject) at(now time.Time) Verdict {
 	}
 	lasts := lookAhead
 	if differs(lasts) {
-		lasts = time.Second * time.Duration(1+sort.Search(int(lookAhead/time.Second), func(i int) bool { return differs(time.Second * time.Duration(i+1)) }))
+		endOfSecond := func(i int) time.Duration { return time.Duration(i+1) * time.Second }
+		lasts = endOfSecond(sort.Search(int(lookAhead/time.Second), func(i int) bool { return differs(endOfSecond(i)) }))
 	}
 	return withGrace(t.obj, verdict).until(second.Add(lasts), verdict.Status)
 }
 
-func (r *Rule) evaluate(obj *unstructured.Unstructured, now time.Time) Verdict {
-	variables := maps.Clone(obj.Object)
-	if r.timed {
+func (r *Rule) evaluate(o object, now time.Time) Verdict {
+	variables := maps.Clone(o.Object)
+	if r.readsTime {
 		variables[nowVariable] = now
 	}
 	if r.builtIn && variables["spec"] == nil {
 		variables["spec"] = map[string]any{}
 	}
-	s := subjectOf(obj, Traits{HasStatus: true})
+	s := subjectOf(o, Traits{HasStatus: true})
 	lag := s.staleStatus()
 	if r.builtIn {
 		lag = cmp.Or(lag, s.staleCondition())
@@ -87,14 +87,14 @@ func (r *Rule) check(s subject, variables map[string]any) Verdict {
 // explain takes the verdict's text from the rule's message, else from the conventions, else names the deciding expression.
 func (r *Rule) explain(s subject, variables map[string]any, status v1alpha1.Status, decided string) Verdict {
 	if status == v1alpha1.Current {
-		return New(status, "", "")
+		return Current()
 	}
 	// Prefer the main condition, whose message is meant for people.
-	words := s.mainCondition()
-	if words.Status == "" {
-		words, _ = s.byConvention()
+	found := s.mainCondition()
+	if found.Status == "" {
+		found, _ = s.byConvention()
 	}
-	reason, message := cmp.Or(words.Reason, v1alpha1.ReasonRuleMatched), cmp.Or(words.Message, fmt.Sprintf("%s: %s", r, decided))
+	message := cmp.Or(found.Message, r.String()+": "+decided)
 	if r.message != nil {
 		// An error in the message expression must not change the status.
 		own, err := run[string](r.message, variables)
@@ -103,7 +103,7 @@ func (r *Rule) explain(s subject, variables map[string]any, status v1alpha1.Stat
 			message = fmt.Sprintf("%s (%s: spec.message: %v)", text.Line(message, MaxMessage/2), r, err)
 		}
 	}
-	return New(status, reason, message)
+	return New(status, cmp.Or(found.Reason, v1alpha1.ReasonRuleMatched), message)
 }
 
 func run[T bool | string](program cel.Program, variables map[string]any) (result T, err error) {

@@ -2,7 +2,6 @@ package health
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 
 func (s subject) errorField() Verdict {
 	if message := s.firstError(); message != "" && !s.hasGoodPhase() {
-		return New(v1alpha1.Failed, v1alpha1.ReasonErrorReported, message)
+		return reportedError(message)
 	}
 	return Verdict{}
 }
@@ -24,33 +23,33 @@ func (s subject) errorField() Verdict {
 func (s subject) firstError() string {
 	for _, f := range s.fields {
 		name := f.name
-		if len(name) > 1 && slices.Contains([]string{"message", "messages", "msg", "reason"}, last(name)) {
+		if len(name) > 1 && isOneOf(name.last(), "message", "messages", "msg", "reason") {
 			name = name[:len(name)-1]
 		}
-		if slices.Contains([]string{"error", "errors", "err", "failure", "failures"}, last(name)) {
-			if message := describe(s.status[f.key]); message != "" {
+		if isOneOf(name.last(), "error", "errors", "err", "failure", "failures") {
+			if message := errorText(s.status[f.key]); message != "" {
 				return message
 			}
 		}
 		for _, item := range s.status.List(f.key) {
 			if level := cmp.Or(item.Text("level"), item.Text("severity")); strings.EqualFold(level, "error") && f.key != "conditions" {
-				return cmp.Or(describe(map[string]any(item)), f.key+" has an error")
+				return cmp.Or(errorText(map[string]any(item)), f.key+" has an error")
 			}
 		}
 	}
 	return ""
 }
 
-// describe returns the text of an error, or of the first in a list. An error count is ignored, since the errors may be old.
-func describe(value any) string {
+// errorText returns the text of an error, or of the first in a list. An error count is ignored, since the errors may be old.
+func errorText(value any) string {
 	switch value := value.(type) {
 	case string:
-		if _, err := strconv.Atoi(value); err != nil && !slices.Contains([]string{"false", "none", "nil", "<nil>", "null"}, strings.ToLower(value)) {
+		if _, err := strconv.Atoi(value); err != nil && !isOneOf(strings.ToLower(value), "false", "none", "nil", "<nil>", "null") {
 			return value
 		}
 	case []any:
 		if len(value) > 0 {
-			return describe(value[0])
+			return errorText(value[0])
 		}
 	case map[string]any:
 		n := fields.Map(value)
@@ -59,20 +58,35 @@ func describe(value any) string {
 	return ""
 }
 
-// flag finds a boolean such as ready or applied that is false, or one such as failed that is true.
+// flag finds a boolean such as ready or applied that is false, or a boolean such as failed that is true.
 func (s subject) flag() Verdict {
 	for _, f := range s.fields {
-		value, t := strings.ToLower(s.status.Text(f.key)), toneOfName(f.name)
-		ofWhole := len(f.name) == 1 && f.key != "running" || f.key == "readyToUse"
-		ofPart := !isSideJob(f.name) && slices.Contains([]string{"ready", "healthy", "available"}, last(f.name))
-		// If the object reports healthy, a false flag on a component may only mean that the component is not used.
-		counts := ofWhole || ofPart && !s.reportsHealthy()
-		switch message := text.Join(": ", f.key+" is "+value, detailOf(s.status)); {
-		case counts && value == "false" && (t == good || f.key == "readyToUse"):
-			return InProgress(v1alpha1.ReasonNotReady, message)
-		case len(f.name) == 1 && value == "true" && t == bad:
-			return New(v1alpha1.Failed, v1alpha1.ReasonErrorReported, message)
+		switch value := strings.ToLower(s.status.Text(f.key)); {
+		case value == "false" && s.mustBeTrue(f):
+			return InProgress(v1alpha1.ReasonNotReady, s.describeFlag(f, value))
+		case value == "true" && len(f.name) == 1 && toneOfName(f.name) == bad:
+			return reportedError(s.describeFlag(f, value))
 		}
 	}
 	return Verdict{}
+}
+
+func (s subject) mustBeTrue(flag field) bool {
+	switch {
+	case toneOfName(flag.name) != good:
+		return flag.key == "readyToUse"
+	case len(flag.name) == 1:
+		return flag.key != "running"
+	default:
+		// If the object reports healthy, a false flag on a component may only mean that the component is not used.
+		return isOneOf(flag.name.last(), "ready", "healthy", "available") && !flag.name.has(isSideJob) && !s.reportsHealthy()
+	}
+}
+
+func (s subject) describeFlag(flag field, value string) string {
+	return text.Join(": ", flag.key+" is "+value, detailOf(s.status))
+}
+
+func reportedError(message string) Verdict {
+	return New(v1alpha1.Failed, v1alpha1.ReasonErrorReported, message)
 }

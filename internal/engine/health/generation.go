@@ -3,7 +3,6 @@ package health
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
@@ -54,10 +53,10 @@ func (s subject) judgeCurrentConditions(lag Verdict, judge func(subject) Verdict
 		}
 	}
 	narrowed := s.with(fields.Map{"conditions": present})
-	if !slices.ContainsFunc(narrowed.conditions, condition.unhealthy) {
+	if !narrowed.hasCondition(condition.isUnhealthy) {
 		return lag
 	}
-	if verdict := judge(narrowed); verdict.Status == v1alpha1.Failed || verdict.Status == v1alpha1.InProgress {
+	if verdict := judge(narrowed); verdict.IsUnready() {
 		return verdict
 	}
 	return lag

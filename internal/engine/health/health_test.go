@@ -21,9 +21,9 @@ import (
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
-// object reads "apiVersion Kind fields", where the fields are YAML in flow style.
+// parse reads "apiVersion Kind fields", where the fields are YAML in flow style.
 // It is at generation 2, and was created at noon.
-func object(t *testing.T, short string) *unstructured.Unstructured {
+func parse(t *testing.T, short string) *unstructured.Unstructured {
 	t.Helper()
 	parts := strings.SplitN(short+" ", " ", 3)
 	obj := &unstructured.Unstructured{}
@@ -47,7 +47,7 @@ func expand(root string) string {
 func expect(t *testing.T, rules *Rules, traits Traits, cases map[string]string) {
 	t.Helper()
 	for short, want := range cases {
-		obj := object(t, short)
+		obj := parse(t, short)
 		verdict, rule := Judge{Rule: rules.For(obj.GroupVersionKind().GroupKind(), strings.ToLower(obj.GetKind())+"s"), Traits: traits}.Verdict(obj)
 		got := fmt.Sprintf("%s %s %s (%s)", verdict.Status, verdict.Reason, verdict.Message, rule)
 		if status, rest, _ := strings.Cut(want, " "); string(verdict.Status) != status || !strings.Contains(got, rest) {
@@ -101,7 +101,7 @@ func TestVerdictsThatChangeByTheClock(t *testing.T) {
 	}{
 		"x.test/v1 Widget": {10 * time.Second, v1alpha1.Current},
 	} {
-		verdict, _ := Judge{Traits: Traits{HasStatus: true}}.Verdict(object(t, short))
+		verdict, _ := Judge{Traits: Traits{HasStatus: true}}.Verdict(parse(t, short))
 		if before, after := verdict.At(noon.Add(c.after-time.Second)), verdict.At(noon.Add(c.after)); before.Status != v1alpha1.InProgress || after.Status != c.later || after.BlocksApplier {
 			t.Errorf("%s: %+v, then %+v", short, before, after)
 		}
@@ -109,7 +109,7 @@ func TestVerdictsThatChangeByTheClock(t *testing.T) {
 }
 
 func TestAppliersAndPlainModeGoByKstatus(t *testing.T) {
-	job := object(t, "batch/v1 Job status: {startTime: x}")
+	job := parse(t, "batch/v1 Job status: {startTime: x}")
 	if strict, _ := (Judge{}).Verdict(job); strict.Status != v1alpha1.InProgress || strict.BlocksApplier {
 		t.Errorf("an applier does not wait for a running Job: %+v", strict)
 	}

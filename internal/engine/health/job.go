@@ -4,24 +4,20 @@ import (
 	"cmp"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 )
 
-func correctJob(obj *unstructured.Unstructured, plain Verdict) Verdict {
-	spec, status := fields.SpecAndStatus(obj.Object)
+func correctJob(o object, plain Verdict) Verdict {
 	switch {
 	case plain.Status == v1alpha1.Unknown:
 		return plain
-	case status.Condition("Complete").IsTrue():
-		return Verdict{Status: v1alpha1.Current, Expires: jobExpiry(obj)}
-	case status.Condition("Failed").IsTrue():
-		failed := ofCondition(status.Condition("Failed"), v1alpha1.Failed)
-		failed.IsFinal, failed.Expires = true, jobExpiry(obj)
+	case o.status.Condition("Complete").IsTrue():
+		return Verdict{Status: v1alpha1.Current, Expires: jobExpiry(o)}
+	case o.status.Condition("Failed").IsTrue():
+		failed := ofCondition(o.status.Condition("Failed"), v1alpha1.Failed)
+		failed.IsFinal, failed.Expires = true, jobExpiry(o)
 		return failed
-	case spec.Text("suspend") == "true":
+	case o.spec.Text("suspend") == "true":
 		return InProgress(v1alpha1.ReasonSuspended, "the Job is suspended")
 	case plain.Status == v1alpha1.Current:
 		return InProgress(v1alpha1.ReasonJobRunning, "the Job has not completed")
@@ -31,23 +27,24 @@ func correctJob(obj *unstructured.Unstructured, plain Verdict) Verdict {
 }
 
 // jobExpiry is when a finished Job's TTL removes it, or zero.
-func jobExpiry(job *unstructured.Unstructured) time.Time {
-	spec, status := fields.SpecAndStatus(job.Object)
-	ttl, limited := spec.Number("ttlSecondsAfterFinished")
-	end := status.Condition("Complete")
+func jobExpiry(job object) time.Time {
+	ttl, limited := job.spec.Number("ttlSecondsAfterFinished")
+	end := job.status.Condition("Complete")
 	if !end.IsTrue() {
-		end = status.Condition("Failed")
+		end = job.status.Condition("Failed")
 	}
 	if !limited || !end.IsTrue() {
 		return time.Time{}
 	}
-	return cmp.Or(end.Time("lastTransitionTime"), status.Time("completionTime"), job.GetCreationTimestamp().Time).Add(time.Duration(ttl) * time.Second).UTC()
+	ended := cmp.Or(transitionTime(end), job.status.Time("completionTime"), job.created())
+	return ended.Add(time.Duration(ttl) * time.Second).UTC()
 }
 
-// removedByTTL detects a Job that the TTL controller has deleted, and that a finalizer still holds for a moment.
-func removedByTTL(obj *unstructured.Unstructured) bool {
-	deleted := obj.GetDeletionTimestamp()
-	return obj.GetAPIVersion() == "batch/v1" && obj.GetKind() == "Job" && deleted != nil && Expired(jobExpiry(obj), deleted.Time)
+// isRemovedByTTL detects a Job that the TTL controller has deleted, and that a finalizer still holds for a moment.
+func (o object) isRemovedByTTL() bool {
+	isJob := o.GetAPIVersion() == "batch/v1" && o.GetKind() == "Job"
+	deleted := o.GetDeletionTimestamp()
+	return isJob && deleted != nil && Expired(jobExpiry(o), deleted.Time)
 }
 
 // Expired reports whether an object that is gone at the given time was removed by its TTL. It allows for clock skew.

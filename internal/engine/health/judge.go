@@ -9,7 +9,6 @@ import (
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
@@ -38,7 +37,14 @@ type Reporter interface {
 
 // NeedsFullObject reports whether a kind's objects must be read in full.
 func (j Judge) NeedsFullObject(kind schema.GroupKind) bool {
-	return !IsStatusless(kind) || (j.Rule != nil || wiring.NeedsFullObject(kind)) && !j.KstatusOnly
+	switch {
+	case !IsStatusless(kind):
+		return true
+	case j.KstatusOnly:
+		return false
+	default:
+		return j.Rule != nil || wiring.NeedsFullObject(kind)
+	}
 }
 
 // Verdict judges an object, and names what decided. The first that applies
@@ -66,59 +72,59 @@ func (j Judge) verdict(obj *unstructured.Unstructured) (verdict Verdict, decided
 		plain.Basis = ByKstatus
 		return plain, "kstatus"
 	}
-	verdict, decidedBy = j.decide(obj, plain)
+	o := objectOf(obj)
+	verdict, decidedBy = j.decide(o, plain)
 	verdict.BlocksApplier = plain.BlocksApplier
+	isFaulty := verdict.Status != v1alpha1.Current && verdict.Status != v1alpha1.Terminating
 	if j.Rule != nil && !j.Rule.builtIn {
 		verdict.Basis = ByUserRule
-	} else if verdict.Status != v1alpha1.Current && verdict.Status != v1alpha1.Terminating && IsAuxiliary(obj.GroupVersionKind().GroupKind()) {
-		verdict.Since = faultSince(obj)
+	} else if isFaulty && IsAuxiliary(o.kind()) {
+		verdict.Since = o.faultSince()
 	}
 	return verdict, decidedBy
 }
 
-func (j Judge) decide(obj *unstructured.Unstructured, plain Verdict) (Verdict, string) {
-	kind := obj.GroupVersionKind().GroupKind()
-	if plain.Status == v1alpha1.Terminating && !removedByTTL(obj) {
+func (j Judge) decide(o object, plain Verdict) (Verdict, string) {
+	kind := o.kind()
+	if plain.Status == v1alpha1.Terminating && !o.isRemovedByTTL() {
 		return plain, "deletion"
 	}
 	if j.Rule != nil {
 		// If a built-in rule fails on an unexpected object, fall back to the conventions.
-		if verdict := j.Rule.judge(obj); !j.Rule.builtIn || verdict.Reason != v1alpha1.ReasonRuleError {
-			return withGrace(obj, verdict), j.Rule.String()
+		if verdict := j.Rule.judge(o); !j.Rule.builtIn || verdict.Reason != v1alpha1.ReasonRuleError {
+			return withGrace(o, verdict), j.Rule.String()
 		}
 	}
 	if j.Reporter != nil {
-		if verdict := j.Reporter.Verdict(obj); verdict.Status != "" {
+		if verdict := j.Reporter.Verdict(o.Unstructured); verdict.Status != "" {
 			return verdict, "built-in: " + j.Reporter.Name()
 		}
 	}
 	if correct := corrections[kind.String()]; correct != nil {
-		corrected := correct(obj, plain)
+		corrected := correct(o, plain)
 		if corrected.Status != plain.Status || corrected.Reason != plain.Reason || corrected.Message != plain.Message {
 			return corrected, "built-in: " + kind.Kind
 		}
 		return corrected, "kstatus"
 	}
-	if kstatus.GetLegacyConditionsFn(obj) != nil || IsStatusless(kind) {
+	if kstatus.GetLegacyConditionsFn(o.Unstructured) != nil || IsStatusless(kind) {
 		return plain, "kstatus"
 	}
-	s := subjectOf(obj, j.Traits)
+	s := subjectOf(o, j.Traits)
 	if lag := cmp.Or(s.staleStatus(), s.staleCondition()); lag.Status != "" {
-		return withGrace(obj, s.judgeCurrentConditions(lag, func(present subject) Verdict {
+		return withGrace(o, s.judgeCurrentConditions(lag, func(present subject) Verdict {
 			verdict, _ := present.byConvention()
 			return verdict
 		})), "convention: generation"
 	}
 	if verdict, name := s.byConvention(); verdict.Status != "" {
-		return withGrace(obj, verdict), "convention: " + name
+		return withGrace(o, verdict), "convention: " + name
 	}
-	if status := fields.Map(obj.Object).Child("status"); status["observedGeneration"] != nil && plain.Status != v1alpha1.Current {
+	if o.status["observedGeneration"] != nil && plain.Status != v1alpha1.Current {
 		// observedGeneration is not stale, or the check above would have returned. Remove it, so that kstatus does not fail on it.
-		trimmed := &unstructured.Unstructured{Object: maps.Clone(obj.Object)}
-		status = maps.Clone(status)
+		status := maps.Clone(o.status)
 		delete(status, "observedGeneration")
-		trimmed.Object["status"] = map[string]any(status)
-		return Kstatus(trimmed), "kstatus"
+		plain = Kstatus(o.with(map[string]any{"status": map[string]any(status)}).Unstructured)
 	}
 	return plain, "kstatus"
 }

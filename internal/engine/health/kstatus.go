@@ -15,7 +15,7 @@ func Kstatus(obj *unstructured.Unstructured) (verdict Verdict) {
 	// kstatus asserts the types of fields without checking them.
 	defer func() {
 		if cause := recover(); cause != nil {
-			verdict = unreadable(fmt.Errorf("%v", cause))
+			verdict = unreadable(cause)
 		}
 	}()
 	result, err := kstatus.Compute(obj)
@@ -23,7 +23,7 @@ func Kstatus(obj *unstructured.Unstructured) (verdict Verdict) {
 		return unreadable(err)
 	}
 	if result.Status == kstatus.TerminatingStatus {
-		return terminating(obj, deletionAwaits(obj))
+		return terminating(obj, objectOf(obj).deletionAwaits())
 	}
 
 	var reason string
@@ -32,7 +32,7 @@ func Kstatus(obj *unstructured.Unstructured) (verdict Verdict) {
 		reason, message = result.Conditions[0].Reason, cmp.Or(result.Conditions[0].Message, message)
 	}
 	verdict = New(v1alpha1.Status(result.Status), reason, message)
-	if obj.GetKind() == "Pod" && (reason == "PodNotScheduled" || reason == "PodUnschedulable") {
+	if obj.GetKind() == "Pod" && isOneOf(reason, "PodNotScheduled", "PodUnschedulable") {
 		// This is the only case in which kstatus reads the clock. Replace both of its answers by one verdict with a deadline.
 		verdict = InProgress(v1alpha1.ReasonUnschedulable, "the Pod cannot be scheduled").
 			until(obj.GetCreationTimestamp().Add(kstatus.ScheduleWindow), v1alpha1.Failed)
@@ -42,6 +42,6 @@ func Kstatus(obj *unstructured.Unstructured) (verdict Verdict) {
 	return verdict
 }
 
-func unreadable(err error) Verdict {
-	return New(v1alpha1.Unknown, v1alpha1.ReasonUnreadableStatus, "cannot read the status: "+err.Error())
+func unreadable(cause any) Verdict {
+	return New(v1alpha1.Unknown, v1alpha1.ReasonUnreadableStatus, fmt.Sprint("cannot read the status: ", cause))
 }

@@ -2,13 +2,11 @@ package health
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
@@ -16,10 +14,8 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
-// correction fixes kstatus's verdict on one of Kubernetes's own kinds.
-type correction func(obj *unstructured.Unstructured, plain Verdict) Verdict
-
-var corrections = map[string]correction{
+// corrections fix kstatus's verdict on Kubernetes's own kinds.
+var corrections = map[string]func(o object, plain Verdict) Verdict{
 	"Job.batch":                           correctJob,
 	"Pod":                                 correctPod,
 	"Deployment.apps":                     correctDeployment,
@@ -34,10 +30,9 @@ var corrections = map[string]correction{
 	"APIService.apiregistration.k8s.io":   correctAPIService,
 }
 
-func correctPod(obj *unstructured.Unstructured, plain Verdict) Verdict {
-	_, status := fields.SpecAndStatus(obj.Object)
+func correctPod(o object, plain Verdict) Verdict {
 	switch {
-	case status.Text("phase") == string(corev1.PodFailed):
+	case o.status.Text("phase") == string(corev1.PodFailed):
 		return Final(v1alpha1.ReasonContainerFailed, "the Pod has failed")
 	case plain.IsFinal:
 		// kstatus gives up at the second crash, or after 15 s without a node. Both often heal.
@@ -47,10 +42,9 @@ func correctPod(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	}
 }
 
-func correctDeployment(obj *unstructured.Unstructured, plain Verdict) Verdict {
-	spec, status := fields.SpecAndStatus(obj.Object)
-	paused := spec.Text("paused") == "true"
-	switch progressing := status.Condition("Progressing"); {
+func correctDeployment(o object, plain Verdict) Verdict {
+	paused := o.spec.Text("paused") == "true"
+	switch progressing := o.status.Condition("Progressing"); {
 	case plain.Status == v1alpha1.Unknown:
 		return plain
 	case progressing.IsFalse() && progressing.Text("reason") == v1alpha1.ReasonReplicaSetCreateError:
@@ -58,7 +52,7 @@ func correctDeployment(obj *unstructured.Unstructured, plain Verdict) Verdict {
 		return InProgress(v1alpha1.ReasonReplicaSetCreateError, workload.Normalize(progressing.Text("message")))
 	case plain.Reason == v1alpha1.ReasonGenerationNotObserved:
 		return plain
-	case paused && plain.Reason == "ReplicaSetNotAvailable" && status.Condition("Available").IsTrue():
+	case paused && plain.Reason == "ReplicaSetNotAvailable" && o.status.Condition("Available").IsTrue():
 		// Every count is right. Pausing has only overwritten the condition that says the rollout is complete.
 		return Current()
 	case paused && plain.Status == v1alpha1.InProgress:
@@ -68,50 +62,51 @@ func correctDeployment(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	}
 }
 
-func onDelete(spec fields.Map) bool { return spec.Child("updateStrategy").Text("type") == "OnDelete" }
+func updatesOnDelete(spec fields.Map) bool {
+	return spec.Child("updateStrategy").Text("type") == "OnDelete"
+}
 
-func correctStatefulSet(obj *unstructured.Unstructured, plain Verdict) Verdict {
-	spec, status := fields.SpecAndStatus(obj.Object)
-	want, set := spec.Number("replicas")
+func correctStatefulSet(o object, plain Verdict) Verdict {
+	if plain.Status != v1alpha1.Current {
+		return plain
+	}
+	want, set := o.spec.Number("replicas")
 	if !set {
 		want = 1
 	}
-	if ready := status.Count("readyReplicas"); plain.Status == v1alpha1.Current && onDelete(spec) && ready < want {
+	if ready := o.status.Count("readyReplicas"); updatesOnDelete(o.spec) && ready < want {
 		return tooFew("Ready", ready, want)
 	}
-	if available := status.Count("availableReplicas"); plain.Status == v1alpha1.Current && spec.Count("minReadySeconds") > 0 && available < want {
+	if available := o.status.Count("availableReplicas"); o.spec.Count("minReadySeconds") > 0 && available < want {
 		return tooFew("Available", available, want)
 	}
 	return plain
 }
 
-func correctDaemonSet(obj *unstructured.Unstructured, plain Verdict) Verdict {
-	spec, status := fields.SpecAndStatus(obj.Object)
-	if !onDelete(spec) || plain.Reason != "LessUpdated" {
+func correctDaemonSet(o object, plain Verdict) Verdict {
+	if !updatesOnDelete(o.spec) || plain.Reason != "LessUpdated" {
 		return plain
 	}
-	if available, want := status.Count("numberAvailable"), status.Count("desiredNumberScheduled"); available < want {
+	if available, want := o.status.Count("numberAvailable"), o.status.Count("desiredNumberScheduled"); available < want {
 		return tooFew("Available", available, want)
 	}
 	return Current()
 }
 
-// correctReplicationController judges it as kstatus does a ReplicaSet.
-func correctReplicationController(obj *unstructured.Unstructured, _ Verdict) Verdict {
-	like := &unstructured.Unstructured{Object: maps.Clone(obj.Object)}
-	like.SetAPIVersion("apps/v1")
-	like.SetKind("ReplicaSet")
-	return correctDeployment(like, Kstatus(like))
+// correctReplicationController goes by kstatus's rules for a ReplicaSet.
+func correctReplicationController(o object, _ Verdict) Verdict {
+	like := o.with(fields.Map{"apiVersion": "apps/v1", "kind": "ReplicaSet"})
+	return correctDeployment(like, Kstatus(like.Unstructured))
 }
 
-func correctBudget(obj *unstructured.Unstructured, plain Verdict) Verdict {
-	_, status := fields.SpecAndStatus(obj.Object)
-	switch allowed := status.Condition("DisruptionAllowed"); {
+func correctBudget(o object, plain Verdict) Verdict {
+	switch allowed := o.status.Condition("DisruptionAllowed"); {
 	// The other reason, InsufficientPods, is a budget doing its job.
 	case allowed.Text("reason") != "SyncFailed":
 		return plain
 	// Over the Pods of a Job, or of anything else with no replica count, a budget stays so and allows no disruption.
-	case strings.Contains(allowed.Text("message"), "does not implement the scale subresource"), strings.Contains(allowed.Text("message"), "found no controllers for pod"):
+	case strings.Contains(allowed.Text("message"), "does not implement the scale subresource"),
+		strings.Contains(allowed.Text("message"), "found no controllers for pod"):
 		return Current()
 	default:
 		return ofCondition(allowed, v1alpha1.InProgress)
@@ -123,12 +118,11 @@ func tooFew(what string, have, want int64) Verdict {
 	return InProgress("Less"+what, fmt.Sprintf("%s: %d/%d", what, have, want))
 }
 
-func correctService(obj *unstructured.Unstructured, plain Verdict) Verdict {
-	spec, status := fields.SpecAndStatus(obj.Object)
-	hasAddress := slices.ContainsFunc(status.Child("loadBalancer").List("ingress"), func(ingress fields.Map) bool {
+func correctService(o object, plain Verdict) Verdict {
+	hasAddress := slices.ContainsFunc(o.status.Child("loadBalancer").List("ingress"), func(ingress fields.Map) bool {
 		return ingress.Text("ip") != "" || ingress.Text("hostname") != ""
 	})
-	if spec.Text("type") == string(corev1.ServiceTypeLoadBalancer) && !hasAddress {
+	if o.spec.Text("type") == string(corev1.ServiceTypeLoadBalancer) && !hasAddress {
 		return InProgress(v1alpha1.ReasonNoAddress, "the load balancer has no address yet")
 	}
 	return plain
@@ -137,25 +131,24 @@ func correctService(obj *unstructured.Unstructured, plain Verdict) Verdict {
 // resizeLag is how long a resizer gets to pick up a claim that has been enlarged.
 const resizeLag = 10 * time.Second
 
-func correctClaim(obj *unstructured.Unstructured, plain Verdict) Verdict {
-	switch spec, status := fields.SpecAndStatus(obj.Object); {
-	case status.Text("phase") == string(corev1.ClaimLost):
+func correctClaim(o object, plain Verdict) Verdict {
+	switch {
+	case o.status.Text("phase") == string(corev1.ClaimLost):
 		return Final(v1alpha1.ReasonClaimLost, "the claim has lost its volume")
-	case plain.Status == v1alpha1.Current && wiring.ResizeIsDue(spec, status):
+	case plain.Status == v1alpha1.Current && wiring.ResizeIsDue(o.spec, o.status):
 		waiting := InProgress(v1alpha1.ReasonResizeNotStarted, "its resize has not begun yet")
-		return waiting.until(wiring.LastChange(obj).Add(resizeLag), v1alpha1.Current)
+		return waiting.until(wiring.LastChange(o.Unstructured).Add(resizeLag), v1alpha1.Current)
 	default:
 		return plain
 	}
 }
 
-func correctAutoscaler(obj *unstructured.Unstructured, plain Verdict) Verdict {
-	_, status := fields.SpecAndStatus(obj.Object)
+func correctAutoscaler(o object, plain Verdict) Verdict {
 	// autoscaling/v1 has no conditions, but is read only from a file.
-	if plain.Status == v1alpha1.Current && status["conditions"] == nil && obj.GetAPIVersion() != "autoscaling/v1" {
+	if plain.Status == v1alpha1.Current && o.status["conditions"] == nil && o.GetAPIVersion() != "autoscaling/v1" {
 		return noStatus()
 	}
-	for _, c := range []fields.Map{status.Condition("AbleToScale"), status.Condition("ScalingActive")} {
+	for _, c := range []fields.Map{o.status.Condition("AbleToScale"), o.status.Condition("ScalingActive")} {
 		// ScalingDisabled means that the target was scaled to zero on purpose.
 		if c.IsFalse() && c.Text("reason") != "ScalingDisabled" {
 			return ofCondition(c, v1alpha1.InProgress)
@@ -164,9 +157,8 @@ func correctAutoscaler(obj *unstructured.Unstructured, plain Verdict) Verdict {
 	return plain
 }
 
-func correctAPIService(obj *unstructured.Unstructured, plain Verdict) Verdict {
-	_, status := fields.SpecAndStatus(obj.Object)
-	switch available := status.Condition("Available"); {
+func correctAPIService(o object, plain Verdict) Verdict {
+	switch available := o.status.Condition("Available"); {
 	case available == nil:
 		return noStatus()
 	case !available.IsTrue():

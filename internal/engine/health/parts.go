@@ -2,7 +2,6 @@ package health
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
@@ -39,7 +38,9 @@ func partsAt(status fields.Map, key string) []fields.Map {
 }
 
 func (s subject) judgeParts(key string) (lag Verdict) {
-	fresh, hintsCount := false, !s.reportsHealthy() || key == "statuses"
+	// Each entry of statuses is one controller's status of the whole object.
+	isOfWhole := key == "statuses"
+	hasFreshPart, weakSignalsCount := false, isOfWhole || !s.reportsHealthy()
 	for _, status := range partsAt(s.status, key) {
 		part := subject{generation: s.generation}.with(status)
 		// The entry for a former parent stays in the status, at an old generation.
@@ -47,32 +48,34 @@ func (s subject) judgeParts(key string) (lag Verdict) {
 			lag = behind
 			continue
 		}
-		fresh = true
+		hasFreshPart = true
 		verdict := cmp.Or(part.failureCondition(), part.mainCondition())
-		if verdict.Status == "" && hintsCount && !part.isReady() {
-			verdict = part.weakSignals(key == "statuses")
+		if verdict.Status == "" && weakSignalsCount && !part.isReady() {
+			verdict = part.weakSignals(isOfWhole)
 		}
 		if verdict.Status != "" {
 			return verdict
 		}
 	}
-	if fresh {
+	if hasFreshPart {
 		return Verdict{}
 	}
 	return lag
 }
 
-// weakSignals uses fewer conventions for a part than for an object, unless the part is one controller's status of the whole object.
-func (s subject) weakSignals(ofTheWhole bool) Verdict {
-	if ofTheWhole {
+// weakSignals uses fewer conventions for a part than for an object.
+func (s subject) weakSignals(isOfWhole bool) Verdict {
+	if isOfWhole {
 		return cmp.Or(s.errorField(), s.phase())
 	}
-	verdict := cmp.Or(s.failedPhase(), s.errorField(), s.rollout(), s.replicas())
-	if verdict.Status == "" && slices.ContainsFunc(s.phases, func(p phase) bool { return p.main && toneOf(p.value) == busy && !strings.EqualFold(p.value, "unknown") }) {
+	if verdict := cmp.Or(s.failedPhase(), s.errorField(), s.rollout(), s.replicas()); verdict.Status != "" {
+		return verdict
+	}
+	if s.hasMainPhase(func(p phase) bool { return p.tone == busy && !strings.EqualFold(p.value, "unknown") }) {
 		return s.phase()
 	}
-	if flag := s.flag(); verdict.Status == "" && flag.Status != "" {
+	if flag := s.flag(); flag.Status != "" {
 		return cmp.Or(s.otherConditions(), flag)
 	}
-	return verdict
+	return Verdict{}
 }

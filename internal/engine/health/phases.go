@@ -2,7 +2,6 @@ package health
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
@@ -13,33 +12,42 @@ import (
 // phase is a status field that names the object's state.
 type phase struct {
 	path, value, detail string
-	// main is whether it describes the whole object, as "phase" does and "backupState" may not.
-	main bool
+	tone                tone
+	// isMain is whether the field describes the whole object, as "phase" does and "backupState" may not.
+	isMain bool
 }
 
-func isStateWord(word string) bool {
-	return slices.Contains([]string{"phase", "stage", "state", "status", "health", "result", "outcome", "verdict", "compliant"}, word)
-}
+func (p phase) isStopped() bool { return hasWord(p.value, isStop) }
 
-// readPhases finds fields such as state, updateStatus and health.status, and those that the CRD shows as the state.
+// isDecisive reports whether a phase counts even if another says that the object is healthy.
+func (p phase) isDecisive() bool { return p.isMain || strings.HasSuffix(p.path, ".health") }
+
+var isStateWord = anyOf("phase stage state status health result outcome verdict compliant")
+
+// readPhases finds fields such as state, updateStatus and health.status, and the field that the CRD shows as the state.
 func (s subject) readPhases() (found []phase) {
-	add := func(path string, in fields.Map, key string, main bool) {
+	add := func(path string, in fields.Map, key string, isMain bool) {
+		value := in.Text(key)
+		p := phase{path, value, detailOf(in), toneOf(value), isMain || path == s.traits.StateField}
 		// An unhealthy-looking value that only repeats the spec is data, not a state.
-		if value := in.Text(key); value != "" && (value != s.spec.Text(path) || toneOf(value) < busy || hasWord(value, isStop)) {
-			found = append(found, phase{path, value, detailOf(in), main || path == s.traits.StateField})
+		isData := value == s.spec.Text(path) && p.tone >= busy && !p.isStopped()
+		if value != "" && !isData {
+			found = append(found, p)
 		}
 	}
-	kind := words(s.kind)
+	kind := wordsOf(s.kind).last()
 	for _, f := range s.fields {
-		named := isStateWord(last(f.name)) || f.key == "lastOperation"
-		main := named && (len(f.name) == 1 || len(f.name) == 2 && slices.Contains([]string{"current", "overall", "printable", "lifecycle", "health", last(kind)}, f.name[0]))
-		if named || f.key == s.traits.StateField {
-			add(f.key, s.status, f.key, main)
+		isState := isStateWord(f.name.last()) || f.key == "lastOperation"
+		hasMainPrefix := len(f.name) == 2 && isOneOf(f.name[0], "current", "overall", "printable", "lifecycle", "health", kind)
+		isOfWhole := len(f.name) == 1 || hasMainPrefix
+		if isState || f.key == s.traits.StateField {
+			add(f.key, s.status, f.key, isState && isOfWhole)
 		}
 		inner := s.status.Child(f.key)
 		for _, key := range inner.Keys() {
-			if path := f.key + "." + key; named && isStateWord(key) || key == "health" || path == s.traits.StateField {
-				add(path, inner, key, main)
+			path, isInnerState := f.key+"."+key, isState && isStateWord(key)
+			if isInnerState || key == "health" || path == s.traits.StateField {
+				add(path, inner, key, isState && isOfWhole)
 			}
 		}
 	}
@@ -48,12 +56,13 @@ func (s subject) readPhases() (found []phase) {
 
 // detailOf is the text that commonly goes with a phase.
 func detailOf(n fields.Map) string {
-	return cmp.Or(n.Text("message"), n.Text("errorMessage"), n.Text("error"), n.Text("failureMessage"), n.Text("failureReason"), n.Text("reason"), n.Text("description"))
+	return cmp.Or(n.Text("message"), n.Text("errorMessage"), n.Text("error"),
+		n.Text("failureMessage"), n.Text("failureReason"), n.Text("reason"), n.Text("description"))
 }
 
 // explainPhase takes the detail that a phase lacks from the object's errors or conditions.
 func (s subject) explainPhase(p phase, status v1alpha1.Status) Verdict {
-	if p.detail == "" && slices.ContainsFunc(s.conditions, condition.unhealthy) {
+	if p.detail == "" && s.hasCondition(condition.isUnhealthy) {
 		p.detail = s.explain(condition{}, status).Message
 	}
 	return New(status, v1alpha1.ReasonPhase, text.Join(": ", p.path+" is "+p.value, cmp.Or(p.detail, s.firstError())))
@@ -61,24 +70,30 @@ func (s subject) explainPhase(p phase, status v1alpha1.Status) Verdict {
 
 func (s subject) failedPhase() Verdict {
 	for _, p := range s.phases {
-		if (p.main || strings.HasSuffix(p.path, ".health")) && toneOf(p.value) == bad {
+		if p.isDecisive() && p.tone == bad {
 			return s.explainPhase(p, v1alpha1.Failed)
 		}
 	}
 	return Verdict{}
 }
 
-// phase finds a main phase that is busy, or, unless a main one is good or stopped, any that is busy or bad.
+// phase finds a phase that is busy or bad. If a main phase is good or stopped, only the decisive phases count.
 func (s subject) phase() Verdict {
-	settled := s.hasGoodPhase() || slices.ContainsFunc(s.phases, func(p phase) bool { return p.main && hasWord(p.value, isStop) })
+	isSettled := s.hasGoodPhase() || s.hasMainPhase(phase.isStopped)
 	for _, p := range s.phases {
-		if toneOf(p.value) >= busy && (p.main || !settled || strings.HasSuffix(p.path, ".health")) {
-			return s.explainPhase(p, statusFor(p.value))
+		counts := p.isDecisive() || !isSettled
+		if counts && p.tone >= busy {
+			return s.explainPhase(p, p.tone.status())
 		}
 		// If the schema's enum has a value that means healthy, an unrecognized value is not healthy.
-		if p.path == s.traits.StateField && s.traits.HasGoodState && toneOf(p.value) == neutral && !s.reportsHealthy() && !hasWord(p.value, isStop) && !hasWord(p.value, isSteady) {
+		couldSayGood := p.path == s.traits.StateField && s.traits.HasGoodState
+		if couldSayGood && p.isUnrecognized() && !s.reportsHealthy() {
 			return s.explainPhase(p, v1alpha1.InProgress)
 		}
 	}
 	return Verdict{}
+}
+
+func (p phase) isUnrecognized() bool {
+	return p.tone == neutral && !p.isStopped() && !hasWord(p.value, isSteady)
 }

@@ -1,8 +1,8 @@
 package health
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
@@ -12,28 +12,44 @@ import (
 // version that differs from the desired one.
 func (s subject) rollout() Verdict {
 	// Ignore scaling when Ready is True, or an object that scales all the time would never be Current.
-	isChange := func(word string) bool { return isChange(word) && (!strings.HasPrefix(word, "scaling") || !s.isReady()) }
+	isRollout := func(word string) bool {
+		isRoutine := strings.HasPrefix(word, "scaling") && s.isReady()
+		return isChange(word) && !isRoutine
+	}
 	for _, c := range s.conditions {
-		// Some controllers leave Progressing true permanently, so check its reason too.
-		if c.IsTrue() && c.tone == busy && c.unhealthy() && isChange(last(c.name)) && !isWaiting(last(c.name)) && !isSideJob(c.name) &&
-			(last(c.name) != "progressing" || toneOf(c.reason()) == busy) {
-			return s.explain(c, statusFor(c.reason()))
+		if c.isAtWork() && isRollout(c.name.last()) && !c.name.has(isSideJob) {
+			return s.explain(c, c.reasonTone().status())
 		}
 	}
 	for _, p := range s.phases {
-		if p.main && toneOf(p.value) == busy && hasWord(p.value, isChange) {
+		if p.isMain && p.tone == busy && hasWord(p.value, isRollout) {
 			return s.explainPhase(p, v1alpha1.InProgress)
 		}
 	}
-	for _, pair := range [][2]string{{"currentVersion", "desiredVersion"}, {"currentVersion", "targetVersion"}, {"currentState", "desiredState"}} {
-		if have, want := s.status.Text(pair[0]), s.status.Text(pair[1]); have != "" && want != "" && have != want && (pair[0] != "currentState" || !s.hasGoodPhase()) {
-			return InProgress(v1alpha1.ReasonNotReady, fmt.Sprintf("%s is %s, and %s is %s", pair[0], have, pair[1], want))
-		}
+	verdict := cmp.Or(s.mismatch("currentVersion", "desiredVersion"), s.mismatch("currentVersion", "targetVersion"))
+	if s.hasGoodPhase() {
+		return verdict
 	}
-	return Verdict{}
+	return cmp.Or(verdict, s.mismatch("currentState", "desiredState"))
+}
+
+// isAtWork matches the likes of Upgrading=True.
+func (c condition) isAtWork() bool {
+	if !c.IsTrue() || c.tone != busy || !isWorking(c.name.last()) {
+		return false
+	}
+	// Some controllers leave Progressing true permanently, so check its reason too.
+	isLeftOver := c.name.last() == "progressing" && c.reasonTone() != busy
+	return c.isUnhealthy() && !isLeftOver
+}
+
+func (s subject) mismatch(currentKey, desiredKey string) Verdict {
+	have, want := s.status.Text(currentKey), s.status.Text(desiredKey)
+	if have == "" || want == "" || have == want {
+		return Verdict{}
+	}
+	return InProgress(v1alpha1.ReasonNotReady, fmt.Sprintf("%s is %s, and %s is %s", currentKey, have, desiredKey, want))
 }
 
 // isSideJob matches background work, such as a backup, that runs while the object is healthy.
-func isSideJob(name []string) bool {
-	return slices.ContainsFunc(name, func(word string) bool { return word == "backup" || word == "snapshot" || isHistory(word) })
-}
+func isSideJob(word string) bool { return isOneOf(word, "backup", "snapshot") || isHistory(word) }

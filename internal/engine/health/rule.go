@@ -3,7 +3,6 @@ package health
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/google/cel-go/cel"
@@ -22,8 +21,8 @@ type Rule struct {
 	// checks are tried in order.
 	checks  []check
 	message cel.Program
-	// timed is whether a check reads the time.
-	timed bool
+	// readsTime is whether a check uses nowVariable.
+	readsTime bool
 	// rank is lower for an older rule.
 	rank int
 }
@@ -67,34 +66,42 @@ func compile(source RuleSource) (*Rule, error) {
 		field, text string
 		status      v1alpha1.Status
 	}{
-		{"inProgress", spec.InProgress, v1alpha1.InProgress}, {"failed", spec.Failed, v1alpha1.Failed}, {"current", spec.Current, v1alpha1.Current},
+		{"inProgress", spec.InProgress, v1alpha1.InProgress},
+		{"failed", spec.Failed, v1alpha1.Failed},
+		{"current", spec.Current, v1alpha1.Current},
 	} {
 		if strings.TrimSpace(e.text) == "" {
 			continue
 		}
-		program, timed, err := compileExpression(env, e.text, cel.BoolType)
+		program, readsTime, err := compileExpression(env, e.text, cel.BoolType)
 		if err != nil {
 			return nil, fmt.Errorf("spec.%s: %w", e.field, err)
 		}
-		rule.checks, rule.timed = append(rule.checks, check{e.field, e.status, program}), rule.timed || timed
+		rule.checks = append(rule.checks, check{e.field, e.status, program})
+		rule.readsTime = rule.readsTime || readsTime
 	}
-	if strings.TrimSpace(spec.Message) != "" {
-		var timed bool
-		if rule.message, timed, err = compileExpression(env, spec.Message, cel.StringType); err != nil {
-			return nil, fmt.Errorf("spec.message: %w", err)
-		} else if timed {
-			return nil, errors.New("spec.message: it may not use now, since each change to it would be a write; show the object's own time")
-		}
+	if strings.TrimSpace(spec.Message) == "" {
+		return rule, nil
 	}
+	message, readsTime, err := compileExpression(env, spec.Message, cel.StringType)
+	if err != nil {
+		return nil, fmt.Errorf("spec.message: %w", err)
+	}
+	if readsTime {
+		return nil, errors.New("spec.message: it may not use now, since each change to it would be a write; show the object's own time")
+	}
+	rule.message = message
 	return rule, nil
 }
+
+var isTypeName = anyOf("bool bytes double int list map null_type optional_type string type uint")
 
 // nowVariable is the name of the time in an expression.
 const nowVariable = "now"
 
 // compileExpression declares each unknown name as a top-level field of the object, so that functions and the type of
 // the result can still be checked.
-func compileExpression(env *cel.Env, expression string, want *cel.Type) (_ cel.Program, timed bool, _ error) {
+func compileExpression(env *cel.Env, expression string, want *cel.Type) (_ cel.Program, readsTime bool, _ error) {
 	if len(expression) > maxExpression {
 		return nil, false, fmt.Errorf("it is over the limit of %d KiB", maxExpression>>10)
 	}
@@ -103,13 +110,12 @@ func compileExpression(env *cel.Env, expression string, want *cel.Type) (_ cel.P
 		return nil, false, firstIssue(issues)
 	}
 	untypeVariables(parsed.NativeRep())
-	typeNames := []string{"bool", "bytes", "double", "int", "list", "map", "null_type", "optional_type", "string", "type", "uint"}
 	var variables []cel.EnvOption
 	celast.PreOrderVisit(parsed.NativeRep().Expr(), celast.NewExprVisitor(func(e celast.Expr) {
 		switch {
-		case e.Kind() != celast.IdentKind || slices.Contains(typeNames, e.AsIdent()):
+		case e.Kind() != celast.IdentKind || isTypeName(e.AsIdent()):
 		case e.AsIdent() == nowVariable:
-			variables, timed = append(variables, cel.Variable(nowVariable, cel.TimestampType)), true
+			variables, readsTime = append(variables, cel.Variable(nowVariable, cel.TimestampType)), true
 		default:
 			variables = append(variables, cel.Variable(e.AsIdent(), cel.DynType))
 		}
@@ -125,8 +131,9 @@ func compileExpression(env *cel.Env, expression string, want *cel.Type) (_ cel.P
 	if got := checked.OutputType(); !got.IsExactType(want) && !got.IsExactType(cel.DynType) {
 		return nil, false, fmt.Errorf("1:1: gives %s, not %s", got, want)
 	}
-	program, err := env.Program(checked, cel.CostLimit(costLimit), cel.CostTracking(costEstimator{}), cel.CustomDecoratorV2(checkCostFirst(env)))
-	return program, timed, err
+	program, err := env.Program(checked,
+		cel.CostLimit(costLimit), cel.CostTracking(costEstimator{}), cel.CustomDecoratorV2(checkCostFirst(env)))
+	return program, readsTime, err
 }
 
 func firstIssue(issues *cel.Issues) error {

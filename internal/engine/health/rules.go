@@ -34,12 +34,14 @@ type Rules struct {
 // NewRules compiles users' rules. Of two for the same objects, the older is used.
 func NewRules(all []*rulesv1alpha1.HealthRule) *Rules {
 	rules := &Rules{own: map[target]*Rule{}, Ready: map[string]metav1.Condition{}}
-	for _, rule := range slices.SortedFunc(slices.Values(all), func(a, b *rulesv1alpha1.HealthRule) int {
+	byAge := func(a, b *rulesv1alpha1.HealthRule) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-	}) {
-		ready := metav1.Condition{Type: rulesv1alpha1.ConditionReady, Status: metav1.ConditionTrue, Message: "in use", ObservedGeneration: rule.Generation}
-		var err error
-		if ready.Reason, err = rules.add(RuleSource{Name: rule.Name, Spec: rule.Spec}); err != nil {
+	}
+	for _, rule := range slices.SortedFunc(slices.Values(all), byAge) {
+		reason, err := rules.add(RuleSource{Name: rule.Name, Spec: rule.Spec})
+		ready := metav1.Condition{Type: rulesv1alpha1.ConditionReady, Reason: reason, ObservedGeneration: rule.Generation}
+		ready.Status, ready.Message = metav1.ConditionTrue, "in use"
+		if err != nil {
 			ready.Status, ready.Message = metav1.ConditionFalse, text.Line(err.Error(), MaxMessage)
 		}
 		rules.Ready[rule.Name] = ready
@@ -70,15 +72,15 @@ func targetOf(spec rulesv1alpha1.HealthRuleSpec) (target, error) {
 		return at, errors.New("the rule names no objects; set spec.group or spec.apiVersion")
 	case spec.APIVersion != "" && apigroup.Of(spec.APIVersion) != at.group:
 		return at, errors.New("spec.group and spec.apiVersion name different groups; keep one")
-	case at == target{kind: "secret"} || at == target{kind: "secrets"}:
+	case at.group == "" && isOneOf(at.kind, "secret", "secrets"):
 		return at, errors.New("no rule may read Secrets")
 	default:
 		return at, nil
 	}
 }
 
-// For returns the rule for a kind, or nil. A user's rule beats a built-in one,
-// and one for the kind beats one for its group. Secrets never have a rule.
+// For returns the rule for a kind, or nil. A user's rule beats a built-in rule,
+// and a rule for the kind beats a rule for its group. Secrets never have a rule.
 func (r *Rules) For(kind schema.GroupKind, plural string) *Rule {
 	if kind == (schema.GroupKind{Kind: "Secret"}) {
 		return nil
@@ -99,8 +101,8 @@ func (r *Rules) For(kind schema.GroupKind, plural string) *Rule {
 	return nil
 }
 
-// builtIn compiles each rule when it is first needed. They are part of the program, and a test compiles them all, so an
-// error in one panics.
+// builtIn compiles each rule when it is first needed. An error panics, since the rules are part of the program,
+// and a test compiles them all.
 var builtIn = sync.OnceValue(func() map[target]func() *Rule {
 	var list rulesv1alpha1.HealthRuleList
 	// Merge keys are resolved first: strict YAML rejects them as duplicates.

@@ -72,7 +72,7 @@ func TestRuleThatWouldOutgrowItsObjectIsAnError(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", expression, err)
 		}
-		return rule.judge(obj)
+		return rule.judge(objectOf(obj))
 	}
 	for _, expression := range []string{
 		"spec.text.replace('x', spec.text) == '' || true", "spec.text.replace('', spec.text) == ''",
@@ -141,7 +141,7 @@ func TestRulesThatAreNotUsedSayWhy(t *testing.T) {
 
 func TestBuiltInRulesCompileAndWaitForAStatus(t *testing.T) {
 	for at, compiled := range builtIn() {
-		verdict, _ := Judge{Rule: compiled()}.Verdict(object(t, at.group+"/v1 Any"))
+		verdict, _ := Judge{Rule: compiled()}.Verdict(parse(t, at.group+"/v1 Any"))
 		if verdict.Status != v1alpha1.InProgress {
 			t.Errorf("%v with no status: %+v", at, verdict)
 		}
@@ -151,7 +151,7 @@ func TestBuiltInRulesCompileAndWaitForAStatus(t *testing.T) {
 func TestBuiltInRuleThatMeetsAnOddShapeLeavesItToTheConventions(t *testing.T) {
 	for at, compiled := range builtIn() {
 		for _, status := range []string{"a: 1", "conditions: [{type: Ready}]", "conditions: [{status: 'True'}]", "parents: [{conditions: [{}]}]"} {
-			if verdict, _ := (Judge{Rule: compiled()}).Verdict(object(t, at.group+"/v1 Any status: {"+status+"}")); verdict.Status == v1alpha1.Unknown {
+			if verdict, _ := (Judge{Rule: compiled()}).Verdict(parse(t, at.group+"/v1 Any status: {"+status+"}")); verdict.Status == v1alpha1.Unknown {
 				t.Errorf("%v with %s: %+v", at, status, verdict)
 			}
 		}
@@ -160,7 +160,7 @@ func TestBuiltInRuleThatMeetsAnOddShapeLeavesItToTheConventions(t *testing.T) {
 
 func TestRuleThatReadsTheTimeSaysWhenToAskAgain(t *testing.T) {
 	rule := rulesOf(rulesv1alpha1.HealthRuleSpec{Group: "x.test", Failed: "now - timestamp(status.last) >= duration('26h')", Current: "true"}).own[target{group: "x.test"}]
-	verdict, _ := Judge{Rule: rule}.Verdict(object(t, "x.test/v1 Widget status: {last: '2026-01-01T12:00:00Z'}"))
+	verdict, _ := Judge{Rule: rule}.Verdict(parse(t, "x.test/v1 Widget status: {last: '2026-01-01T12:00:00Z'}"))
 	due := noon.Add(26 * time.Hour)
 	for now, want := range map[time.Time]struct {
 		status v1alpha1.Status

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
 // lifecycle says whether the objects of a kind run to completion, and how certain that is.
@@ -20,18 +19,22 @@ const (
 	runsToCompletion
 )
 
+var (
+	isRecurring = anyOf("cron scheduled schedule recurring periodic scaled session streaming continuous")
+	isRun       = anyOf("job run backup restore")
+	mayBeRun    = anyOf("workflow build migration rebalance import export upload download scan analysis experiment promotion operation ops")
+	isEndTime   = anyOf("completionTime completionTimestamp completedAt completeTime finishedAt finishTime endTime")
+)
+
 func (s subject) lifecycle() lifecycle {
-	name := words(strings.TrimSuffix(s.kind, "Session"))
-	recurs := slices.ContainsFunc(name, func(word string) bool {
-		return slices.Contains([]string{"cron", "scheduled", "schedule", "recurring", "periodic", "scaled", "session", "streaming", "continuous"}, word)
-	})
-	switch end := last(name); {
-	case recurs || s.spec["schedule"] != nil || s.traits.Statusless && len(s.status) == 0:
+	name := wordsOf(strings.TrimSuffix(s.kind, "Session"))
+	neverReports := s.traits.Statusless && len(s.status) == 0
+	switch {
+	case name.has(isRecurring) || s.spec["schedule"] != nil || neverReports:
 		return longRunning
-	case slices.Contains([]string{"job", "run", "backup", "restore"}, end) || strings.HasSuffix(s.kind, "JobSet"):
+	case isRun(name.last()) || strings.HasSuffix(s.kind, "JobSet"):
 		return runsToCompletion
-	case s.traits.HasCompletionTime || strings.HasSuffix(s.kind, "OpsRequest") ||
-		slices.Contains([]string{"workflow", "build", "migration", "rebalance", "import", "export", "upload", "download", "scan", "analysis", "experiment", "promotion", "operation", "ops"}, end):
+	case mayBeRun(name.last()) || strings.HasSuffix(s.kind, "OpsRequest") || s.traits.HasCompletionTime:
 		return mayRunToCompletion
 	default:
 		return longRunning
@@ -42,28 +45,30 @@ func (s subject) lifecycle() lifecycle {
 func (s subject) run() Verdict {
 	cycle := s.lifecycle()
 	if cycle == longRunning {
-		if s.condition("succeeded").IsTrue() && !s.isReady() && len(s.conditions) == 1 {
+		if len(s.conditions) == 1 && s.isAnyTrue("succeeded") {
 			return Current()
 		}
 		return Verdict{}
 	}
 	for _, p := range s.phases {
-		switch name := words(p.value); {
-		case !p.main:
+		switch name := wordsOf(p.value); {
+		case !p.isMain:
 		case hasWord(p.value, isCancelled):
 			return s.explainPhase(p, v1alpha1.Failed)
-		case toneOf(p.value) == good && slices.ContainsFunc(name, isDone):
+		case p.tone == good && name.has(isDone):
 			return s.outcome()
-		case !isAtRest(name, cycle) && !s.hasEnded():
+		case !isAtRest(name.sole(), cycle) && !s.hasEnded():
 			return s.explainPhase(p, v1alpha1.InProgress)
 		}
 	}
-	switch started := s.status["startTime"] != nil || s.status.Count("active") > 0 || s.condition("running").IsTrue() || s.condition("progressing").IsTrue(); {
+	started := s.status["startTime"] != nil || s.status.Count("active") > 0 || s.isAnyTrue("running", "progressing")
+	switch {
 	case s.hasEnded():
 		return s.outcome()
-	case s.reportsHealthy() && !started || slices.ContainsFunc(s.phases, func(p phase) bool { return p.main }):
+	case s.reportsHealthy() && !started,
+		slices.ContainsFunc(s.phases, func(p phase) bool { return p.isMain }):
 		return Verdict{}
-	case slices.ContainsFunc(s.conditions, condition.unhealthy):
+	case s.hasCondition(condition.isUnhealthy):
 		return cmp.Or(s.otherConditions(), s.explain(condition{}, v1alpha1.InProgress))
 	case started || cycle == runsToCompletion:
 		return cmp.Or(s.errorField(), InProgress(v1alpha1.ReasonJobRunning, "it has not completed"))
@@ -73,47 +78,54 @@ func (s subject) run() Verdict {
 }
 
 // isAtRest reports whether a phase is healthy for an object that has not ended. "Active" is not, if it runs to completion.
-func isAtRest(phase []string, cycle lifecycle) bool {
-	if len(phase) != 1 || phase[0] == "active" && cycle == runsToCompletion {
-		return false
+func isAtRest(phase string, cycle lifecycle) bool {
+	if phase == "active" {
+		return cycle != runsToCompletion
 	}
-	return isSteady(phase[0]) || slices.Contains([]string{"ready", "available", "healthy", "deployed"}, phase[0])
-}
-
-func isEndTime(key string) bool {
-	return slices.Contains([]string{"completionTime", "completionTimestamp", "completedAt", "completeTime", "finishedAt", "finishTime", "endTime"}, key)
+	return isSteady(phase) || isOneOf(phase, "ready", "available", "healthy", "deployed")
 }
 
 func (s subject) hasEnded() bool {
-	return slices.ContainsFunc(s.conditions, func(c condition) bool { return c.IsTrue() && len(c.name) == 1 && isDone(c.name[0]) }) ||
-		slices.ContainsFunc(s.fields, func(f field) bool {
-			return isEndTime(f.key) && s.status.Text(f.key) != "" || len(f.name) == 1 && isDone(f.name[0]) && s.status.Text(f.key) == "true"
-		})
+	marksEnd := func(f field) bool {
+		if isEndTime(f.key) {
+			return s.status.Text(f.key) != ""
+		}
+		return isDone(f.name.sole()) && s.status.Text(f.key) == "true"
+	}
+	return slices.ContainsFunc(s.fields, marksEnd) || s.hasCondition(condition.marksEnd)
 }
+
+func (c condition) marksEnd() bool { return c.IsTrue() && isDone(c.name.sole()) }
 
 // outcome judges a run that has ended. Problems along the way no longer count.
 func (s subject) outcome() Verdict {
 	for _, f := range s.fields {
-		if len(f.name) == 1 && (f.key == "pass" || isDone(f.key)) && s.status.Text(f.key) == "false" {
-			return New(v1alpha1.Failed, v1alpha1.ReasonErrorReported, text.Join(": ", f.key+" is false", detailOf(s.status)))
+		isResult := f.key == "pass" || isDone(f.key)
+		if isResult && s.status.Text(f.key) == "false" {
+			return reportedError(s.describeFlag(f, "false"))
 		}
 	}
 	// A run that has ended has not necessarily succeeded.
 	for _, c := range s.conditions {
-		if isDone(last(c.name)) && toneOf(c.reason()) == bad || c.IsTrue() && isCancelled(last(c.name)) {
+		endedBadly := isDone(c.name.last()) && c.reasonTone() == bad
+		wasCancelled := isCancelled(c.name.last()) && c.IsTrue()
+		if endedBadly || wasCancelled {
 			return ofCondition(c.Map, v1alpha1.Failed)
 		}
 	}
 	for _, p := range s.phases {
-		if toneOf(p.value) == bad && !s.hasGoodPhase() {
+		if p.tone == bad && !s.hasGoodPhase() {
 			return s.explainPhase(p, v1alpha1.Failed)
 		}
 	}
-	if failure := cmp.Or(s.errorField(), s.flag()); failure.Status == v1alpha1.Failed && !s.reportsHealthy() {
+	if s.reportsHealthy() {
+		return Current()
+	}
+	if failure := cmp.Or(s.errorField(), s.flag()); failure.Status == v1alpha1.Failed {
 		return failure
 	}
-	if failed := s.status.Count("failed"); failed > 0 && s.status.Count("succeeded") == 0 && !s.reportsHealthy() {
-		return New(v1alpha1.Failed, v1alpha1.ReasonErrorReported, fmt.Sprintf("%d failed, and none succeeded", failed))
+	if failed := s.status.Count("failed"); failed > 0 && s.status.Count("succeeded") == 0 {
+		return reportedError(fmt.Sprintf("%d failed, and none succeeded", failed))
 	}
 	return Current()
 }

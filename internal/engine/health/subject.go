@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
@@ -28,22 +27,23 @@ type subject struct {
 // field is a key of the status.
 type field struct {
 	key  string
-	name []string
+	name words
 }
 
 // condition is the latest of its type.
 type condition struct {
 	fields.Map
-	name []string
+	name words
 	// tone is what it means for the condition to be true.
 	tone tone
 }
 
 func (c condition) reason() string { return c.Text("reason") }
 
-func subjectOf(obj *unstructured.Unstructured, traits Traits) subject {
-	spec, status := fields.SpecAndStatus(obj.Object)
-	return subject{kind: obj.GetKind(), spec: spec, generation: obj.GetGeneration(), created: obj.GetCreationTimestamp().Time, traits: traits}.with(status)
+func (c condition) reasonTone() tone { return toneOf(c.reason()) }
+
+func subjectOf(o object, traits Traits) subject {
+	return subject{kind: o.GetKind(), spec: o.spec, generation: o.GetGeneration(), created: o.created(), traits: traits}.with(o.status)
 }
 
 // with returns the subject with another status.
@@ -51,7 +51,9 @@ func (s subject) with(status fields.Map) subject {
 	s.status, s.fields = status, nil
 	for _, key := range status.Keys() {
 		// Keep lastOperation, since it led to the current state.
-		if name := words(key); len(name) > 0 && (!slices.ContainsFunc(name, isHistory) || key == "lastOperation") {
+		name := wordsOf(key)
+		isPast := name.has(isHistory) && key != "lastOperation"
+		if len(name) > 0 && !isPast {
 			s.fields = append(s.fields, field{key, name})
 		}
 	}
@@ -68,7 +70,7 @@ func (s subject) readConditions() (conditions []condition) {
 	for _, c := range slices.Backward(all) {
 		if conditionType := c.Text("type"); !seen.Has(conditionType) {
 			seen.Insert(conditionType)
-			name := words(conditionType[strings.LastIndex(conditionType, "/")+1:])
+			name := wordsOf(conditionType[strings.LastIndex(conditionType, "/")+1:])
 			conditions = append(conditions, condition{c, name, toneOfName(name)})
 		}
 	}
@@ -82,30 +84,41 @@ func (s subject) logsPhases(conditions []fields.Map) bool {
 		return false
 	}
 	latest := conditions[len(conditions)-1]
-	isPresentPhase := slices.ContainsFunc(s.phases, func(p phase) bool { return p.main && strings.EqualFold(p.value, latest.Text("type")) })
-	return isPresentPhase && slices.ContainsFunc(conditions, func(c fields.Map) bool {
-		return c.Time("lastTransitionTime").Before(latest.Time("lastTransitionTime"))
-	})
+	isLatest := func(p phase) bool { return strings.EqualFold(p.value, latest.Text("type")) }
+	isEarlier := func(c fields.Map) bool { return transitionTime(c).Before(transitionTime(latest)) }
+	return s.hasMainPhase(isLatest) && slices.ContainsFunc(conditions, isEarlier)
 }
 
-// condition finds one by its one-word type, in lower case. Its Map is nil if there is none.
+// condition finds a condition by its one-word type, in lower case. Its Map is nil if there is none.
 func (s subject) condition(name string) condition {
 	for _, c := range s.conditions {
-		if len(c.name) == 1 && c.name[0] == name {
+		if c.name.sole() == name {
 			return c
 		}
 	}
 	return condition{}
 }
 
-func (s subject) isReady() bool { return s.condition("ready").IsTrue() }
+func (s subject) hasCondition(is func(condition) bool) bool {
+	return slices.ContainsFunc(s.conditions, is)
+}
+
+// isAnyTrue takes one-word types of conditions.
+func (s subject) isAnyTrue(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return s.condition(name).IsTrue() })
+}
+
+func (s subject) isReady() bool { return s.isAnyTrue("ready") }
+
+func (s subject) hasMainPhase(is func(phase) bool) bool {
+	return slices.ContainsFunc(s.phases, func(p phase) bool { return p.isMain && is(p) })
+}
 
 func (s subject) hasGoodPhase() bool {
-	return slices.ContainsFunc(s.phases, func(p phase) bool { return p.main && toneOf(p.value) == good })
+	return s.hasMainPhase(func(p phase) bool { return p.tone == good })
 }
 
 // reportsHealthy reports whether any field or condition that describes the whole object says that it is healthy.
 func (s subject) reportsHealthy() bool {
-	return s.hasGoodPhase() || s.status.Text("ready") == "true" ||
-		slices.ContainsFunc([]string{"ready", "available", "healthy", "succeeded"}, func(name string) bool { return s.condition(name).IsTrue() })
+	return s.hasGoodPhase() || s.status.Text("ready") == "true" || s.isAnyTrue("ready", "available", "healthy", "succeeded")
 }

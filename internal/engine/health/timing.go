@@ -50,7 +50,10 @@ func setDuration(into *time.Duration, value, orElse string) error {
 // WithOverrides returns the timing with the values of an object's annotations, which may be empty.
 // A value that cannot be read changes nothing, and the error names it.
 func (t Timing) WithOverrides(failAfter, minUptime string) (Timing, error) {
-	err := cmp.Or(override(v1alpha1.AnnotationFailAfter, failAfter, t.SetFailAfter), override(v1alpha1.AnnotationMinUptime, minUptime, t.SetMinUptime))
+	err := cmp.Or(
+		override(v1alpha1.AnnotationFailAfter, failAfter, t.SetFailAfter),
+		override(v1alpha1.AnnotationMinUptime, minUptime, t.SetMinUptime),
+	)
 	return t, err
 }
 

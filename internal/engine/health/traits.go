@@ -36,16 +36,18 @@ var conditionPath = regexp.MustCompile(`^\.status\.conditions\[\?\(@\.type=="([^
 
 // TraitsOf reads the traits of one version from a CRD.
 func TraitsOf(crd *unstructured.Unstructured, version string) (traits Traits) {
-	for _, v := range fields.Map(crd.Object).Child("spec").List("versions") {
+	for _, v := range objectOf(crd).spec.List("versions") {
 		if v.Text("name") != version {
 			continue
 		}
 		schema := v.Child("schema").Child("openAPIV3Schema")
 		status := schema.Child("properties").Child("status")
 		traits.HasStatus = v.Child("subresources").Child("status") != nil
-		traits.Statusless = schema != nil && status == nil && !traits.HasStatus && schema.Text("x-kubernetes-preserve-unknown-fields") != "true"
-		traits.CountsReady = status.Child("properties")["readyReplicas"] != nil || status.Child("properties")["availableReplicas"] != nil
-		traits.HasCompletionTime = slices.ContainsFunc(status.Child("properties").Keys(), isEndTime)
+		isPruned := schema != nil && schema.Text("x-kubernetes-preserve-unknown-fields") != "true"
+		traits.Statusless = isPruned && status == nil && !traits.HasStatus
+		declared := status.Child("properties")
+		traits.CountsReady = declared["readyReplicas"] != nil || declared["availableReplicas"] != nil
+		traits.HasCompletionTime = slices.ContainsFunc(declared.Keys(), isEndTime)
 		for _, column := range v.List("additionalPrinterColumns") {
 			traits.readColumn(column)
 		}
@@ -59,22 +61,24 @@ func TraitsOf(crd *unstructured.Unstructured, version string) (traits Traits) {
 }
 
 func (t *Traits) readColumn(column fields.Map) {
-	path, title := strings.NewReplacer(" ", "", "'", `"`, `\`, "").Replace(column.Text("jsonPath")), words(column.Text("name"))
+	path := strings.NewReplacer(" ", "", "'", `"`, `\`, "").Replace(column.Text("jsonPath"))
 	if match := conditionPath.FindStringSubmatch(path); match != nil {
-		if match[1] == "Ready" || t.PrintedCondition == "" && (condition{name: words(match[1])}).isMain() {
+		isFirstMain := t.PrintedCondition == "" && condition{name: wordsOf(match[1])}.isMain()
+		if isFirstMain || match[1] == "Ready" {
 			t.PrintedCondition = match[1]
 		}
 		return
 	}
 	field, inStatus := strings.CutPrefix(path, ".status.")
-	titledAsState := column.Text("type") == "string" && len(title) == 1 && isStateWord(title[0])
-	plainField := inStatus && strings.Count(field, ".") <= 1 && !strings.Contains(field, "[")
-	if t.StateField == "" && titledAsState && plainField && !hasWord(field, isHistory) && !hasWord(field, isProse) {
+	isTitledAsState := column.Text("type") == "string" && isStateWord(wordsOf(column.Text("name")).sole())
+	isPlainField := inStatus && strings.Count(field, ".") <= 1 && !strings.Contains(field, "[")
+	mayBeState := isPlainField && !hasWord(field, isHistory) && !hasWord(field, isProse)
+	if t.StateField == "" && isTitledAsState && mayBeState {
 		t.StateField = field
 	}
 }
 
-func isProse(word string) bool { return word == "message" || word == "reason" || word == "description" }
+var isProse = anyOf("message reason description")
 
 // unreported detects that a status, condition or state field which the controller should write is missing.
 func (s subject) unreported() Verdict {
@@ -83,16 +87,15 @@ func (s subject) unreported() Verdict {
 		awaited = "Ready" // Crossplane's providers report Synced before Ready.
 	}
 	state, _, _ := unstructured.NestedFieldNoCopy(s.status, strings.Split(s.traits.StateField, ".")...)
-	stateless := s.traits.StateField != "" && state == nil
+	lacksState := s.traits.StateField != "" && state == nil && len(s.conditions) == 0
+	lacksCondition := awaited != "" && s.status.Condition(awaited) == nil
 	switch {
-	case awaited != "" && awaited != "Ready" && len(s.status) == 0:
+	case lacksCondition && awaited != "Ready" && len(s.status) == 0:
 		// A column for another condition may be one that its controller never fills.
-		return noStatus().until(s.created.Add(firstStatusGrace), v1alpha1.Current)
-	case awaited != "" && s.status.Condition(awaited) == nil && !s.hasGoodPhase(), stateless && !s.reportsHealthy() && len(s.conditions) == 0:
+	case lacksCondition && !s.hasGoodPhase(), lacksState && !s.reportsHealthy():
 		return noStatus()
-	case s.traits.HasStatus && len(s.status) == 0:
-		return noStatus().until(s.created.Add(firstStatusGrace), v1alpha1.Current)
-	default:
+	case !s.traits.HasStatus || len(s.status) > 0:
 		return Verdict{}
 	}
+	return noStatus().until(s.created.Add(firstStatusGrace), v1alpha1.Current)
 }

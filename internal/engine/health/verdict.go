@@ -3,7 +3,6 @@ package health
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +22,7 @@ const (
 )
 
 // Verdict is the health of a member. Until finding.Decide has seen it, Failed is only what the object says of itself.
-// It is comparable, and a Current one has no text, so that updates to a healthy object do not change it.
+// It is comparable, and a Current verdict has no text, so that updates to a healthy object do not change it.
 type Verdict struct {
 	Status  v1alpha1.Status
 	Reason  string
@@ -46,7 +45,8 @@ type Verdict struct {
 	timed *timedObject
 }
 
-// Attempt describes a deploy tool's work on its object. The tool reports no result while it reconciles again, so an earlier one may stand.
+// Attempt describes a deploy tool's work on its object.
+// The tool reports no result while it reconciles again, so an earlier result may stand.
 type Attempt struct {
 	// ID is the same for every try of one generation and revision. An ID that starts with another continues that attempt.
 	ID string
@@ -81,7 +81,7 @@ const (
 // New returns a verdict whose text is bounded and printable.
 func New(status v1alpha1.Status, reason, message string) Verdict {
 	if status == v1alpha1.Current {
-		return Verdict{Status: status}
+		return Current()
 	}
 	return Verdict{
 		Status:  status,
@@ -96,7 +96,7 @@ func Current() Verdict { return Verdict{Status: v1alpha1.Current} }
 // InProgress is the verdict of an object that is not ready yet.
 func InProgress(reason, message string) Verdict { return New(v1alpha1.InProgress, reason, message) }
 
-// IsUnready reports whether it is InProgress or Failed.
+// IsUnready reports whether the status is InProgress or Failed.
 func (v Verdict) IsUnready() bool {
 	return v.Status == v1alpha1.InProgress || v.Status == v1alpha1.Failed
 }
@@ -133,7 +133,7 @@ func OfMetadata(obj metav1.Object) Verdict {
 	if obj.GetDeletionTimestamp() != nil {
 		return terminating(obj, "")
 	}
-	return Verdict{Status: v1alpha1.Current}
+	return Current()
 }
 
 // OverLimit returns the verdict of an object that must not be judged, or be decoded in any other way.
@@ -149,7 +149,7 @@ func OverLimit(obj *unstructured.Unstructured) (_ Verdict, refused bool) {
 func IsStatusless(kind schema.GroupKind) bool {
 	switch kind.Group {
 	case "":
-		return slices.Contains([]string{"Secret", "ConfigMap", "ServiceAccount", "LimitRange", "Endpoints", "PodTemplate"}, kind.Kind)
+		return isOneOf(kind.Kind, "Secret", "ConfigMap", "ServiceAccount", "LimitRange", "Endpoints", "PodTemplate")
 	case "networking.k8s.io":
 		return kind.Kind == "NetworkPolicy" || kind.Kind == "IngressClass"
 	case "storage.k8s.io":
