@@ -13,62 +13,87 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
-// filtered sorts the nodes by the first of the scheduler's checks that rules them out. It has only the checks that do
-// not depend on other Pods, so a node that it rules out is certainly of no use.
-type filtered struct {
-	unmatched []*Node
-	tainted   map[corev1.Taint][]*Node
-	// tooSmall is by a resource of which the nodes have too little, even when they are empty.
-	tooSmall map[corev1.ResourceName][]*Node
-	// eligible match the Pod's selector, and have no taint that it does not tolerate. suitable are those of them that are large enough.
+// placement sorts the nodes by the first of the scheduler's checks that rules them out for a Pod. It has only the checks
+// that do not depend on other Pods, so a node that is ruled out is certainly of no use.
+type placement struct {
+	*Pod
+	replicas int
+	// requested names the resources that the Pod asks for, sorted.
+	requested []corev1.ResourceName
+	// nodes is nil if they may not be read.
+	nodes, unmatched []*Node
+	tainted          map[corev1.Taint][]*Node
+	// An eligible node matches the Pod's selector, and has no taint that the Pod does not tolerate. A suitable node is also large enough.
 	eligible, suitable []*Node
 }
 
-func (p *Pod) filter(nodes []*Node) filtered {
-	f := filtered{tainted: map[corev1.Taint][]*Node{}, tooSmall: map[corev1.ResourceName][]*Node{}}
-	matches, requested := matcher(p.alternatives()...), p.requested()
+func (p *Pod) place(nodes []*Node, replicas int) placement {
+	placed := placement{Pod: p, replicas: replicas, nodes: nodes, tainted: map[corev1.Taint][]*Node{}}
+	isRequested := func(name corev1.ResourceName) bool { return !p.requests.Name(name, "").IsZero() }
+	placed.requested = where(slices.Sorted(maps.Keys(p.requests)), isRequested)
+	matches := matcher(p.alternatives()...)
 	for _, n := range nodes {
 		if !matches(n) {
-			f.unmatched = append(f.unmatched, n)
+			placed.unmatched = append(placed.unmatched, n)
 		} else if taint, found := corev1helper.FindMatchingUntoleratedTaint(logr.Discard(), n.taints, p.tolerations, nil, true); found {
-			f.tainted[taint] = append(f.tainted[taint], n)
-		} else if short := p.lacking(requested, n); short != "" {
-			f.eligible, f.tooSmall[short] = append(f.eligible, n), append(f.tooSmall[short], n)
+			placed.tainted[taint] = append(placed.tainted[taint], n)
 		} else {
-			f.eligible, f.suitable = append(f.eligible, n), append(f.suitable, n)
+			placed.eligible = append(placed.eligible, n)
 		}
 	}
-	return f
+	placed.suitable = where(placed.eligible, placed.isLargeEnough)
+	return placed
 }
 
-// lacking returns the first of some resources of which an empty node has too little, or "".
-func (p *Pod) lacking(resources []corev1.ResourceName, n *Node) corev1.ResourceName {
-	for _, name := range resources {
-		if asked := p.requests[name]; asked.Cmp(n.allocatable[name]) > 0 {
+// where returns nil if no item is kept.
+func where[T any](items []T, keep func(T) bool) (kept []T) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// exceeds reports whether the Pod asks for more of a resource than an empty node has.
+func (p *Pod) exceeds(name corev1.ResourceName, n *Node) bool {
+	asked := p.requests[name]
+	return asked.Cmp(n.allocatable[name]) > 0
+}
+
+// lacking returns the first resource of which an empty node has too little, or "".
+func (p placement) lacking(n *Node) corev1.ResourceName {
+	for _, name := range p.requested {
+		if p.exceeds(name, n) {
 			return name
 		}
 	}
 	return ""
 }
 
+func (p placement) isLargeEnough(n *Node) bool { return p.lacking(n) == "" }
+
 // maxNamed bounds the nodes, values or Pods that one message names.
 const maxNamed = 3
 
 // ruledOut says which nodes are ruled out by what, a line for each reason, the largest number first.
-func (f filtered) ruledOut() (lines []string) {
-	byReason := map[string][]*Node{"the selector or node affinity": f.unmatched}
-	for taint, nodes := range f.tainted {
+func (p placement) ruledOut() (lines []string) {
+	byReason := map[string][]*Node{"the selector or node affinity": p.unmatched}
+	for taint, nodes := range p.tainted {
 		reason := "the taint " + taint.ToString()
 		if classOf(taint) == outOfService {
 			reason = "being " + nodeStates[taint.Key]
 		}
 		byReason[reason] = append(byReason[reason], nodes...)
 	}
-	for name, nodes := range f.tooSmall {
-		byReason["insufficient "+string(name)] = nodes
+	for _, n := range p.eligible {
+		if name := p.lacking(n); name != "" {
+			reason := "insufficient " + string(name)
+			byReason[reason] = append(byReason[reason], n)
+		}
 	}
 	reasons := slices.SortedFunc(maps.Keys(byReason), func(a, b string) int {
-		return cmp.Or(cmp.Compare(len(byReason[b]), len(byReason[a])), cmp.Compare(a, b))
+		return cmp.Or(len(byReason[b])-len(byReason[a]), cmp.Compare(a, b))
 	})
 	for _, reason := range reasons {
 		if nodes := byReason[reason]; len(nodes) > 0 {

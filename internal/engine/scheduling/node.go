@@ -17,7 +17,7 @@ import (
 // Node is the reduced form of a Node. A heartbeat does not change it. It is read-only.
 type Node struct {
 	Name string
-	// NotReady is set if the node is not ready, to the reason for that.
+	// NotReady is why the node is not ready, or "".
 	NotReady      string
 	NotReadySince time.Time
 	// Pressure is what the node is short of, such as "memory", or "".
@@ -25,7 +25,7 @@ type Node struct {
 
 	// labels are sorted by key. Most are the same on many nodes, and so are stored once.
 	labels []unique.Handle[label]
-	// taints are those that keep Pods away, the hardest to get around first.
+	// taints keep Pods away. They are sorted with the hardest to get around first.
 	taints      []corev1.Taint
 	allocatable corev1.ResourceList
 }
@@ -57,7 +57,8 @@ func NewNode(obj *corev1.Node) *Node {
 	slices.SortStableFunc(n.taints, func(a, b corev1.Taint) int { return cmp.Compare(classOf(a), classOf(b)) })
 	for _, c := range obj.Status.Conditions {
 		if c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue {
-			n.NotReady, n.NotReadySince = text.Line(cmp.Or(c.Message, c.Reason, "it gives no reason"), maxNodeMessage), c.LastTransitionTime.Time
+			n.NotReady = text.Line(cmp.Or(c.Message, c.Reason, "it gives no reason"), maxNodeMessage)
+			n.NotReadySince = c.LastTransitionTime.Time
 		} else if resource := pressures[c.Type]; resource != "" && c.Status == corev1.ConditionTrue {
 			n.Pressure = text.Join(" and ", n.Pressure, resource)
 		}
@@ -65,10 +66,13 @@ func NewNode(obj *corev1.Node) *Node {
 	return n
 }
 
-var pressures = map[corev1.NodeConditionType]string{corev1.NodeMemoryPressure: "memory", corev1.NodeDiskPressure: "disk", corev1.NodePIDPressure: "PID"}
+var pressures = map[corev1.NodeConditionType]string{
+	corev1.NodeMemoryPressure: "memory", corev1.NodeDiskPressure: "disk", corev1.NodePIDPressure: "PID",
+}
 
 func (n *Node) label(key string) (value string, found bool) {
-	at, found := slices.BinarySearchFunc(n.labels, key, func(l unique.Handle[label], key string) int { return cmp.Compare(l.Value().key, key) })
+	byKey := func(l unique.Handle[label], key string) int { return cmp.Compare(l.Value().key, key) }
+	at, found := slices.BinarySearchFunc(n.labels, key, byKey)
 	if !found {
 		return "", false
 	}
@@ -109,6 +113,7 @@ func classOf(taint corev1.Taint) taintClass {
 
 var nodeStates = map[string]string{
 	corev1.TaintNodeUnschedulable: "cordoned", corev1.TaintNodeNotReady: "not ready", corev1.TaintNodeUnreachable: "unreachable",
-	corev1.TaintNodeMemoryPressure: "under memory pressure", corev1.TaintNodeDiskPressure: "under disk pressure", corev1.TaintNodePIDPressure: "under PID pressure",
-	corev1.TaintNodeNetworkUnavailable: "without a network", corev1.TaintNodeOutOfService: "out of service",
+	corev1.TaintNodeMemoryPressure: "under memory pressure", corev1.TaintNodeDiskPressure: "under disk pressure",
+	corev1.TaintNodePIDPressure: "under PID pressure", corev1.TaintNodeNetworkUnavailable: "without a network",
+	corev1.TaintNodeOutOfService: "out of service",
 }

@@ -3,7 +3,6 @@ package scheduling
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,26 +16,23 @@ type Pod struct {
 	nodeSelector map[string]string
 	affinity     corev1.Affinity
 	tolerations  []corev1.Toleration
-	spread       []corev1.TopologySpreadConstraint
+	hardSpread   []corev1.TopologySpreadConstraint
 	hostPorts    []HostPort
 }
 
 // NewPod reduces a Pod.
 func NewPod(obj *corev1.Pod) *Pod {
+	isHard := func(c corev1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable == corev1.DoNotSchedule }
 	return &Pod{
-		labels: obj.Labels, requests: Requests(obj), nodeSelector: obj.Spec.NodeSelector, affinity: *cmp.Or(obj.Spec.Affinity, &corev1.Affinity{}),
-		tolerations: obj.Spec.Tolerations, spread: obj.Spec.TopologySpreadConstraints, hostPorts: HostPortsOf(&obj.Spec),
+		labels: obj.Labels, requests: Requests(obj), hostPorts: HostPortsOf(&obj.Spec),
+		nodeSelector: obj.Spec.NodeSelector, affinity: *cmp.Or(obj.Spec.Affinity, &corev1.Affinity{}),
+		tolerations: obj.Spec.Tolerations, hardSpread: where(obj.Spec.TopologySpreadConstraints, isHard),
 	}
 }
 
 // Requests is what the scheduler sets aside for a Pod.
 func Requests(obj *corev1.Pod) corev1.ResourceList {
 	return resourcehelper.PodRequests(obj, resourcehelper.PodResourcesOptions{})
-}
-
-// requested returns the names of the resources that it asks for, sorted.
-func (p *Pod) requested() []corev1.ResourceName {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.requests)), func(name corev1.ResourceName) bool { return p.requests.Name(name, "").IsZero() })
 }
 
 // HostPort is a port of a node.
@@ -54,7 +50,7 @@ func (p HostPort) String() string {
 
 // HostPortsOf returns the ports of its node that a Pod holds.
 func HostPortsOf(spec *corev1.PodSpec) (ports []HostPort) {
-	sidecars := slices.DeleteFunc(slices.Clone(spec.InitContainers), func(c corev1.Container) bool { return c.RestartPolicy == nil })
+	sidecars := where(spec.InitContainers, func(c corev1.Container) bool { return c.RestartPolicy != nil })
 	for _, c := range slices.Concat(spec.Containers, sidecars) {
 		for _, port := range c.Ports {
 			if port.HostPort > 0 {

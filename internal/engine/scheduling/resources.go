@@ -13,23 +13,23 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
-// whyTooSmall explains a Pod that is larger than each of some nodes, and reports whether it needs a resource that none has at all.
-func (p *Pod) whyTooSmall(nodes []*Node) (message string, noneHasAny bool) {
+// whyTooSmall explains a Pod that is larger than each eligible node, and reports whether it needs a resource that none has at all.
+func (p placement) whyTooSmall() (message string, noneHasAny bool) {
 	var contested []string
-	for _, name := range p.requested() {
-		switch asked, largest := p.requests[name], most(name, nodes); {
+	for _, name := range p.requested {
+		switch asked, largest := p.requests[name], largestAmount(name, p.eligible); {
 		case largest.IsZero():
-			return fmt.Sprintf("needs %s, and no eligible node has any%s", p.describeRequest(name), nearResource(name, nodes)), true
+			return fmt.Sprintf("needs %s, and no eligible node has any%s", p.describeRequest(name), suggestResource(name, p.eligible)), true
 		case asked.Cmp(largest) > 0:
 			return fmt.Sprintf("needs %s; the largest eligible node has %s", p.describeRequest(name), describeAmount(name, largest)), false
-		case slices.ContainsFunc(nodes, func(n *Node) bool { return asked.Cmp(n.allocatable[name]) > 0 }):
+		case slices.ContainsFunc(p.eligible, func(n *Node) bool { return p.exceeds(name, n) }):
 			contested = append(contested, p.describeRequest(name))
 		}
 	}
 	return fmt.Sprintf("needs %s, and no one eligible node has all of that", strings.Join(contested, " and ")), false
 }
 
-func nearResource(name corev1.ResourceName, nodes []*Node) string {
+func suggestResource(name corev1.ResourceName, nodes []*Node) string {
 	names := sets.New[string]()
 	for _, n := range nodes {
 		for other := range n.allocatable {
@@ -42,8 +42,7 @@ func nearResource(name corev1.ResourceName, nodes []*Node) string {
 	return ""
 }
 
-// most is the largest amount of a resource that any of some nodes has.
-func most(name corev1.ResourceName, nodes []*Node) (largest resource.Quantity) {
+func largestAmount(name corev1.ResourceName, nodes []*Node) (largest resource.Quantity) {
 	for _, n := range nodes {
 		if amount := n.allocatable[name]; amount.Cmp(largest) > 0 {
 			largest = amount

@@ -14,17 +14,20 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
-// alternatives merges the node selector into each term of the required node affinity. A node must match one of them. There is at least one.
+// alternatives merges the node selector into each term of the required node affinity.
+// A node must match one of the terms, of which there is at least one.
 func (p *Pod) alternatives() []corev1.NodeSelectorTerm {
 	var selector []corev1.NodeSelectorRequirement
 	for _, key := range slices.Sorted(maps.Keys(p.nodeSelector)) {
-		selector = append(selector, corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{p.nodeSelector[key]}})
+		values := []string{p.nodeSelector[key]}
+		selector = append(selector, corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: values})
 	}
 	var terms []corev1.NodeSelectorTerm
 	if affinity := p.affinity.NodeAffinity; affinity != nil && affinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
 		for _, term := range affinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
 			if !isEmpty(term) {
-				terms = append(terms, corev1.NodeSelectorTerm{MatchExpressions: slices.Concat(selector, term.MatchExpressions), MatchFields: term.MatchFields})
+				term.MatchExpressions = slices.Concat(selector, term.MatchExpressions)
+				terms = append(terms, term)
 			}
 		}
 	}
@@ -44,7 +47,7 @@ func matcher(terms ...corev1.NodeSelectorTerm) func(*Node) bool {
 		return func(*Node) bool { return true }
 	}
 	selector := nodeaffinity.NewLazyErrorNodeSelector(&corev1.NodeSelector{NodeSelectorTerms: terms})
-	// The library wants a whole Node, so it gets one that has only the labels in question.
+	// The library wants a whole Node, so it gets a stand-in with only the labels in question.
 	scratch := &corev1.Node{}
 	scratch.Labels = map[string]string{}
 	return func(n *Node) bool {
@@ -62,98 +65,108 @@ func matcher(terms ...corev1.NodeSelectorTerm) func(*Node) bool {
 	}
 }
 
-func meeting(requirement corev1.NodeSelectorRequirement, nodes []*Node) []*Node {
-	matches := matcher(corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{requirement}})
-	return slices.DeleteFunc(slices.Clone(nodes), func(n *Node) bool { return !matches(n) })
+func nodesMeeting(requirement corev1.NodeSelectorRequirement, nodes []*Node) []*Node {
+	return where(nodes, matcher(corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{requirement}}))
 }
 
-// whyNoNodeMatches names the requirement that no node meets, or else the first that none meets together with those before it.
+// whyNoNodeMatches names the requirement that no node meets, or else the first that no node meets together with the earlier ones.
 func (p *Pod) whyNoNodeMatches(nodes []*Node) string {
 	term := p.alternatives()[0]
-	for _, requirement := range term.MatchExpressions {
-		if len(meeting(requirement, nodes)) == 0 {
-			return fmt.Sprintf("needs a node with %s; %s", describe(requirement), whatThereIs("the nodes", requirement, nodes))
+	for _, r := range term.MatchExpressions {
+		if len(nodesMeeting(r, nodes)) == 0 {
+			return fmt.Sprintf("needs a node with %s; the nodes %s", describe(r), describeNearest(r.Key, r.Values, nodes))
 		}
 	}
-	for i, requirement := range term.MatchExpressions {
-		left := meeting(requirement, nodes)
+	for i, r := range term.MatchExpressions {
+		left := nodesMeeting(r, nodes)
 		if len(left) == 0 {
-			earlier := describeAll(corev1.NodeSelectorTerm{MatchExpressions: term.MatchExpressions[:i]})
-			return fmt.Sprintf("needs a node with %s and %s; %s", earlier, describe(requirement), whatThereIs("those with "+earlier, requirement, nodes))
+			earlier := joinEach(term.MatchExpressions[:i], describe, " and ")
+			nearest := describeNearest(r.Key, r.Values, nodes)
+			return fmt.Sprintf("needs a node with %s and %s; those with %s %s", earlier, describe(r), earlier, nearest)
 		}
 		nodes = left
 	}
-	return "needs a node with " + describeAll(term) + ", and there is none"
+	return "needs a node with " + describeTerm(term) + ", and there is none"
 }
 
-// whatThereIs names the labels of some nodes that come nearest to a requirement.
-func whatThereIs(subject string, requirement corev1.NodeSelectorRequirement, nodes []*Node) string {
-	key, asked := requirement.Key, strings.Join(requirement.Values[:min(len(requirement.Values), 1)], "")
-	if values := text.ByLikeness(asked, valuesOf(key, nodes)); len(values) > 0 {
-		return fmt.Sprintf("%s have %s=%s", subject, key, strings.Join(values[:min(len(values), maxNamed)], ", "))
+// describeNearest ends a sentence about some nodes with their labels that come nearest to a key and its first wanted value.
+func describeNearest(key string, wanted []string, nodes []*Node) string {
+	have := func(key string) string {
+		values := text.ByLikeness(first(wanted), valuesOf(key, nodes))
+		return "have " + key + "=" + strings.Join(values[:min(len(values), maxNamed)], ", ")
 	}
-	lacking := subject + " lack that label"
-	if near := nearKey(key, asked, nodes); near != "" {
-		values := text.ByLikeness(asked, valuesOf(near, nodes))
-		return fmt.Sprintf("%s, but have %s=%s", lacking, near, strings.Join(values[:min(len(values), maxNamed)], ", "))
+	if len(valuesOf(key, nodes)) > 0 {
+		return have(key)
 	}
-	return lacking
+	if near := nearKey(key, first(wanted), nodes); near != "" {
+		return "lack that label, but " + have(near)
+	}
+	return "lack that label"
 }
 
-// nearKey returns the label that a key may be meant for: one with a like name, or the same name under another prefix, or else one with the value.
+func first(values []string) string {
+	if len(values) == 0 {
+		return ""
+	}
+	return values[0]
+}
+
+// nearKey returns the label that a key may be meant for: a label with a like name under any prefix, or else a label with the value.
 func nearKey(key, value string, nodes []*Node) string {
-	seen := sets.New[unique.Handle[label]]()
-	keys, withValue := sets.New[string](), sets.New[string]()
+	distinct := sets.New[unique.Handle[label]]()
 	for _, n := range nodes {
-		for _, handle := range n.labels {
-			if !seen.Has(handle) {
-				seen.Insert(handle)
-				if keys.Insert(handle.Value().key); handle.Value().value == value && value != "" && value != "true" {
-					withValue.Insert(handle.Value().key)
-				}
-			}
-		}
+		distinct.Insert(n.labels...)
 	}
 	name := func(key string) string { return key[strings.LastIndex(key, "/")+1:] }
-	for _, candidate := range text.ByLikeness(key, keys.UnsortedList()) {
+	isTelling := value != "" && value != "true"
+	var keys, withValue []string
+	for handle := range distinct {
+		l := handle.Value()
+		keys = append(keys, l.key)
+		if isTelling && l.value == value {
+			withValue = append(withValue, l.key)
+		}
+	}
+	for _, candidate := range text.ByLikeness(key, keys) {
 		if text.IsTypo(name(key), name(candidate)) {
 			return candidate
 		}
 	}
-	return append(text.ByLikeness(key, withValue.UnsortedList()), "")[0]
+	return first(text.ByLikeness(key, withValue))
 }
 
 // DescribeSelector puts a node selector in words.
 func DescribeSelector(selector *corev1.NodeSelector) string {
-	var terms []string
-	for _, term := range selector.NodeSelectorTerms {
-		terms = append(terms, describeAll(term))
-	}
-	return strings.Join(terms, " or ")
+	return joinEach(selector.NodeSelectorTerms, describeTerm, " or ")
 }
 
-func describeAll(term corev1.NodeSelectorTerm) string {
+func describeTerm(term corev1.NodeSelectorTerm) string {
+	return joinEach(slices.Concat(term.MatchExpressions, term.MatchFields), describe, " and ")
+}
+
+func joinEach[T any](items []T, describe func(T) string, separator string) string {
 	var parts []string
-	for _, requirement := range slices.Concat(term.MatchExpressions, term.MatchFields) {
-		parts = append(parts, describe(requirement))
+	for _, item := range items {
+		parts = append(parts, describe(item))
 	}
-	return strings.Join(parts, " and ")
+	return strings.Join(parts, separator)
 }
 
 func describe(r corev1.NodeSelectorRequirement) string {
 	values := text.List(r.Values, maxNamed)
-	switch {
-	case r.Operator == corev1.NodeSelectorOpExists:
+	switch r.Operator {
+	case corev1.NodeSelectorOpExists:
 		return "the label " + r.Key
-	case r.Operator == corev1.NodeSelectorOpDoesNotExist:
+	case corev1.NodeSelectorOpDoesNotExist:
 		return "no label " + r.Key
-	case r.Operator == corev1.NodeSelectorOpGt:
+	case corev1.NodeSelectorOpGt:
 		return r.Key + ">" + values
-	case r.Operator == corev1.NodeSelectorOpLt:
+	case corev1.NodeSelectorOpLt:
 		return r.Key + "<" + values
-	case r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1:
-		return r.Key + "=" + values
-	default:
-		return fmt.Sprintf("%s %s (%s)", r.Key, strings.ToLower(string(r.Operator)), values)
+	case corev1.NodeSelectorOpIn:
+		if len(r.Values) == 1 {
+			return r.Key + "=" + values
+		}
 	}
+	return fmt.Sprintf("%s %s (%s)", r.Key, strings.ToLower(string(r.Operator)), values)
 }

@@ -1,6 +1,7 @@
 package scheduling
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,9 +19,10 @@ type Shortage struct {
 	nodes []*Node
 }
 
-// Concerns reports whether a node is one of those that would suit the Pod, as far as that is known.
+// Concerns reports whether a node would suit the Pod, as far as that is known.
 func (s *Shortage) Concerns(node string) bool {
-	return node != "" && (s.nodes == nil || slices.ContainsFunc(s.nodes, func(n *Node) bool { return n.Name == node }))
+	maySuit := s.nodes == nil || slices.ContainsFunc(s.nodes, func(n *Node) bool { return n.Name == node })
+	return node != "" && maySuit
 }
 
 // Usage sums up what the Pods of a cluster have taken. Its zero value is ready to use.
@@ -74,9 +76,10 @@ func (s *Shortage) Describe(u *Usage) (lines []string) {
 	for _, n := range s.nodes {
 		free := n.allocatable[s.resource].DeepCopy()
 		free.Sub(u.requested[n.Name][s.resource])
-		if order := free.Cmp(most); roomiest == "" || order > 0 || order == 0 && n.Name < roomiest {
+		if roomiest == "" || cmp.Or(free.Cmp(most), cmp.Compare(roomiest, n.Name)) > 0 {
 			roomiest, most = n.Name, free
 		}
 	}
-	return []string{fmt.Sprintf("the most %s that is free on an eligible node is %s, on %s", s.resource, describeAmount(s.resource, most), roomiest)}
+	amount := describeAmount(s.resource, most)
+	return []string{fmt.Sprintf("the most %s that is free on an eligible node is %s, on %s", s.resource, amount, roomiest)}
 }

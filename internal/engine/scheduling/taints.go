@@ -10,12 +10,12 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
-// likeliestTaint returns the taint whose nodes the Pod is most likely meant for, and those of them that are large enough.
-func (p *Pod) likeliestTaint(f filtered) (likeliest corev1.Taint, largeEnough []*Node) {
+// likeliestTaint returns the taint whose nodes the Pod is most likely meant for, and its nodes that are large enough.
+func (p placement) likeliestTaint() (likeliest corev1.Taint, largeEnough []*Node) {
 	var best []int
-	requested := p.requested()
-	for taint, nodes := range f.tainted {
-		large := slices.DeleteFunc(slices.Clone(nodes), func(n *Node) bool { return p.lacking(requested, n) != "" })
+	for taint, nodes := range p.tainted {
+		large := where(nodes, p.isLargeEnough)
+		// min makes each of the first three a yes or a no: is no control plane, has a large node, is nearly tolerated.
 		score := []int{min(int(classOf(taint)), 1), min(len(large), 1), min(len(p.nearToleration(taint)), 1), int(classOf(taint))}
 		if cmp.Or(slices.Compare(score, best), cmp.Compare(likeliest.ToString(), taint.ToString())) > 0 {
 			likeliest, largeEnough, best = taint, large, score

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
@@ -20,6 +21,11 @@ type podTerm struct {
 
 func (t podTerm) matches(podLabels map[string]string) bool {
 	return t.selector.Matches(labels.Set(podLabels))
+}
+
+// describeDomain takes "a" or "no".
+func (t podTerm) describeDomain(article string) string {
+	return fmt.Sprintf("a %s with %s Pod that has %s", t.TopologyKey, article, t.selector)
 }
 
 func termsOf(required []corev1.PodAffinityTerm) (terms []podTerm) {
@@ -39,96 +45,93 @@ func (p *Pod) podAffinity() []podTerm {
 	return termsOf(cmp.Or(p.affinity.PodAffinity, &corev1.PodAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution)
 }
 
-func (p *Pod) hardSpread() []corev1.TopologySpreadConstraint {
-	return slices.DeleteFunc(slices.Clone(p.spread), func(c corev1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable != corev1.DoNotSchedule })
-}
+// countDomains counts the values of a label on the suitable nodes.
+func (p placement) countDomains(key string) int { return len(valuesOf(key, p.suitable)) }
 
-// scarcestDomains returns the term that keeps the workload's own Pods apart over the fewest domains, if there is one.
-func (p *Pod) scarcestDomains(nodes []*Node) (_ podTerm, found bool) {
-	domains := func(t podTerm) int { return len(valuesOf(t.TopologyKey, nodes)) }
-	own := slices.DeleteFunc(p.antiAffinity(), func(t podTerm) bool { return !t.matches(p.labels) || domains(t) == 0 })
-	if len(own) == 0 {
-		return podTerm{}, false
+// tightestTerm returns the term that keeps the workload's own Pods apart over the fewest domains. fewest is 0 if there is no such term.
+func (p placement) tightestTerm() (tightest podTerm, fewest int) {
+	for _, term := range where(p.antiAffinity(), func(t podTerm) bool { return t.matches(p.labels) }) {
+		domains := p.countDomains(term.TopologyKey)
+		isTighter := fewest == 0 || domains < fewest
+		if domains > 0 && isTighter {
+			tightest, fewest = term, domains
+		}
 	}
-	return slices.MinFunc(own, func(a, b podTerm) int { return cmp.Compare(domains(a), domains(b)) }), true
+	return tightest, fewest
 }
 
-// outnumbersDomains reports whether the Pod's anti-affinity leaves no place for some of its replicas. A node that lacks the label takes any number.
-func (p *Pod) outnumbersDomains(nodes []*Node, replicas int) bool {
-	term, found := p.scarcestDomains(nodes)
-	return found && replicas > len(valuesOf(term.TopologyKey, nodes)) && !slices.ContainsFunc(nodes, func(n *Node) bool {
+// outnumbersDomains reports whether the Pod's anti-affinity leaves no place for some of its replicas.
+func (p placement) outnumbersDomains() bool {
+	term, domains := p.tightestTerm()
+	takesAnyNumber := func(n *Node) bool {
 		_, labelled := n.label(term.TopologyKey)
 		return !labelled
-	})
+	}
+	return domains > 0 && p.replicas > domains && !slices.ContainsFunc(p.suitable, takesAnyNumber)
 }
 
-func (p *Pod) explainAntiAffinity(nodes []*Node, replicas int) Explanation {
-	domains := func(t podTerm) int { return len(valuesOf(t.TopologyKey, nodes)) }
-	term, own := p.scarcestDomains(nodes)
-	if !own {
-		term = p.antiAffinity()[0]
-		return Explanation{Avoids: term.matches, Message: fmt.Sprintf("its anti-affinity needs a %s with no Pod that has %s: the eligible nodes have %d, and none is free",
-			term.TopologyKey, term.selector, domains(term))}
-	}
+func (p placement) explainAntiAffinity() Explanation {
+	term, domains := p.tightestTerm()
 	rule := "its anti-affinity allows one Pod for each " + term.TopologyKey
-	if replicas > domains(term) {
-		return Explanation{Message: fmt.Sprintf("%s: %d replicas need %[2]d, and the eligible nodes have %d", rule, replicas, domains(term))}
+	if domains == 0 {
+		term = p.antiAffinity()[0]
+		rule, domains = "its anti-affinity needs "+term.describeDomain("no"), p.countDomains(term.TopologyKey)
+	} else if p.replicas > domains {
+		return Explanation{Message: fmt.Sprintf("%s: %d replicas need %[2]d, and the eligible nodes have %d", rule, p.replicas, domains)}
 	}
-	return Explanation{Avoids: term.matches, Message: fmt.Sprintf("%s: the eligible nodes have %d, and none is free", rule, domains(term))}
+	return Explanation{Avoids: term.matches, Message: fmt.Sprintf("%s: the eligible nodes have %d, and none is free", rule, domains)}
 }
 
-func (p *Pod) describeAffinity(nodes []*Node) string {
+func (p placement) explainAffinity() Explanation {
 	var needs []string
 	for _, term := range p.podAffinity() {
-		if len(valuesOf(term.TopologyKey, nodes)) == 0 {
-			return "its Pod affinity " + missingKey(term.TopologyKey, nodes)
+		if p.countDomains(term.TopologyKey) == 0 {
+			return p.explainMissingKey("Pod affinity", term.TopologyKey)
 		}
 		needs = append(needs, fmt.Sprintf("a Pod with %s in the same %s", term.selector, term.TopologyKey))
 	}
-	return "its affinity needs " + text.Join(" and ", needs...) + ", and no eligible node has that"
+	return Explanation{Message: "its affinity needs " + text.Join(" and ", needs...) + ", and no eligible node has that"}
 }
 
-func missingKey(key string, nodes []*Node) string {
-	return fmt.Sprintf("is over %s; %s", key, whatThereIs("the eligible nodes", corev1.NodeSelectorRequirement{Key: key}, nodes))
+func (p placement) explainMissingKey(constraint, key string) Explanation {
+	nearest := describeNearest(key, nil, p.suitable)
+	return Explanation{Message: fmt.Sprintf("its %s is over %s; the eligible nodes %s", constraint, key, nearest)}
 }
 
-// explainSpread blames the constraint that has the most domains in which no node would take the Pod.
-func (p *Pod) explainSpread(f filtered, replicas int) string {
-	// By default, the nodes that the Pod does not tolerate count as domains too, and those that it does not select do not.
-	counted := func(c corev1.TopologySpreadConstraint) []string {
-		nodes := slices.Clone(f.eligible)
-		if c.NodeTaintsPolicy == nil || *c.NodeTaintsPolicy == corev1.NodeInclusionPolicyIgnore {
-			for _, tainted := range f.tainted {
-				nodes = append(nodes, tainted...)
-			}
-		}
-		if c.NodeAffinityPolicy != nil && *c.NodeAffinityPolicy == corev1.NodeInclusionPolicyIgnore {
-			nodes = append(nodes, f.unmatched...)
-		}
-		return valuesOf(c.TopologyKey, nodes)
-	}
-	closed := func(c corev1.TopologySpreadConstraint) []string {
-		open := valuesOf(c.TopologyKey, f.suitable)
-		return slices.DeleteFunc(counted(c), func(domain string) bool {
-			_, found := slices.BinarySearch(open, domain)
-			return found
-		})
-	}
-	constraints := p.hardSpread()
-	for _, c := range constraints {
-		if len(valuesOf(c.TopologyKey, f.suitable)) == 0 {
-			return "its spread " + missingKey(c.TopologyKey, f.suitable)
+// spreadDomains returns the domains that count for a constraint, and the closed domains, in which no node would take the Pod.
+func (p placement) spreadDomains(c corev1.TopologySpreadConstraint) (all, closed []string) {
+	// By default, the nodes that the Pod does not tolerate count as domains too, and the nodes that it does not select do not.
+	nodes := slices.Clone(p.eligible)
+	if c.NodeTaintsPolicy == nil || *c.NodeTaintsPolicy == corev1.NodeInclusionPolicyIgnore {
+		for _, tainted := range p.tainted {
+			nodes = append(nodes, tainted...)
 		}
 	}
-	c := slices.MaxFunc(constraints, func(a, b corev1.TopologySpreadConstraint) int { return cmp.Compare(len(closed(a)), len(closed(b))) })
-	domains := len(counted(c))
-	message := fmt.Sprintf("its spread over %s allows a skew of %d, with %s in %s", c.TopologyKey, c.MaxSkew, text.Count(max(replicas, 1), "replica"), text.Count(domains, "domain"))
-	switch {
-	case c.MinDomains != nil && int(*c.MinDomains) > domains:
-		return fmt.Sprintf("%s, and its minDomains is %d", message, *c.MinDomains)
-	case len(closed(c)) > 0:
-		return message + ", and no node suits it in " + text.List(closed(c), maxNamed)
-	default:
-		return message + ", and the domain with the fewest has no room"
+	if c.NodeAffinityPolicy != nil && *c.NodeAffinityPolicy == corev1.NodeInclusionPolicyIgnore {
+		nodes = append(nodes, p.unmatched...)
 	}
+	all = valuesOf(c.TopologyKey, nodes)
+	return all, sets.List(sets.New(all...).Delete(valuesOf(c.TopologyKey, p.suitable)...))
+}
+
+// explainSpread blames the constraint that has the most closed domains.
+func (p placement) explainSpread() Explanation {
+	var blamed corev1.TopologySpreadConstraint
+	var all, closed []string
+	for i, c := range p.hardSpread {
+		if p.countDomains(c.TopologyKey) == 0 {
+			return p.explainMissingKey("spread", c.TopologyKey)
+		}
+		if itsAll, itsClosed := p.spreadDomains(c); i == 0 || len(itsClosed) > len(closed) {
+			blamed, all, closed = c, itsAll, itsClosed
+		}
+	}
+	problem := "the domain with the fewest has no room"
+	if blamed.MinDomains != nil && int(*blamed.MinDomains) > len(all) {
+		problem = fmt.Sprint("its minDomains is ", *blamed.MinDomains)
+	} else if len(closed) > 0 {
+		problem = "no node suits it in " + text.List(closed, maxNamed)
+	}
+	return Explanation{Message: fmt.Sprintf("its spread over %s allows a skew of %d, with %s in %s, and %s",
+		blamed.TopologyKey, blamed.MaxSkew, text.Count(max(p.replicas, 1), "replica"), text.Count(len(all), "domain"), problem)}
 }
