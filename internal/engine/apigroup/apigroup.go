@@ -23,9 +23,10 @@ func Of(typed string) string {
 // group has a dot, and some under k8s.io, such as the Gateway API's, are CRDs too.
 func MayBeCustom(group string) bool {
 	name, official := strings.CutSuffix(group, ".k8s.io")
-	return strings.Contains(group, ".") && (!official || !slices.Contains([]string{
+	isBuiltIn := official && slices.Contains([]string{
 		"admissionregistration", "apiextensions", "apiregistration", "authentication", "authorization", "certificates", "coordination",
 		"discovery", "events", "flowcontrol.apiserver", "internal.apiserver", "networking", "node", "rbac.authorization",
 		"resource", "scheduling", "storage", "storagemigration",
-	}, name))
+	}, name)
+	return strings.Contains(group, ".") && !isBuiltIn
 }

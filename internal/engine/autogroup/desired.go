@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/tools"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
@@ -32,7 +31,9 @@ func desiredGroup(ref v1alpha1.ObjectRef, inv *inventory.Inventory, readErr erro
 	if readErr != nil {
 		inv = inventory.Unread(ref, inventory.ReasonFor(readErr), readErr.Error())
 	}
-	if listsSource(stored, ref) && (inv.Unread || inv.MembersUnknown && len(stored.Spec.Refs()) > 1) {
+	wouldLoseMembers := inv.MembersUnknown && len(stored.Spec.Refs()) > 1
+	keepsSpec := inv.Unread || wouldLoseMembers
+	if keepsSpec && listsSource(stored, ref) {
 		return &DesiredGroup{Spec: stored.Spec, Inventory: inv}
 	}
 	// A source may apply its own group, to annotate it. That must not count as a cycle.
@@ -50,14 +51,15 @@ func newDesiredGroup(inv *inventory.Inventory) *DesiredGroup {
 		spec.Descriptor.Description += fmt.Sprint(", generation ", inv.Generation)
 	}
 	for _, ref := range inv.Group("", "").Spec.Resources {
-		if identity.Of(ref).GroupKind == kinds.ResourceGroupKind() {
+		if ref.Group == v1alpha1.Group && ref.Kind == v1alpha1.Kind {
 			spec.Subgroups = append(spec.Subgroups, v1alpha1.GroupRef{Namespace: ref.Namespace, Name: ref.Name})
 		} else {
 			spec.Resources = append(spec.Resources, ref)
 		}
 	}
 	if size := rollup.Size(v1alpha1.ResourceGroup{Spec: spec}); size > maxSpec {
-		inv.MarkUnusable(v1alpha1.ReasonInventoryTooLarge, fmt.Errorf("its %d objects take %d KiB to list, and a group may take %d", len(inv.Members), size>>10, maxSpec>>10))
+		err := fmt.Errorf("its %d objects take %d KiB to list, and a group may take %d", len(inv.Members), size>>10, maxSpec>>10)
+		inv.MarkUnusable(v1alpha1.ReasonInventoryTooLarge, err)
 		return newDesiredGroup(inv)
 	}
 	inv.Members = nil // The spec has them now.
@@ -77,9 +79,10 @@ func (d *DesiredGroup) sameRevision(group *v1alpha1.ResourceGroup) bool {
 	return reflect.DeepEqual(group.Spec.Descriptor, d.Spec.Descriptor)
 }
 
-// describes reports whether the stored spec is the desired one, allowing for a CRD that drops the descriptor.
+// describes reports whether the stored spec is as desired, allowing for a CRD that drops the descriptor.
 func (d *DesiredGroup) describes(group *v1alpha1.ResourceGroup) bool {
-	return d.sameMembers(group) && (d.sameRevision(group) || group.Spec.Descriptor == nil)
+	descriptorFits := group.Spec.Descriptor == nil || d.sameRevision(group)
+	return descriptorFits && d.sameMembers(group)
 }
 
 // applyTo returns the group as it should be stored, or nil if no update is needed. Metadata that others added is kept.
@@ -88,7 +91,8 @@ func (d *DesiredGroup) applyTo(group *v1alpha1.ResourceGroup) *v1alpha1.Resource
 	updated := &v1alpha1.ResourceGroup{ObjectMeta: *group.ObjectMeta.DeepCopy(), Spec: d.Spec}
 	metav1.SetMetaDataLabel(&updated.ObjectMeta, v1alpha1.LabelSource, tools.NameOf(source))
 	metav1.SetMetaDataAnnotation(&updated.ObjectMeta, v1alpha1.AnnotationSourceObject, FormatRef(source))
-	if d.sameMembers(group) && d.sameRevision(group) && maps.Equal(updated.Labels, group.Labels) && maps.Equal(updated.Annotations, group.Annotations) {
+	sameMetadata := maps.Equal(updated.Labels, group.Labels) && maps.Equal(updated.Annotations, group.Annotations)
+	if sameMetadata && d.sameMembers(group) && d.sameRevision(group) {
 		return nil
 	}
 	return updated
@@ -96,12 +100,15 @@ func (d *DesiredGroup) applyTo(group *v1alpha1.ResourceGroup) *v1alpha1.Resource
 
 // WithWriteError returns the desired group to use after the server has rejected its spec. Its source reports the error.
 func (d *DesiredGroup) WithWriteError(err error) *DesiredGroup {
-	return &DesiredGroup{Name: d.Name, Inventory: inventory.Unread(d.Inventory.Source, v1alpha1.ReasonSourceNotFollowed, "cannot write the group's spec: "+err.Error())}
+	inv := inventory.Unread(d.Inventory.Source, v1alpha1.ReasonSourceNotFollowed, "cannot write the group's spec: "+err.Error())
+	return &DesiredGroup{Name: d.Name, Inventory: inv}
 }
 
 // InventoryFor returns the inventory to judge a stored group by, which is nil for a plain group. A spec that differs from the source's is
 // never Ready. If the spec does not even list the source, no entry could report that, so judge is false until the spec is restored.
-func InventoryFor(group *v1alpha1.ResourceGroup, enabled []string, desiredOf func(v1alpha1.ObjectRef) *DesiredGroup) (_ *inventory.Inventory, judge bool) {
+func InventoryFor(
+	group *v1alpha1.ResourceGroup, enabled []string, desiredOf func(v1alpha1.ObjectRef) *DesiredGroup,
+) (_ *inventory.Inventory, judge bool) {
 	source, generated := SourceOf(group)
 	switch followed := generated && slices.Contains(enabled, tools.NameOf(source)); {
 	case !generated || !listsSource(group, source):
@@ -110,11 +117,12 @@ func InventoryFor(group *v1alpha1.ResourceGroup, enabled []string, desiredOf fun
 		return inventory.Unread(source, v1alpha1.ReasonSourceNotFollowed,
 			fmt.Sprintf("the operator runs without --auto-groups=%s; turn that on, or delete the group", tools.NameOf(source))), true
 	}
-	desired := desiredOf(source)
-	if desired == nil || desired.Name != group.Name || !desired.Inventory.Unread && !desired.describes(group) {
-		return inventory.Unread(source, v1alpha1.ReasonSyncing, inventory.ErrNotRead.Error()), true
+	if desired := desiredOf(source); desired != nil && desired.Name == group.Name {
+		if desired.Inventory.Unread || desired.describes(group) {
+			return desired.inventoryFor(group), true
+		}
 	}
-	return desired.inventoryFor(group), true
+	return inventory.Unread(source, v1alpha1.ReasonSyncing, inventory.ErrNotRead.Error()), true
 }
 
 // inventoryFor returns the inventory, which keeps no stored Current if that is about another revision.
@@ -129,8 +137,11 @@ func (d *DesiredGroup) inventoryFor(group *v1alpha1.ResourceGroup) *inventory.In
 
 // Preview is for callers that cannot wait for the operator. It predicts from inv the spec that a generated group is
 // about to have, and returns the inventory to judge it by.
-func Preview(group *v1alpha1.ResourceGroup, inv *inventory.Inventory, catalog *kinds.Catalog) (v1alpha1.ResourceGroupSpec, *inventory.Inventory) {
-	listed, entries, subgroups := sets.New(group.Spec.Refs()...), rollup.Entries(&group.Status), map[v1alpha1.ObjectRef]subgroup{}
+func Preview(
+	group *v1alpha1.ResourceGroup, inv *inventory.Inventory, catalog *kinds.Catalog,
+) (v1alpha1.ResourceGroupSpec, *inventory.Inventory) {
+	listed, entries := sets.New(group.Spec.Refs()...), rollup.Entries(&group.Status)
+	subgroups := map[v1alpha1.ObjectRef]subgroup{}
 	// Which sources are nested depends on the operator's flags, so take that from the stored spec.
 	for _, child := range tools.Listed(inv) {
 		// The plain name may belong to a source of another kind. The hashed name cannot, so it comes last and wins.

@@ -17,13 +17,14 @@ type Eligibility struct {
 	OptedOut, NamespaceOptedOut bool
 	// ManagedBy lists the sources that deploy through this one, such as the HelmRelease of a Helm release.
 	ManagedBy []v1alpha1.ObjectRef
-	// consent is the source's. It is read only if one of those is in another namespace.
+	// consent is the source's. It is read only if a source of ManagedBy is in another namespace.
 	consent member.Consent
 }
 
 // ReadConsent completes an Eligibility that has its History and ManagedBy.
 func (e *Eligibility) ReadConsent(reader inventory.Reader) (err error) {
-	if slices.ContainsFunc(e.ManagedBy, func(by v1alpha1.ObjectRef) bool { return by.Namespace != e.History.Records[0].Source.Namespace }) {
+	isElsewhere := func(by v1alpha1.ObjectRef) bool { return by.Namespace != e.History.Records[0].Source.Namespace }
+	if slices.ContainsFunc(e.ManagedBy, isElsewhere) {
 		e.consent, err = reader.ConsentOf(e.History)
 	}
 	return err
@@ -31,26 +32,27 @@ func (e *Eligibility) ReadConsent(reader inventory.Reader) (err error) {
 
 // IsEligible reports whether a source should have a group.
 func (s Settings) IsEligible(source v1alpha1.ObjectRef, e Eligibility) bool {
-	// The manager's group already covers this source. Anyone can name any release, so one in another namespace must name its manager too.
+	// The manager's group already covers this source.
+	// Anyone can name any release, so a release in another namespace must name its manager too.
 	managed := slices.ContainsFunc(e.ManagedBy, func(by v1alpha1.ObjectRef) bool {
 		_, denied := s.Tenancy.Denies(by.Namespace, source.Namespace)
-		return !denied && (!s.Tenancy.NeedsConsent(by.Namespace, source.Namespace) || e.consent.IsDeployedFrom(by.Namespace))
+		consents := !s.Tenancy.NeedsConsent(by.Namespace, source.Namespace) || e.consent.IsDeployedFrom(by.Namespace)
+		return !denied && consents
 	})
-	return e.History.Exists() && !e.OptedOut && !e.NamespaceOptedOut && !managed
+	optedOut := e.OptedOut || e.NamespaceOptedOut
+	return e.History.Exists() && !optedOut && !managed
 }
 
 // wantsGroup reports whether a source should have a group. If known is false, something still unread may rule that out.
 func (p planner) wantsGroup(source v1alpha1.ObjectRef) (wanted, known bool, err error) {
-	var e Eligibility
-	if e.History, err = p.Sources().Find(tools.Storage(), source); !e.History.Exists() {
+	history, err := p.Sources().Find(tools.Storage(), source)
+	if !history.Exists() {
 		return false, true, err // Stop here, since its namespace may not be watched.
 	}
-	var listed bool
-	var labelErr error
-	e.OptedOut, labelErr = p.Sources().OptedOut(e.History)
+	optedOut, labelErr := p.Sources().OptedOut(history)
 	namespace, known := p.Namespace(source.Namespace)
-	e.NamespaceOptedOut = namespace.OptedOut
-	e.ManagedBy, listed = p.ManagedBy(source)
+	managers, listed := p.ManagedBy(source)
+	e := Eligibility{History: history, OptedOut: optedOut, NamespaceOptedOut: namespace.OptedOut, ManagedBy: managers}
 	consentErr := e.ReadConsent(p.Sources())
 	return p.IsEligible(source, e), known && listed, cmp.Or(err, labelErr, consentErr)
 }

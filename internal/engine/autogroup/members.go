@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/tools"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
@@ -22,7 +21,7 @@ func (p planner) inventoryOf(source v1alpha1.ObjectRef) (*inventory.Inventory, e
 	reader := p.readerFor(source)
 	inv, err := reader.Read(tools.Storage(), source)
 	if inv == nil || err != nil {
-		return nil, cmp.Or(err, inventory.ErrNotRead) // It was deleted a moment ago.
+		return nil, cmp.Or(err, inventory.ErrNotRead) // The source was deleted a moment ago.
 	}
 	nested, err := tools.Nested(inv, func(child v1alpha1.ObjectRef) (*inventory.Inventory, error) {
 		if !slices.Contains(p.Tools, tools.NameOf(child)) {
@@ -50,7 +49,8 @@ func (p planner) readerFor(own v1alpha1.ObjectRef) inventory.Reader {
 	reader := p.Sources()
 	reader.Sees = func(other v1alpha1.ObjectRef, consent member.Consent) (bool, error) {
 		if placeholder, denied := p.Tenancy.Denies(own.Namespace, other.Namespace); denied {
-			return false, apierrors.NewForbidden(schema.GroupResource{Resource: other.Kind}, other.Name, errors.New("it is "+placeholder.Message))
+			why := errors.New("it is " + placeholder.Message)
+			return false, apierrors.NewForbidden(schema.GroupResource{Resource: other.Kind}, other.Name, why)
 		}
 		if !p.Tenancy.NeedsConsent(own.Namespace, other.Namespace) || tenancy.Names(consent, own) {
 			return true, nil
@@ -85,7 +85,7 @@ func withSubgroups(inv *inventory.Inventory, catalog *kinds.Catalog, subgroups m
 		if group, replaced := subgroups[ref]; replaced {
 			return groupRef(ref.Namespace, group.name)
 		}
-		if kind, served := catalog.Kind(identity.Of(ref).GroupKind); served && !kind.Namespaced {
+		if kind, served := catalog.Kind(schema.GroupKind{Group: ref.Group, Kind: ref.Kind}); served && !kind.Namespaced {
 			ref.Namespace = ""
 		}
 		return ref

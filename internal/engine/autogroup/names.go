@@ -12,8 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/tools"
 )
 
@@ -25,7 +23,7 @@ func ParseRef(namespace, formatted string) (v1alpha1.ObjectRef, bool) {
 	kind, name, _ := strings.Cut(formatted, "/")
 	for _, storage := range tools.Storage() {
 		if storage.Source.Kind == kind {
-			return identity.GKNN{GroupKind: storage.Source, Namespace: namespace, Name: name}.Ref(), name != ""
+			return v1alpha1.ObjectRef{Group: storage.Source.Group, Kind: kind, Namespace: namespace, Name: name}, name != ""
 		}
 	}
 	return v1alpha1.ObjectRef{}, false
@@ -55,11 +53,14 @@ func SourceOf(group *v1alpha1.ResourceGroup) (v1alpha1.ObjectRef, bool) {
 	}
 	candidates := []string{group.Annotations[v1alpha1.AnnotationSourceObject]}
 	// If someone has removed the annotation, fall back to the first member, and then to the group's name.
-	if at := slices.IndexFunc(tools.Storage(), func(s inventory.Storage) bool { return s.Tool.Name() == tool }); !strings.Contains(candidates[0], "/") && at >= 0 {
-		if len(group.Spec.Resources) > 0 {
-			candidates = append(candidates, FormatRef(group.Spec.Resources[0]))
+	for _, storage := range tools.Storage() {
+		if storage.Tool.Name() == tool && !strings.Contains(candidates[0], "/") {
+			if len(group.Spec.Resources) > 0 {
+				candidates = append(candidates, FormatRef(group.Spec.Resources[0]))
+			}
+			candidates = append(candidates, storage.Source.Kind+"/"+strings.TrimPrefix(group.Name, tool+"-"))
+			break
 		}
-		candidates = append(candidates, tools.Storage()[at].Source.Kind+"/"+strings.TrimPrefix(group.Name, tool+"-"))
 	}
 	for _, formatted := range candidates {
 		// A copy under another name belongs to whoever made it, and does not count as generated.

@@ -4,11 +4,9 @@ import (
 	"errors"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/tools"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
@@ -72,19 +70,21 @@ func Decide(ref v1alpha1.ObjectRef, reader Reader, settings Settings) (plan Plan
 	}
 	stored := p.groupsOf(ref)
 	wanted, known, readErr := p.wantsGroup(ref)
-	sure := readErr == nil
+	isRead := readErr == nil
+	isCertain := isRead && known
 	switch {
-	case !wanted && sure:
+	case !wanted && isRead:
 		plan.Delete = slices.DeleteFunc(stored, func(group *v1alpha1.ResourceGroup) bool { return !p.Manages(group) })
 		plan.Unwanted = len(plan.Delete) > 0
 		return plan, nil
-	case len(stored) == 0 && (!known || !sure):
+	case len(stored) == 0 && !isCertain:
 		return plan, nil
 	case len(stored) > 1 && p.Manages(stored[1]):
 		plan.Delete = stored[1:]
 	}
 
-	group := &v1alpha1.ResourceGroup{ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Labels: map[string]string{v1alpha1.LabelSource: tools.NameOf(ref)}}}
+	group := &v1alpha1.ResourceGroup{}
+	group.Namespace, group.Labels = ref.Namespace, map[string]string{v1alpha1.LabelSource: tools.NameOf(ref)}
 	if len(stored) > 0 {
 		group = stored[0]
 	}
@@ -92,7 +92,7 @@ func Decide(ref v1alpha1.ObjectRef, reader Reader, settings Settings) (plan Plan
 		return plan, nil
 	}
 	var inv *inventory.Inventory
-	if sure {
+	if isRead {
 		inv, readErr = p.inventoryOf(ref)
 	}
 	if len(stored) == 0 {
@@ -127,7 +127,7 @@ func (p planner) groupsOf(ref v1alpha1.ObjectRef) (groups []*v1alpha1.ResourceGr
 }
 
 // freeName returns an unused name for the source's group, or "". It skips a name that the source itself is about to
-// apply, and one that a same-named source of an earlier kind in the tool's Storage would take.
+// apply, and a name that a same-named source of an earlier kind in the tool's Storage would take.
 func (p planner) freeName(ref v1alpha1.ObjectRef, inv *inventory.Inventory) string {
 	names := Names(ref)
 	for _, storage := range tools.Storage() {
@@ -135,7 +135,9 @@ func (p planner) freeName(ref v1alpha1.ObjectRef, inv *inventory.Inventory) stri
 			break
 		}
 		if storage.Tool.Name() == tools.NameOf(ref) {
-			if rival, _ := p.Sources().Records(storage, identity.GKNN{GroupKind: storage.Source, Namespace: ref.Namespace, Name: ref.Name}.Ref()); len(rival) > 0 {
+			rival := ref
+			rival.Group, rival.Kind = storage.Source.Group, storage.Source.Kind
+			if records, _ := p.Sources().Records(storage, rival); len(records) > 0 {
 				names = names[len(names)-1:]
 			}
 		}

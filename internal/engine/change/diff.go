@@ -3,7 +3,6 @@ package change
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -29,18 +28,19 @@ type difference struct {
 	before, after any
 }
 
-// describe returns at most maxLines, those that a cause points to first.
+// describe returns at most maxLines, starting with the fields that a cause points to.
 func describe(before, after fields.Map, why finding.Finding) (lines []string) {
 	all := slices.Concat(compare(nil, before["spec"], after["spec"]), compare(nil, before["metadata"], after["metadata"]))
 	all = slices.DeleteFunc(all, func(d difference) bool {
-		return slices.Contains(d.path, "pod-template-hash") || d.path[0] == "creationTimestamp"
+		return d.isUnder("pod-template-hash") || d.path[0] == "creationTimestamp"
 	})
 	for i, d := range all {
-		if len(d.path) > 2 && (d.path[0] == "containers" || d.path[0] == "initContainers") {
+		isOfContainer := d.path[0] == "containers" || d.path[0] == "initContainers"
+		if isOfContainer && len(d.path) > 2 {
 			all[i].container, all[i].path = d.path[1], d.path[2:]
 		}
 	}
-	slices.SortStableFunc(all, func(a, b difference) int { return slices.Compare(b.relevance(why), a.relevance(why)) })
+	slices.SortStableFunc(all, func(a, b difference) int { return b.relevance(why) - a.relevance(why) })
 	for i, d := range all {
 		if i == maxLines-1 && len(all) > maxLines {
 			return append(lines, fmt.Sprintf("%d more fields", len(all)-i))
@@ -55,21 +55,42 @@ func compare(path []string, before, after any) (differences []difference) {
 		return nil
 	}
 	oldFields, newFields := fieldsOf(before), fieldsOf(after)
-	_, wasList := before.([]any)
-	_, isList := after.([]any)
-	// A list's item or a probe that comes or goes is one difference, and not one for each of its fields.
-	whole := len(path) > 1 && (slices.Contains(namedLists, path[len(path)-2]) || strings.HasSuffix(path[len(path)-1], "Probe")) && (before == nil || after == nil)
-	if whole || oldFields == nil && newFields == nil || (wasList || isList) && !slices.Contains(namedLists, path[len(path)-1]) {
+	haveNoFields := oldFields == nil && newFields == nil
+	if haveNoFields || differsAsWhole(path, before, after) {
 		return []difference{{path: path, before: before, after: after}}
 	}
-	for _, key := range sets.List(sets.KeySet(oldFields).Union(sets.KeySet(newFields))) {
+	for _, key := range keysOfBoth(oldFields, newFields) {
 		differences = append(differences, compare(append(slices.Clip(path), key), oldFields[key], newFields[key])...)
 	}
 	return differences
 }
 
+// differsAsWhole reports whether a field is one difference, and not one for each of its own fields.
+// That holds for a list whose items have no names, and for a list's item or a probe that comes or goes.
+func differsAsWhole(path []string, before, after any) bool {
+	_, wasList := before.([]any)
+	_, isList := after.([]any)
+	last := len(path) - 1
+	hasItems := wasList || isList
+	if hasItems && !slices.Contains(namedLists, path[last]) {
+		return true
+	}
+	comesOrGoes := before == nil || after == nil
+	if !comesOrGoes || len(path) < 2 {
+		return false
+	}
+	return slices.Contains(namedLists, path[last-1]) || strings.HasSuffix(path[last], "Probe")
+}
+
+func keysOfBoth[V any](a, b map[string]V) []string {
+	return sets.List(sets.KeySet(a).Union(sets.KeySet(b)))
+}
+
 // namedLists are compared item by item.
-var namedLists = []string{"containers", "initContainers", "env", "volumes", "volumeMounts", "ports", "imagePullSecrets", "tolerations", "envFrom", "topologySpreadConstraints"}
+var namedLists = []string{
+	"containers", "initContainers", "env", "volumes", "volumeMounts", "ports", "imagePullSecrets",
+	"tolerations", "envFrom", "topologySpreadConstraints",
+}
 
 // fieldsOf returns a map's fields, or a list's items by their names. It returns nil for any other value.
 func fieldsOf(value any) map[string]any {
@@ -87,11 +108,16 @@ func fieldsOf(value any) map[string]any {
 	return items
 }
 
-// hidden reports whether a field is free text, in which people put credentials.
-func (d difference) hidden() bool {
-	return d.path[0] == "env" && d.path[len(d.path)-1] == "value" || slices.ContainsFunc(d.path, func(name string) bool {
-		return slices.Contains([]string{"command", "args", "annotations", "httpHeaders", "options", "volumeAttributes", "gitRepo"}, name)
-	})
+// isUnder reports whether the field's path has any of some names.
+func (d difference) isUnder(names ...string) bool {
+	return slices.ContainsFunc(d.path, func(name string) bool { return slices.Contains(names, name) })
+}
+
+func (d difference) isEnvValue() bool { return d.path[0] == "env" && d.path[len(d.path)-1] == "value" }
+
+// isHidden reports whether a field is free text, in which people put credentials.
+func (d difference) isHidden() bool {
+	return d.isEnvValue() || d.isUnder("command", "args", "annotations", "httpHeaders", "options", "volumeAttributes", "gitRepo")
 }
 
 func (d difference) String() string {
@@ -104,7 +130,7 @@ func (d difference) String() string {
 	}
 	before, after := d.show(d.before), d.show(d.after)
 	switch {
-	case d.path[0] == "env" && d.path[len(d.path)-1] == "value" && len(d.path) > 2:
+	case d.isEnvValue() && len(d.path) > 2:
 		return field + " has changed"
 	case d.before == nil:
 		return text.Join(": ", field+" was added", after)
@@ -117,12 +143,12 @@ func (d difference) String() string {
 	}
 }
 
-// show returns "" for a value that is hidden, or is no plain one.
+// show returns "" for a value that is hidden, or is a map or a list.
 func (d difference) show(value any) string {
-	if d.hidden() || value == nil {
+	if d.isHidden() || value == nil {
 		return ""
 	}
-	if slices.Contains(d.path, "nodeSelectorTerms") {
+	if d.isUnder("nodeSelectorTerms") {
 		var selector corev1.NodeSelector
 		if runtime.DefaultUnstructuredConverter.FromUnstructured(map[string]any{"nodeSelectorTerms": value}, &selector) == nil {
 			return scheduling.DescribeSelector(&selector)
@@ -152,33 +178,47 @@ func changedFlags(before, after any) []string {
 		return flags
 	}
 	oldFlags, newFlags := values(before), values(after)
-	names := slices.AppendSeq(slices.Collect(maps.Keys(oldFlags)), maps.Keys(newFlags))
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" || oldFlags[name] == newFlags[name] })
+	isSame := func(name string) bool { return name == "" || oldFlags[name] == newFlags[name] }
+	return slices.DeleteFunc(keysOfBoth(oldFlags, newFlags), isSame)
 }
 
 // suspects has the fields that may explain a cause, by a word in its reason or message.
 var suspects = map[string][]string{
-	"Image": {"image", "imagePullSecrets", "imagePullPolicy"}, "OOMKilled": {"memory"}, "exit code": {"env", "envFrom", "command", "args", "image"},
-	"readiness": {"readinessProbe"}, "liveness": {"livenessProbe"}, "startup": {"startupProbe"}, "RunContainerError": {"command", "workingDir"},
-	"Unschedulable": {"nodeSelector", "affinity", "tolerations", "requests", "topologySpreadConstraints", "hostPort"}, "quota": {"resources"},
-	"FailedMount": {"volumes"}, "CreateContainerConfigError": {"env", "envFrom", "securityContext"}, "PodSecurity": {"securityContext"},
+	"Image":     {"image", "imagePullSecrets", "imagePullPolicy"},
+	"OOMKilled": {"memory"},
+	"exit code": {"env", "envFrom", "command", "args", "image"},
+	"readiness": {"readinessProbe"},
+	"liveness":  {"livenessProbe"},
+	"startup":   {"startupProbe"},
+	"quota":     {"resources"},
+
+	"Unschedulable": {"nodeSelector", "affinity", "tolerations", "requests", "topologySpreadConstraints", "hostPort"},
+	"FailedMount":   {"volumes"},
+	"PodSecurity":   {"securityContext"},
+
+	"RunContainerError":          {"command", "workingDir"},
+	"CreateContainerConfigError": {"env", "envFrom", "securityContext"},
 }
 
-// relevance is whether the cause quotes the new value, suspects the field, and names the container, and whether it is more than metadata.
-func (d difference) relevance(why finding.Finding) []int {
+// relevance ranks a difference by the signs that it explains a cause. Each sign outweighs all the later signs.
+func (d difference) relevance(why finding.Finding) (rank int) {
 	said, after := why.String(), d.show(d.after)
-	suspected := false
-	for word, names := range suspects {
-		suspected = suspected || strings.Contains(said, word) && slices.ContainsFunc(d.path, func(name string) bool { return slices.Contains(names, name) })
-	}
 	words := strings.FieldsFunc(said, func(r rune) bool { return strings.ContainsRune(` ,;"()=`, r) })
-	quoted := len(after) > 1 && (slices.Contains(words, after) || slices.Contains(words, after+":"))
-	scores := make([]int, 4)
-	for i, holds := range []bool{quoted, suspected, d.container != "" && strings.Contains(said, "container "+d.container), d.path[0] != "labels" && d.path[0] != "annotations"} {
-		if holds {
-			scores[i] = 1
+	isQuoted := slices.Contains(words, after) || slices.Contains(words, after+":")
+	if isQuoted && len(after) > 1 {
+		rank += 8
+	}
+	for word, names := range suspects {
+		if strings.Contains(said, word) && d.isUnder(names...) {
+			rank += 4
+			break
 		}
 	}
-	return scores
+	if d.container != "" && strings.Contains(said, "container "+d.container) {
+		rank += 2
+	}
+	if d.path[0] != "labels" && d.path[0] != "annotations" {
+		rank++
+	}
+	return rank
 }

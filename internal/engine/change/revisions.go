@@ -21,13 +21,13 @@ type Revision struct {
 	Owner           types.UID
 	namespace, name string
 	created         time.Time
-	// reused is whether a ReplicaSet says that it has had another number before.
-	reused bool
-	// hash is the one that the Pods of a ControllerRevision have.
-	hash     string
-	number   int64
-	serving  bool
-	template fields.Map
+	// isReused is whether a ReplicaSet says that it has had another number before.
+	isReused bool
+	// hash is the label that a ControllerRevision shares with its Pods.
+	hash      string
+	number    int64
+	isServing bool
+	template  fields.Map
 }
 
 // RevisionOf reads either kind.
@@ -35,15 +35,17 @@ func RevisionOf(obj *unstructured.Unstructured) Revision {
 	root := fields.Map(obj.Object)
 	r := Revision{
 		namespace: obj.GetNamespace(), name: obj.GetName(), created: obj.GetCreationTimestamp().Time,
-		hash: obj.GetLabels()[appsv1.ControllerRevisionHashLabelKey], number: root.Count("revision"), template: root.Child("data").Child("spec").Child("template"),
+		hash: obj.GetLabels()[appsv1.ControllerRevisionHashLabelKey], number: root.Count("revision"),
+		template: root.Child("data").Child("spec").Child("template"),
 	}
 	if owner := metav1.GetControllerOf(obj); owner != nil {
 		r.Owner = owner.UID
 	}
 	if obj.GetKind() == "ReplicaSet" {
-		r.number, _ = strconv.ParseInt(obj.GetAnnotations()["deployment.kubernetes.io/revision"], 10, 64) // Without one, it sorts as the oldest.
-		r.reused = obj.GetAnnotations()["deployment.kubernetes.io/revision-history"] != ""
-		r.template, r.serving = root.Child("spec").Child("template"), root.Child("status").Count("availableReplicas") > 0
+		// A ReplicaSet with no number sorts as the oldest.
+		r.number, _ = strconv.ParseInt(obj.GetAnnotations()["deployment.kubernetes.io/revision"], 10, 64)
+		r.isReused = obj.GetAnnotations()["deployment.kubernetes.io/revision-history"] != ""
+		r.template, r.isServing = root.Child("spec").Child("template"), root.Child("status").Count("availableReplicas") > 0
 	}
 	return r
 }
@@ -65,6 +67,9 @@ func SinceLastGood(revisions []Revision, good string, why finding.Finding) []str
 		return nil
 	}
 	revisions = newestFirst(revisions)
-	at := slices.IndexFunc(revisions[1:], func(r Revision) bool { return r.serving || good != "" && (r.name == good || r.hash == good) })
+	at := slices.IndexFunc(revisions[1:], func(r Revision) bool {
+		isKnownGood := good != "" && slices.Contains([]string{r.name, r.hash}, good)
+		return r.isServing || isKnownGood
+	})
 	return describe(revisions[1+max(at, 0)].template, revisions[0].template, why)
 }

@@ -59,6 +59,6 @@ func IsUndone(revisions []Revision, asked Fingerprint) bool {
 	}
 	revisions = newestFirst(revisions)
 	present, left := revisions[0], revisions[1]
-	wentBack := present.reused || present.created.Before(left.created)
+	wentBack := present.isReused || present.created.Before(left.created)
 	return wentBack && slices.Compare(asked.distance(left.template), asked.distance(present.template)) < 0
 }

@@ -60,22 +60,23 @@ func (r *Reader) Documents(name string, in io.Reader) iter.Seq2[Document, error]
 			if errors.Is(err, io.EOF) {
 				return
 			}
+			position := Position{File: name, text: written, line: line}
 			if values, isJSON := jsonValues(written); isJSON {
+				position.shared = len(values) > 1
 				for _, value := range values {
-					if !yield(Document{where: next(), position: Position{name, written, line, len(values) > 1}, values: []json.RawMessage{value}}, nil) {
+					if !yield(Document{where: next(), position: position, values: []json.RawMessage{value}}, nil) {
 						return
 					}
 				}
 			} else {
-				d := Document{Text: written, where: next(), position: Position{File: name, text: written, line: line}}
+				d := Document{Text: written, where: next(), position: position}
 				if err == nil {
 					err = r.parse(&d)
 				}
 				if err != nil {
-					yield(d, fmt.Errorf("%s: %s", d.where, explain(err, written, line)))
-					return
+					err = fmt.Errorf("%s: %s", d.where, explain(err, written, line))
 				}
-				if !yield(d, nil) {
+				if !yield(d, err) || err != nil {
 					return
 				}
 			}
@@ -92,7 +93,14 @@ func (l lineFeeds) Read(p []byte) (int, error) {
 	n, err := l.in.Read(p)
 	next, _ := l.in.Peek(1) // The next Read returns any error again.
 	for i, b := range p[:n] {
-		if b == '\r' && (i+1 < n && p[i+1] != '\n' || i+1 == n && string(next) != "\n") {
+		if b != '\r' {
+			continue
+		}
+		rest := p[i+1 : n]
+		if len(rest) == 0 {
+			rest = next
+		}
+		if !bytes.HasPrefix(rest, []byte("\n")) {
 			p[i] = '\n'
 		}
 	}
@@ -102,7 +110,7 @@ func (l lineFeeds) Read(p []byte) (int, error) {
 // jsonValues splits text that is nothing but JSON objects or arrays.
 func jsonValues(data []byte) (values []json.RawMessage, isJSON bool) {
 	data = bytes.TrimSpace(data)
-	if len(data) == 0 || data[0] != '{' && data[0] != '[' {
+	if len(data) == 0 || !strings.ContainsRune("{[", rune(data[0])) {
 		return nil, false
 	}
 	if json.Valid(data) {
@@ -118,12 +126,12 @@ func jsonValues(data []byte) (values []json.RawMessage, isJSON bool) {
 }
 
 func (r *Reader) parse(d *Document) error {
-	if len(d.Text) <= MaxObject/4 || !r.parseLongList(d) {
-		value, err := r.toJSON(d.Text)
-		d.values = []json.RawMessage{value}
-		return err
+	if len(d.Text) > MaxObject/4 && r.parseLongList(d) {
+		return nil
 	}
-	return nil
+	value, err := r.toJSON(d.Text)
+	d.values = []json.RawMessage{value}
+	return err
 }
 
 func (r *Reader) toJSON(data []byte) (json.RawMessage, error) {

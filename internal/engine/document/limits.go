@@ -17,14 +17,12 @@ const maxAliased = 500_000
 // three plain values. The text of a full ConfigMap weighs less, even if every other character is a comma.
 const maxWeight = 600_000
 
-var errTooDense = fmt.Errorf("it is over the limit of %d values for one object, where a map or a list counts as 3", maxWeight)
-
 // checkWeight estimates the values in YAML or JSON by the marks that precede them.
 func checkWeight(data []byte) error {
 	count := func(mark string) int { return bytes.Count(data, []byte(mark)) }
 	values, collections := count("\n")+count(","), count("{")+count("[")+count("- ")
 	if values+3*collections > maxWeight {
-		return errTooDense
+		return fmt.Errorf("it is over the limit of %d values for one object, where a map or a list counts as 3", maxWeight)
 	}
 	return nil
 }
@@ -99,7 +97,8 @@ func (r *Reader) parseLongList(d *Document) bool {
 	}
 	var list header
 	rest, err := r.toJSON(slices.Concat(d.Text[:at[0]], d.Text[end:]))
-	if err != nil || json.Unmarshal(rest, &list) != nil || list.Kind == "" || list.Items != nil {
+	isParsed := err == nil && json.Unmarshal(rest, &list) == nil
+	if !isParsed || list.Kind == "" || list.Items != nil {
 		return false
 	}
 	d.values, d.list = items, list

@@ -86,7 +86,9 @@ func (o *Object) IsLocal() bool {
 	const local = "config.kubernetes.io/local-config"
 	_, marked := o.metadata().Child("annotations")[local]
 	group := o.Ref().Group
-	return marked && o.Annotation(local) != "false" || group == "kustomize.config.k8s.io" || group == v1alpha1.Group && o.GetKind() == "Kptfile"
+	isMarkedLocal := marked && o.Annotation(local) != "false"
+	isKptfile := group == v1alpha1.Group && o.GetKind() == "Kptfile"
+	return isMarkedLocal || isKptfile || group == "kustomize.config.k8s.io"
 }
 
 // IsHelmHook reports whether the object is a Helm hook, which Helm creates and deletes separately from the release.

@@ -102,3 +102,20 @@ func (m Map) Strings() map[string]string {
 func SpecAndStatus(object Map) (spec, status Map) {
 	return object.Child("spec"), object.Child("status")
 }
+
+// Walk visits a value and every value within it, with the last two keys that lead there. A list's items have the keys of the list.
+func Walk(tree any, visit func(parent, key string, value any)) { walk("", "", tree, visit) }
+
+func walk(parent, key string, value any, visit func(parent, key string, value any)) {
+	visit(parent, key, value)
+	switch value := value.(type) {
+	case map[string]any:
+		for name, item := range value {
+			walk(key, name, item, visit)
+		}
+	case []any:
+		for _, item := range value {
+			walk(parent, key, item, visit)
+		}
+	}
+}

@@ -30,7 +30,8 @@ func (k GKNN) Ref() v1alpha1.ObjectRef {
 // String names the object. The embedded kind's own method would name only the kind.
 func (k GKNN) String() string { return k.GroupKind.String() + "/" + k.Namespace + "/" + k.Name }
 
-// KindOf reads the kind that one object gives for another, which the API server has not checked. It is zero if no kind can have that name.
+// KindOf reads the kind that one object gives for another, which the API server has not checked.
+// The result is zero if no kind can have that name.
 func KindOf(apiVersion, kind string) schema.GroupKind {
 	if len(content.IsDNS1123Label(strings.ToLower(kind))) > 0 {
 		return schema.GroupKind{}

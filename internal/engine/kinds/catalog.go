@@ -85,25 +85,29 @@ func (c *Catalog) addVersion(version schema.GroupVersion, resources []metav1.API
 		names.Insert(resource.Name)
 	}
 	for _, resource := range resources {
-		if !strings.Contains(resource.Name, "/") {
-			for _, short := range resource.ShortNames {
-				c.shortNames[short] = append(c.shortNames[short], schema.GroupKind{Group: version.Group, Kind: resource.Kind})
-			}
-			c.add(Kind{
-				GroupKind:  schema.GroupKind{Group: version.Group, Kind: resource.Kind},
-				Resource:   version.WithResource(resource.Name),
-				Namespaced: resource.Namespaced,
-				Watchable:  slices.Contains(resource.Verbs, "list") && slices.Contains(resource.Verbs, "watch"),
-				HasStatus:  names.Has(resource.Name + "/status"),
-			})
+		if strings.Contains(resource.Name, "/") {
+			continue
 		}
+		kind := version.WithKind(resource.Kind).GroupKind()
+		for _, short := range resource.ShortNames {
+			c.shortNames[short] = append(c.shortNames[short], kind)
+		}
+		c.add(Kind{
+			GroupKind:  kind,
+			Resource:   version.WithResource(resource.Name),
+			Namespaced: resource.Namespaced,
+			Watchable:  slices.Contains(resource.Verbs, "list") && slices.Contains(resource.Verbs, "watch"),
+			HasStatus:  names.Has(resource.Name + "/status"),
+		})
 	}
 }
 
 // add keeps the first resource that serves a kind and can be watched. One kind
 // may have several: OpenShift serves Template as templates and as processedtemplates.
 func (c *Catalog) add(kind Kind) {
-	if old, known := c.kinds[kind.GroupKind]; known && (old.Watchable || !kind.Watchable) {
+	old, known := c.kinds[kind.GroupKind]
+	isBetter := kind.Watchable && !old.Watchable
+	if known && !isBetter {
 		return
 	}
 	c.kinds[kind.GroupKind] = kind
@@ -139,7 +143,8 @@ func (c *Catalog) OfType(typed string) []Kind {
 	version, group, _ := strings.Cut(qualifier, ".")
 	var found []Kind
 	for _, candidate := range slices.Concat(c.byLowerName[name], c.shortNames[name]) {
-		fits := !qualified || candidate.Group == qualifier || candidate.Group == group && apigroup.Of(version) == ""
+		fitsAfterVersion := candidate.Group == group && apigroup.Of(version) == ""
+		fits := !qualified || candidate.Group == qualifier || fitsAfterVersion
 		if kind := c.kinds[candidate]; fits && !slices.Contains(found, kind) {
 			found = append(found, kind)
 		}
@@ -166,5 +171,8 @@ func (c *Catalog) Changed(earlier *Catalog) (changed []schema.GroupKind) {
 
 // Equal reports whether both catalogs resolve every reference the same way.
 func (c *Catalog) Equal(other *Catalog) bool {
-	return other != nil && maps.Equal(c.kinds, other.kinds) && c.groups.Equal(other.groups) && maps.Equal(c.broken, other.broken)
+	if other == nil {
+		return false
+	}
+	return maps.Equal(c.kinds, other.kinds) && c.groups.Equal(other.groups) && maps.Equal(c.broken, other.broken)
 }

@@ -103,7 +103,8 @@ func IsGroup(ref v1alpha1.ObjectRef) bool {
 		return false // Fast path: most members need no normalizing.
 	}
 	group, lowerName := normalize(ref)
-	return group == v1alpha1.Group && (lowerName == v1alpha1.Resource || strings.EqualFold(lowerName, v1alpha1.Kind))
+	kindFits := lowerName == v1alpha1.Resource || strings.EqualFold(lowerName, v1alpha1.Kind)
+	return group == v1alpha1.Group && kindFits
 }
 
 // Normalize rewrites a reference so that most references to the same object compare equal. It needs no catalog.

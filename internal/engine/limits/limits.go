@@ -2,6 +2,7 @@
 package limits
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	// MaxContainers bounds those of one Pod. The largest real ones have some dozens.
+	// MaxContainers bounds the containers of one Pod. The largest real Pods have some dozens.
 	MaxContainers = 200
 	// maxTemplateValues bounds the fields and items of a Pod template. A typed item takes up to 400 bytes, even if it is empty.
 	maxTemplateValues = 50_000
@@ -28,13 +29,12 @@ var absurdQuantity = regexp.MustCompile(`^[+-]?(?:[\d.]{65}|[\d.]*[eE][+-]?\d{3}
 // isAbsurd trims the text as Quantity.UnmarshalJSON does.
 func isAbsurd(quantity string) bool { return absurdQuantity.MatchString(strings.TrimSpace(quantity)) }
 
-// ErrQuantity is the error for such a number.
-var ErrQuantity = errors.New("it is over the limit of 64 digits, or of 2 in an exponent")
+var errQuantity = errors.New("it is over the limit of 64 digits, or of 2 in an exponent")
 
 // ParseQuantity is resource.ParseQuantity for text that anyone may have written.
 func ParseQuantity(s string) (resource.Quantity, error) {
 	if isAbsurd(s) {
-		return resource.Quantity{}, ErrQuantity
+		return resource.Quantity{}, errQuantity
 	}
 	return resource.ParseQuantity(s)
 }
@@ -56,8 +56,8 @@ func Check(obj *unstructured.Unstructured, template fields.Map) error {
 	if !apigroup.MayBeCustom(group) {
 		parts = []any{obj.Object["spec"], obj.Object["status"]}
 	}
-	if name := findAbsurdQuantity(parts, "", ""); name != "" {
-		return fmt.Errorf("the quantity %s cannot be read: %w", text.Line(name, 100), ErrQuantity)
+	if name := findAbsurdQuantity(parts); name != "" {
+		return fmt.Errorf("the quantity %s cannot be read: %w", text.Line(name, 100), errQuantity)
 	}
 	return nil
 }
@@ -68,29 +68,16 @@ func checkSize(template fields.Map) error {
 		items, _ := template.Child("spec")[list].([]any)
 		containers += len(items)
 	}
+	values := 0
+	fields.Walk(template["spec"], func(_, _ string, _ any) { values++ })
 	switch {
 	case containers > MaxContainers:
 		return fmt.Errorf("its Pods have %d containers, and the limit is %d", containers, MaxContainers)
-	case countValues(template["spec"]) > maxTemplateValues:
+	case values > maxTemplateValues:
 		return fmt.Errorf("its Pod template has more than the limit of %d fields and items", maxTemplateValues)
 	default:
 		return nil
 	}
-}
-
-func countValues(value any) int {
-	count := 1
-	switch value := value.(type) {
-	case map[string]any:
-		for _, item := range value {
-			count += countValues(item)
-		}
-	case []any:
-		for _, item := range value {
-			count += countValues(item)
-		}
-	}
-	return count
 }
 
 // isQuantity reports whether the types that we decode have a quantity at a key. The text alone cannot tell: 12e3456 may be a commit.
@@ -104,25 +91,12 @@ func isQuantity(parent, key string) bool {
 }
 
 // findAbsurdQuantity returns PARENT.KEY, or "". Of several it returns the first by name, so that the answer is always the same.
-func findAbsurdQuantity(value any, parent, key string) (first string) {
-	note := func(found string) {
-		if found != "" && (first == "" || found < first) {
-			first = found
+func findAbsurdQuantity(tree any) (first string) {
+	fields.Walk(tree, func(parent, key string, value any) {
+		if quantity, isText := value.(string); isText && isQuantity(parent, key) && isAbsurd(quantity) {
+			name := parent + "." + key
+			first = min(cmp.Or(first, name), name)
 		}
-	}
-	switch value := value.(type) {
-	case map[string]any:
-		for name, item := range value {
-			note(findAbsurdQuantity(item, key, name))
-		}
-	case []any:
-		for _, item := range value {
-			note(findAbsurdQuantity(item, parent, key))
-		}
-	case string:
-		if isQuantity(parent, key) && isAbsurd(value) {
-			return parent + "." + key
-		}
-	}
+	})
 	return first
 }

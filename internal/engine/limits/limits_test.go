@@ -54,7 +54,7 @@ func TestEveryQuantityOfTheDecodedTypesIsChecked(t *testing.T) {
 	} {
 		eachQuantity(typed, nil, func(path []string) {
 			checked++
-			if err := Check(objectWith(path, " 1e-999999999"), nil); !errors.Is(err, ErrQuantity) {
+			if err := Check(objectWith(path, " 1e-999999999"), nil); !errors.Is(err, errQuantity) {
 				t.Errorf("%s %v: got %v", typed, path, err)
 			}
 			if err := Check(objectWith(path, "1.5e18"), nil); err != nil {
@@ -75,7 +75,7 @@ func TestParseQuantity(t *testing.T) {
 		"100m": false, "1E": false, "12e6": false, "2Ei": false, "0.000000001": false,
 		"1e-999999999": true, "\u00a01e-999999999": true, "+1E999999999": true, ".1e-100": true, "0." + strings.Repeat("0", 1<<20) + "1": true,
 	} {
-		if _, err := ParseQuantity(in); errors.Is(err, ErrQuantity) != refused || !refused && err != nil {
+		if _, err := ParseQuantity(in); errors.Is(err, errQuantity) != refused || !refused && err != nil {
 			t.Errorf("%.20s: got %v", in, err)
 		}
 	}

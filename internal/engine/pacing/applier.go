@@ -39,7 +39,7 @@ type applyState struct {
 	// verdicts is a hash of the members' verdicts, and present says which of them exist.
 	verdicts uint64
 	present  []bool
-	// pending and unprocessed describe the stored entries.
+	// pending is whether a stored entry is Pending, and unprocessed whether only the applier has written the entries.
 	pending, unprocessed bool
 	// waiting is whether an applier would be waiting for some member.
 	waiting bool
@@ -75,15 +75,19 @@ func (a applier) observe(in Input, now time.Time) applier {
 	if !before.waiting && !now.Before(a.quietAt) {
 		a.mayBeApplying = false
 	}
-	if seen.generation != before.generation || !hasApplierFields(&in.Group.Status) && anyDeleted(before.present, seen.present) {
+	mayBePruning := !hasApplierFields(&in.Group.Status) && anyDeleted(before.present, seen.present)
+	if seen.generation != before.generation || mayBePruning {
 		a.mayBeApplying, a.finished = true, false
 	}
+	gotApplierStatus := seen.unprocessed && !before.unprocessed
+	mayHaveFinished := before.pending || gotApplierStatus
 	if seen.pending {
 		a.finished = false
-	} else if (before.pending || seen.unprocessed && !before.unprocessed) && reportsOnAll(in.Group) {
+	} else if mayHaveFinished && reportsOnAll(in.Group) {
 		a.mayBeApplying, a.finished = false, true
 	}
-	if seen.verdicts != before.verdicts || seen.version != before.version && seen.version != in.OwnVersion {
+	othersWrote := seen.version != before.version && seen.version != in.OwnVersion
+	if seen.verdicts != before.verdicts || othersWrote {
 		a.quietAt = now.Add(minQuiet + time.Duration(in.Jitter*float64(quietSpread)))
 	}
 	a.last = seen
@@ -103,7 +107,6 @@ func (a applier) safeAt(since time.Time) time.Time {
 	}
 }
 
-// anyDeleted reports whether a member has been deleted, which may be a prune.
 func anyDeleted(before, after []bool) bool {
 	for i := range min(len(before), len(after)) {
 		if before[i] && !after[i] {

@@ -34,7 +34,10 @@ type EventSummary struct {
 // SummaryOf summarizes a status. The cause is not stored in it, so it comes from the roll-up.
 func SummaryOf(status *v1alpha1.ResourceGroupStatus, cause, revision string) EventSummary {
 	ready := rollup.Ready(status)
-	return EventSummary{Ready: ready.Status, Stalled: rollup.Stalled(status).IsTrue(), Cause: cause, Revision: revision, Reason: ready.Reason, Message: ready.Message}
+	return EventSummary{
+		Ready: ready.Status, Reason: ready.Reason, Message: ready.Message,
+		Stalled: rollup.Stalled(status).IsTrue(), Cause: cause, Revision: revision,
+	}
 }
 
 func (s EventSummary) sameState(other EventSummary) bool {
@@ -72,28 +75,32 @@ func NewEventLimiter(summary EventSummary) EventLimiter {
 
 // Next decides whether a stored status gets an Event, and returns the limiter's new state.
 func (l EventLimiter) Next(summary EventSummary, now time.Time) (EventLimiter, EventDecision) {
-	if !summary.sameState(l.current) {
-		fault, healed := l.fault, summary.Ready == metav1.ConditionTrue && summary.Revision == l.current.Revision
+	isNewState, isFault := !summary.sameState(l.current), check.IsFault(summary.Cause)
+	if isNewState {
+		fault := l.fault
+		healed := summary.Ready == metav1.ConditionTrue && summary.Revision == l.current.Revision
 		l.fault = EventSummary{}
 		// A short fault is not worth an Event if it heals. But it may be why a tool has given up, or has rolled back.
-		if fault.Cause != "" && !healed && fault.Cause != summary.Cause && !l.nextToken().After(now) {
+		isReplaced := fault.Cause != "" && fault.Cause != summary.Cause
+		if isReplaced && !healed && !l.nextToken().After(now) {
 			return l.send(fault, true, now), EventDecision{At: l.faultSince, About: fault, Warning: true, Until: now}
 		}
 		l.stateSince = now
 	}
-	if !summary.sameState(l.current) || summary.Cause != l.current.Cause {
+	if isNewState || summary.Cause != l.current.Cause {
 		l.currentSince = now
-		if check.IsFault(summary.Cause) {
+		if isFault {
 			l.fault, l.faultSince = summary, now
 		}
 	}
 	l.current = summary
 	settled := l.currentSince.Add(minCauseAge)
-	warning := summary.Stalled || summary.Ready == metav1.ConditionUnknown || check.IsFault(summary.Cause) && !now.Before(settled)
+	isLastingFault := isFault && !now.Before(settled)
+	warning := summary.Stalled || summary.Ready == metav1.ConditionUnknown || isLastingFault
 	due, at := now, l.stateSince
 	switch {
 	case !summary.sameState(l.sent):
-	case summary.Cause != l.sent.Cause || check.IsFault(summary.Cause) && !l.warned:
+	case summary.Cause != l.sent.Cause, isFault && !l.warned:
 		due, at = settled, now
 	default:
 		return l, EventDecision{}
@@ -103,7 +110,7 @@ func (l EventLimiter) Next(summary EventSummary, now time.Time) (EventLimiter, E
 		return l, EventDecision{Until: due}
 	}
 	decision := EventDecision{At: at, About: summary, Warning: warning}
-	if check.IsFault(summary.Cause) && !warning {
+	if isFault && !warning {
 		decision.Until = settled
 	}
 	return l.send(summary, warning, now), decision

@@ -130,7 +130,8 @@ func Decide(s State, in Input, now time.Time) (State, Decision) {
 		hold = hold.orLater(s.lastWrite.Add(spacing+messageDelay), OnlyMessages)
 	}
 	// A tool that waits for the group must not get the old members' verdict under the new generation.
-	if _, generated := in.Group.Labels[v1alpha1.LabelSource]; !generated && in.Group.Spec.Revision() != "" && stored.ObservedGeneration != in.Group.Generation {
+	_, generated := in.Group.Labels[v1alpha1.LabelSource]
+	if !generated && in.Group.Spec.Revision() != "" && stored.ObservedGeneration != in.Group.Generation {
 		hold = hold.orLater(s.specSeenAt.Add(revisionHold), NewRevision)
 	}
 	if in.Observation.Syncing {

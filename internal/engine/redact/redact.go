@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
@@ -34,10 +35,13 @@ type Policy struct {
 }
 
 // quotation matches the ways in which Helm, Argo CD, the API server and webhooks repeat what they were given.
-var quotation = regexp.MustCompile(`(?s)"((?:\\.|[^"\\])*)(?:"|$)|\B'([^']*)'\B|\{.*\}|\{.*|map\[.*|value: ([^"\s:]+)|--set[-a-z]* [^=\s]+=(\S+)`)
+var quotation = regexp.MustCompile(`(?s)"((?:\\.|[^"\\])*)(?:"|$)|\B'([^']*)'\B|` +
+	`\{.*\}|\{.*|map\[.*|value: ([^"\s:]+)|--set[-a-z]* [^=\s]+=(\S+)`)
+
+var placeholders = strings.NewReplacer("NAME", `[a-z0-9][a-z0-9.-]*`, "KIND", `[A-Z][A-Za-z0-9]*`)
 
 // ownWords matches the tools' fixed phrases, with the objects and fields that they name.
-var ownWords = regexp.MustCompile(strings.NewReplacer("NAME", `[a-z0-9][a-z0-9.-]*`, "KIND", `[A-Z][A-Za-z0-9]*`).Replace(strings.Join([]string{
+var ownWords = regexp.MustCompile(placeholders.Replace(strings.Join([]string{
 	`^(?:Upgrade|Release|Rollback) "NAME" failed`,
 	`^Helm [a-z]+ (?:failed for|of|to previous) release NAME/NAME with chart [\w.-]+@[\w.+-]+(?: failed)?`,
 	`^could not resolve KIND chart values reference 'NAME/NAME' with key '[\w.-]+'`,
@@ -45,10 +49,13 @@ var ownWords = regexp.MustCompile(strings.NewReplacer("NAME", `[a-z0-9][a-z0-9.-
 	`^one or more (?:objects failed to apply|synchronization tasks (?:completed unsuccessfully|are not valid))`,
 	`^Failed to load target state: failed to generate manifests?`,
 	`\bKIND/(?:NAME/)?NAME (?:status: '[A-Za-z]+'|(?:dry-run|apply) failed(?: \(KIND\))?|not found|namespace not specified)`,
-	`\bKIND(?:\.NAME)? "NAME" is invalid(?:: \[?(?:spec|metadata|data)(?:\.[A-Za-z]+|\[\d+\])*: (?:(?:Invalid|Required|Unsupported|Duplicate) value|Forbidden))?`,
+	`\bKIND(?:\.NAME)? "NAME" is invalid(?:: \[?(?:spec|metadata|data)(?:\.[A-Za-z]+|\[\d+\])*: ` +
+		`(?:(?:Invalid|Required|Unsupported|Duplicate) value|Forbidden))?`,
 	`\bsubstitute from 'KIND/NAME' error`, `\b(?:secrets|configmaps|namespaces) "NAME" not found`,
-	`\bexecution error at \([\w./-]+:\d+:\d+\)`, `\b(?:pre|post)-[a-z]+ hooks failed`, `\bfailed (?:pre|post)-(?:install|upgrade|rollback)`, `\bfield is immutable`,
-	`\btimeout waiting for`, `\btimed out waiting for the condition`, `\bcontext deadline exceeded`, `\bfailed early due to stalled resources`,
+	`\bexecution error at \([\w./-]+:\d+:\d+\)`, `\b(?:pre|post)-[a-z]+ hooks failed`,
+	`\bfailed (?:pre|post)-(?:install|upgrade|rollback)`, `\bfield is immutable`,
+	`\btimeout waiting for`, `\btimed out waiting for the condition`,
+	`\bcontext deadline exceeded`, `\bfailed early due to stalled resources`,
 }, "|")))
 
 // Apply returns the start of a message, with each hidden part replaced by text.Redacted.
@@ -56,13 +63,13 @@ func (p Policy) Apply(message string) string {
 	d := draft{message: message[:min(len(message), maxSearched)]}
 	d.public, d.hidden = make([]bool, len(d.message)), make([]bool, len(d.message))
 	for _, match := range ownWords.FindAllStringIndex(d.message, -1) {
-		fill(d.public[match[0]:match[1]])
+		mark(d.public[match[0]:match[1]])
 	}
 	if p.FreeText {
 		d.hideFreeText()
 		return d.String()
 	}
-	d.publish(p.Names)
+	d.markNamesPublic(p.Names)
 	if p.Quotations {
 		d.hideQuotations()
 	}
@@ -78,7 +85,7 @@ type draft struct {
 	public, hidden []bool
 }
 
-func fill(flags []bool) {
+func mark(flags []bool) {
 	for i := range flags {
 		flags[i] = true
 	}
@@ -86,11 +93,11 @@ func fill(flags []bool) {
 
 var namePart = regexp.MustCompile(`[A-Za-z0-9](?:[A-Za-z0-9.-]*[A-Za-z0-9])?`)
 
-func (d *draft) publish(names []string) {
+func (d *draft) markNamesPublic(names []string) {
 	parts := sets.New(namePart.FindAllString(strings.Join(names, " "), -1)...)
 	for _, match := range namePart.FindAllStringIndex(d.message, -1) {
 		if parts.Has(d.message[match[0]:match[1]]) {
-			fill(d.public[match[0]:match[1]])
+			mark(d.public[match[0]:match[1]])
 		}
 	}
 }
@@ -99,7 +106,7 @@ func (d *draft) publish(names []string) {
 func (d *draft) hide(from, to int) {
 	for i := from; i < to; i++ {
 		if !d.public[i] && !strings.ContainsRune("/:_", rune(d.message[i])) {
-			fill(d.hidden[from:to])
+			mark(d.hidden[from:to])
 			return
 		}
 	}
@@ -114,7 +121,7 @@ func (d *draft) hideFreeText() {
 		}
 		gap := d.message[from : from+length]
 		start := from + length - len(strings.TrimLeft(gap, joints))
-		fill(d.hidden[start : start+len(strings.Trim(gap, joints))])
+		mark(d.hidden[start : start+len(strings.Trim(gap, joints))])
 		from += length
 	}
 }
@@ -160,24 +167,14 @@ func (d *draft) String() string {
 
 // Leaves returns the strings and numbers in a tree of values.
 func Leaves(tree any) (found []string) {
-	var visit func(any)
-	visit = func(value any) {
+	fields.Walk(tree, func(_, _ string, value any) {
 		switch value := value.(type) {
-		case map[string]any:
-			for _, item := range value {
-				visit(item)
-			}
-		case []any:
-			for _, item := range value {
-				visit(item)
-			}
 		case string:
 			found = append(found, strings.TrimSpace(value))
 		case int64, float64:
 			found = append(found, fmt.Sprint(value))
 		}
-	}
-	visit(tree)
+	})
 	return found
 }
 

@@ -16,7 +16,8 @@ const maxMessages = 16
 // It returns obj itself if the policy hides nothing.
 func (p Policy) Status(obj *unstructured.Unstructured, safe func(reason string) bool) *unstructured.Unstructured {
 	status := maps.Clone(fields.Map(obj.Object).Child("status"))
-	if len(p.Values) == 0 && !p.Quotations && !p.FreeText || status == nil {
+	hidesAny := len(p.Values) > 0 || p.Quotations || p.FreeText
+	if !hidesAny || status == nil {
 		return obj
 	}
 	searched := 0

@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -18,7 +19,9 @@ var (
 
 // hasCommand reports whether a CI system might take some of s for a command.
 func hasCommand(s string) bool {
-	return strings.Contains(s, "##") && bracketCommand.MatchString(s) || strings.Contains(s, "::") && colonCommand.MatchString(s)
+	hasBracket := strings.Contains(s, "##") && bracketCommand.MatchString(s)
+	hasColon := strings.Contains(s, "::") && colonCommand.MatchString(s)
+	return hasBracket || hasColon
 }
 
 // defuse breaks each command with a space.
@@ -48,7 +51,7 @@ func CISafeYAML[T any](items []T) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		encoded = append(append(append(encoded, "- "...), CISafeJSON(line)...), '\n')
+		encoded = fmt.Appendf(encoded, "- %s\n", CISafeJSON(line))
 	}
 	return encoded, nil
 }

@@ -2,6 +2,7 @@ package text
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,18 +12,15 @@ import (
 // maxCompared bounds the work of comparing two names, which grows with the product of their lengths.
 const maxCompared = 317
 
-// ByLikeness returns the distinct candidates, those that are most like a name first.
+// ByLikeness returns the distinct candidates, the most like a name first.
 func ByLikeness(name string, candidates []string) []string {
 	distances := make(map[string]int, len(candidates))
 	for _, candidate := range candidates {
-		distances[candidate] = 0
+		if _, known := distances[candidate]; !known {
+			distances[candidate] = distance(name, candidate)
+		}
 	}
-	sorted := make([]string, 0, len(distances))
-	for candidate := range distances {
-		distances[candidate], sorted = distance(name, candidate), append(sorted, candidate)
-	}
-	slices.SortFunc(sorted, func(a, b string) int { return cmp.Or(cmp.Compare(distances[a], distances[b]), cmp.Compare(a, b)) })
-	return sorted
+	return slices.SortedFunc(maps.Keys(distances), func(a, b string) int { return cmp.Or(distances[a]-distances[b], cmp.Compare(a, b)) })
 }
 
 // Near returns the candidate that a name is probably a typo of, or "".
@@ -38,7 +36,9 @@ func Near(name string, candidates []string) string {
 func IsTypo(a, b string) bool {
 	apart := distance(a, b)
 	// Two letters that have changed places are one slip, even in a short name.
-	return apart <= min(len(a)/2, len(b)/2, 2) || apart == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
+	letters := func(s string) []byte { return slices.Sorted(slices.Values([]byte(s))) }
+	isSwap := apart == 2 && slices.Equal(letters(a), letters(b))
+	return isSwap || apart <= min(len(a)/2, len(b)/2, 2)
 }
 
 func distance(a, b string) int {
