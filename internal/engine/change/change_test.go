@@ -72,3 +72,13 @@ func TestTheLineThatTheCausePointsToComesFirstOfFive(t *testing.T) {
 		}
 	}
 }
+
+// The API server does not validate the data of a ControllerRevision.
+func TestTemplateOfTheWrongShapeHasNoChanges(t *testing.T) {
+	for _, template := range []string{"{spec: [$V]}", "{spec: $V}", "{metadata: [$V]}"} {
+		before, after := strings.ReplaceAll(template, "$V", "a"), strings.ReplaceAll(template, "$V", "b")
+		if got := SinceLastGood([]Revision{revision(t, 1, 0, before), revision(t, 2, 0, after)}, "", finding.Finding{}); len(got) != 0 {
+			t.Errorf("%s: got %q", template, got)
+		}
+	}
+}

@@ -30,10 +30,9 @@ type difference struct {
 
 // describe returns at most maxLines, starting with the fields that a cause points to.
 func describe(before, after fields.Map, why finding.Finding) (lines []string) {
-	all := slices.Concat(compare(nil, before["spec"], after["spec"]), compare(nil, before["metadata"], after["metadata"]))
-	all = slices.DeleteFunc(all, func(d difference) bool {
-		return d.isUnder("pod-template-hash") || d.path[0] == "creationTimestamp"
-	})
+	all := compareFields(nil, before.Child("spec"), after.Child("spec"))
+	all = append(all, compareFields(nil, before.Child("metadata"), after.Child("metadata"))...)
+	all = slices.DeleteFunc(all, func(d difference) bool { return d.isUnder("pod-template-hash") || d.path[0] == "creationTimestamp" })
 	for i, d := range all {
 		isOfContainer := d.path[0] == "containers" || d.path[0] == "initContainers"
 		if isOfContainer && len(d.path) > 2 {
@@ -50,7 +49,7 @@ func describe(before, after fields.Map, why finding.Finding) (lines []string) {
 	return lines
 }
 
-func compare(path []string, before, after any) (differences []difference) {
+func compare(path []string, before, after any) []difference {
 	if reflect.DeepEqual(before, after) {
 		return nil
 	}
@@ -59,8 +58,12 @@ func compare(path []string, before, after any) (differences []difference) {
 	if haveNoFields || differsAsWhole(path, before, after) {
 		return []difference{{path: path, before: before, after: after}}
 	}
-	for _, key := range keysOfBoth(oldFields, newFields) {
-		differences = append(differences, compare(append(slices.Clip(path), key), oldFields[key], newFields[key])...)
+	return compareFields(path, oldFields, newFields)
+}
+
+func compareFields(path []string, before, after map[string]any) (differences []difference) {
+	for _, key := range keysOfBoth(before, after) {
+		differences = append(differences, compare(append(slices.Clip(path), key), before[key], after[key])...)
 	}
 	return differences
 }
