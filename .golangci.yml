@@ -11,6 +11,7 @@ linters:
     - forbidigo
     - gocritic
     - intrange
+    - lll
     - misspell
     - modernize
     - nilerr
@@ -46,17 +47,23 @@ linters:
             - {pkg: net/http, desc: the engine makes no request}
             - {pkg: os, desc: the engine reads no file}
         not-the-operator:
-          files: ["**/internal/watch/**", "**/internal/cli/**", "**/handler/**", "**/resourcemap/**"]
+          files: ["**/internal/watch/**", "**/internal/client/**", "**/internal/cli/**", "**/handler/**", "**/resourcemap/**"]
           deny:
             - {pkg: github.com/resourcegroup-operator/resourcegroup-operator/internal/operator/, desc: the plugin uses this code too}
         not-the-plugin:
           files: ["**/internal/watch/**", "**/internal/operator/**", "**/handler/**", "**/resourcemap/**", "**/controllers/**"]
           deny:
             - {pkg: github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/, desc: the operator uses this code too}
+            - {pkg: github.com/resourcegroup-operator/resourcegroup-operator/internal/client/, desc: the operator uses this code too}
+        below-the-plugin:
+          files: ["**/internal/client/**", "**/readiness/**"]
+          deny:
+            - {pkg: github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/, desc: other tools use this code too}
         below-the-programs:
           files: ["**/internal/**", "!$test"]
           deny:
             - {pkg: github.com/resourcegroup-operator/resourcegroup-operator/controllers, desc: it is the top layer}
+            - {pkg: github.com/resourcegroup-operator/resourcegroup-operator/readiness, desc: it is a top layer}
             - {pkg: github.com/resourcegroup-operator/resourcegroup-operator/test/, desc: it is for tests}
     forbidigo:
       forbid:
@@ -66,6 +73,9 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+    lll:
+      line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -73,6 +83,10 @@ linters:
     rules:
       - linters: [forbidigo]
         path-except: ^(api|internal/engine)/
+      - linters: [lll]
+        path-except: ^internal/(engine|watch)/
+      - linters: [lll]
+        path: _test\.go$
 formatters:
   enable:
     - gofmt

@@ -26,7 +26,8 @@ func checkAddresses(p *Pass) {
 		return
 	}
 	spec := p.Workload.Spec()
-	if spec.IsIdle || spec.Lifetime == workload.RunsOnce && p.Access.Has(Running) {
+	hasRun := spec.Lifetime == workload.RunsOnce && p.Access.Has(Running)
+	if spec.IsIdle || hasRun {
 		return
 	}
 	for _, address := range p.Workload.Template().Addresses {

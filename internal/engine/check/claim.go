@@ -106,14 +106,16 @@ func (p *Pass) classesFor(claim *wiring.Claim) (c classes) {
 func (p *Pass) whyUnbound(claim *wiring.Claim, classes classes, hasEvent bool) string {
 	isOverdue := func() bool { return !hasEvent && !p.Before(claim.Created.Add(provisioningLag)) }
 	class := classes.own
-	switch isProvisioned := class != nil && class.Provisioner != "kubernetes.io/no-provisioner" && claim.Selector == nil; {
+	isProvisioned := class != nil && class.Provisioner != "kubernetes.io/no-provisioner" && claim.Selector == nil
+	waitsForPod := isProvisioned && class.WaitsForConsumer && !claim.HasNode
+	switch {
 	case claim.Volume != "":
 		return p.whyNotNamedVolume(claim)
-	case claim.WantsDefault && (hasEvent || classes.hasDefault):
+	case claim.WantsDefault && hasEvent, claim.WantsDefault && classes.hasDefault:
 		return ""
 	case claim.WantsDefault && classes.state == lookup.Forbidden:
 		return "it names no StorageClass, and has been given no default"
-	case isProvisioned && (!class.WaitsForConsumer || claim.HasNode) && isOverdue():
+	case isProvisioned && !waitsForPod && isOverdue():
 		return fmt.Sprintf("%s, the provisioner of StorageClass %s, has not made its volume", class.Provisioner, claim.Class)
 	case isProvisioned:
 		return ""

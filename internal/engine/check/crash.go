@@ -51,8 +51,11 @@ func checkCrash(p *Pass, pod *workload.Pod, c *workload.Container) {
 
 // isUnproven reports whether a restarted container has yet to outlast its previous run, unless that was long enough to trust.
 func (p *Pass) isUnproven(c *workload.Container, crash *workload.Crash) bool {
-	isTrusted := crash.Length >= workload.TrustedRun || crash.Length >= stableFirstRun && c.Restarts < 2
-	return !isTrusted && p.Before(c.Started().Add(crash.Length+p.MinUptime+truncation))
+	trustedRun := workload.TrustedRun
+	if c.Restarts < 2 {
+		trustedRun = stableFirstRun
+	}
+	return crash.Length < trustedRun && p.Before(c.Started().Add(crash.Length+p.MinUptime+truncation))
 }
 
 // lastExit is the finding of a container that will not be restarted.
@@ -77,7 +80,8 @@ func (p *Pass) crashLoop(pod *workload.Pod, c *workload.Container, crash *worklo
 	hasLooped := crash.InARow >= hopelessRestarts
 	// With a short back-off, the status of an old Pod never shows how many of its restarts were in a row.
 	mayHaveLooped := c.Restarts > hopelessRestarts && crash.Length < shortRun && !crash.FinishedAt.IsZero()
-	if pod.JobCountsRestarts || !hasLooped && !mayHaveLooped {
+	isLoop := hasLooped || mayHaveLooped
+	if pod.JobCountsRestarts || !isLoop {
 		f.HasRetryLeft = true
 		return f
 	}
@@ -128,7 +132,8 @@ func (p *Pass) killerOf(pod *workload.Pod, c *workload.Container, crash *workloa
 	// The kubelet limits the rate of repeated Events, so an old one still counts if a signal ended the run.
 	bySignal := crash.ExitCode == workload.Killed || crash.ExitCode == workload.Terminated
 	explains := func(e lookup.Event) bool {
-		return e.Reason != "" && (bySignal || crash.ExitCode != 1 && !e.Last.Before(crash.StartedAt.Time))
+		isOfThisRun := crash.ExitCode != 1 && !e.Last.Before(crash.StartedAt.Time)
+		return e.Reason != "" && (bySignal || isOfThisRun)
 	}
 	isOfHook := func(e *lookup.Event) bool { return e.Reason == "FailedPostStartHook" && e.Container == c.Name }
 	if c.HasHook && explains(p.WarningsAbout(pod.UID).Latest(isOfHook)) {

@@ -33,7 +33,8 @@ func checkDeadline(p *Pass, w workload.Workload) {
 			moved = instant.Latest(moved, c.Started())
 		}
 	}
-	if p.Cause().AwaitsRetry() || moved.After(exceeded.Since) && p.Before(moved.Add(max(exceeded.Deadline, minExtension))) {
+	isExtended := moved.After(exceeded.Since) && p.Before(moved.Add(max(exceeded.Deadline, minExtension)))
+	if isExtended || p.Cause().AwaitsRetry() {
 		p.Report(initializing("the rollout has moved again since its deadline passed"))
 	}
 }

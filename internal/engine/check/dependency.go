@@ -47,7 +47,8 @@ func (p *Pass) awaitedService(pod *workload.Pod, c *workload.Container, lastRun 
 		if isGuess {
 			guesses++
 		}
-		if (!isGuess || guesses <= maxForeignGuesses) && p.isStarting(p.Named(wiring.ServiceKind, address.Service), pod, lastRun) {
+		mayLook := !isGuess || guesses <= maxForeignGuesses
+		if mayLook && p.isStarting(p.Named(wiring.ServiceKind, address.Service), pod, lastRun) {
 			return text.Join(".", address.Service, address.Namespace)
 		}
 	}
@@ -89,7 +90,8 @@ func (p *Pass) oldPodsCrash() bool {
 	}
 	// A rollback would undo such a change.
 	changedWithRollout := func(need wiring.Need) bool {
-		if need.Kind != wiring.ConfigMapKind && need.Kind != wiring.SecretKind || need.IsPullSecret() {
+		isConfig := need.Kind == wiring.ConfigMapKind || need.Kind == wiring.SecretKind
+		if !isConfig || need.IsPullSecret() {
 			return false
 		}
 		config := p.Named(need.Kind, need.Name)

@@ -81,7 +81,8 @@ func (p *Pass) recallCause(job workload.Workload) string {
 
 // startFailures are the reasons of the Events that say why a Pod does not run. Others may quote a command.
 var startFailures = []string{
-	"BackOff", "FailedScheduling", "FailedAttachVolume", "FailedMount", "FailedCreatePodSandBox", "ErrImageNeverPull", "InspectFailed", "Failed",
+	reasonFailedCreate, "BackOff", "FailedScheduling", "FailedAttachVolume", "FailedMount", "FailedCreatePodSandBox",
+	"ErrImageNeverPull", "InspectFailed", "Failed",
 }
 
 // lastWarning returns the last Warning about the Pods of a failed Job, which its controller has removed, or "".
@@ -98,7 +99,7 @@ func (p *Pass) lastWarning(job workload.Workload) string {
 	last := events.Latest(func(e *lookup.Event) bool {
 		// The kubelet follows each failed pull with Events that say nothing more.
 		isEcho := isPullFailure(strings.TrimPrefix(e.Message, "Error: "))
-		return e.Reason == reasonFailedCreate || slices.Contains(startFailures, e.Reason) && !isEcho
+		return slices.Contains(startFailures, e.Reason) && !isEcho
 	})
 	switch message := workload.Normalize(last.Message); {
 	case last.Reason == "":

@@ -26,7 +26,9 @@ func init() {
 
 // isPullFailure reports whether a container waits because of a failed pull. A kubelet goes back and forth between these reasons.
 func isPullFailure(reason string) bool {
-	return slices.Contains([]string{"ErrImagePull", reasonImagePull, "RegistryUnavailable", "SignatureValidationFailed", "ImageInspectError"}, reason)
+	return slices.Contains([]string{
+		"ErrImagePull", reasonImagePull, "RegistryUnavailable", "SignatureValidationFailed", "ImageInspectError",
+	}, reason)
 }
 
 func checkImage(p *Pass, pod *workload.Pod, c *workload.Container) {

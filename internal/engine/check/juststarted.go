@@ -19,7 +19,10 @@ func init() {
 		Doc:    "A workload says that it is ready, and a container with no readiness probe has not run for the minimum uptime.",
 		Effect: finding.BlocksReady,
 		Run: onWorkload(func(p *Pass, w workload.Workload) {
-			if p.Member.Status == v1alpha1.Current && (p.isBelowMinUptime() || p.podsDisagree(w)) {
+			if p.Member.Status != v1alpha1.Current {
+				return
+			}
+			if p.isBelowMinUptime() || p.podsDisagree(w) {
 				p.Report(Finding{Message: "its containers have only just started", Outlook: finding.Progressing})
 			}
 		}),

@@ -37,7 +37,8 @@ func checkBackendsAgree(p *Pass, b *backends) {
 			// Another version of the server may just not declare its ports.
 			isOtherProgram := other.Lifetime == workload.LongRunning && !other.IsIdle && other.Program != b.members[at].Program
 			if isOtherProgram && !serves(other) {
-				p.Warn("selector", "it selects %s, which has port %d, and also %s, which does not", b.members[at], port.Target.IntVal, other)
+				p.Warn("selector", "it selects %s, which has port %d, and also %s, which does not",
+					b.members[at], port.Target.IntVal, other)
 				return
 			}
 		}

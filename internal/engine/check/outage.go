@@ -31,6 +31,7 @@ func checkOutage(p *Pass, w workload.Workload) {
 	// A crash, for one, has its own excuses.
 	hasOwnRules := slices.ContainsFunc(p.found, func(f Finding) bool { return f.Outlook == finding.NeedsChange || f.AwaitsRetry() })
 	if progress.IsDown && hasServed && !hasOwnRules {
-		p.Report(Finding{Message: "it is down", Outlook: finding.NeedsChange, Since: cmp.Or(since, progress.Reported), Patience: maxDowntime})
+		since = cmp.Or(since, progress.Reported)
+		p.Report(Finding{Message: "it is down", Outlook: finding.NeedsChange, Since: since, Patience: maxDowntime})
 	}
 }

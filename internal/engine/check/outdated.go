@@ -38,7 +38,8 @@ func checkConfigAge(p *Pass, template *wiring.Template) {
 		write := p.lastChange(need)
 		// A label that the Pods have too has not changed since they started.
 		if write.Keys != nil && write.At.After(oldest.Started()) && template.IsSelectedBy(write.Versioned) {
-			p.Warn(need.Name, "%s has changed since container %s read it into its environment; restart the Pods to use it", need, need.Container)
+			p.Warn(need.Name, "%s has changed since container %s read it into its environment; restart the Pods to use it",
+				need, need.Container)
 		}
 	}
 }

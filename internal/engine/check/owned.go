@@ -19,7 +19,7 @@ const maxOwnerKinds = 16
 
 func init() {
 	register(Check{
-		Doc:    "A custom resource that is not ready is explained by the Pods that it owns, through any chain of owners. It keeps its own status.",
+		Doc:    "A custom resource that is not ready is explained by the Pods below it, and keeps its own status.",
 		Effect: finding.Explains,
 		Run:    checkOwned,
 	})

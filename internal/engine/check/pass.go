@@ -77,7 +77,8 @@ func MayExplain(m *member.Member) bool {
 	case m.IsPaused(), m.Reason == v1alpha1.ReasonGenerationNotObserved:
 		return false // Its Pods are not those that its spec asks for.
 	default:
-		return isClaim || m.Workload() != nil && m.Key.Namespace != ""
+		mayOwnPods := m.Workload() != nil && m.Key.Namespace != ""
+		return isClaim || mayOwnPods
 	}
 }
 

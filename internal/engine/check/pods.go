@@ -82,7 +82,8 @@ func (p *Pass) examine(pods workload.Pods) (cause, blocking Finding) {
 			f = Finding{}
 		}
 		cause = finding.Root(cause, f)
-		if p.isViable(pod, f) && (!isRejecting || pod.IsAccepted()) {
+		willBeRejected := isRejecting && !pod.IsAccepted()
+		if p.isViable(pod, f) && !willBeRejected {
 			p.viable = append(p.viable, pod)
 		}
 	}
@@ -91,13 +92,14 @@ func (p *Pass) examine(pods workload.Pods) (cause, blocking Finding) {
 }
 
 func (p *Pass) isViable(pod *workload.Pod, f Finding) bool {
-	mayBecomeReady := pod.IsLive() && pod.IsScheduled && (f.Outlook != finding.NeedsChange || f.AwaitsRetry())
+	isStuck := f.Outlook == finding.NeedsChange && !f.AwaitsRetry()
+	mayBecomeReady := pod.IsLive() && pod.IsScheduled && !isStuck
 	if !p.Workload.Spec().Retries {
 		return mayBecomeReady
 	}
 	// A retry does not count until it runs.
-	runs := slices.ContainsFunc(pod.Containers, func(c workload.Container) bool { return c.IsRunning() })
-	return mayBecomeReady && runs || pod.Phase == corev1.PodSucceeded
+	isWorking := mayBecomeReady && slices.ContainsFunc(pod.Containers, func(c workload.Container) bool { return c.IsRunning() })
+	return isWorking || pod.Phase == corev1.PodSucceeded
 }
 
 // explainPod returns the finding that explains most about one Pod, which may be of any workload.
@@ -170,3 +172,5 @@ func describePods(pods []*workload.Pod, singular, plural string) string {
 		return "the Pods " + text.List(names, 2) + " " + plural
 	}
 }
+
+func describeUsers(pods []*workload.Pod) string { return describePods(pods, "uses it", "use it") }

@@ -39,7 +39,8 @@ func checkPolicies(p *Pass, b *backends) {
 	}
 	// Policies only add to each other, so no other can block what a member admits.
 	blocking, isAdmitted := p.evaluate(p.policies(false), b)
-	if isAdmitted || len(blocking) == 0 && !p.Access.Has(Listings) {
+	isWorthListing := len(blocking) > 0 || p.Access.Has(Listings)
+	if isAdmitted || !isWorthListing {
 		return
 	}
 	blocking, _ = p.evaluate(p.policies(true), b)

@@ -94,7 +94,8 @@ func (p *Pass) probeFailure(pod *workload.Pod, c *workload.Container, probes ...
 			continue
 		}
 		failure := p.WarningsAbout(pod.UID).Latest(func(e *lookup.Event) bool {
-			return e.Reason == reasonUnhealthy && cmp.Or(e.Container, c.Name) == c.Name && strings.HasPrefix(e.Message, probe.Name+" probe ")
+			isOfProbe := cmp.Or(e.Container, c.Name) == c.Name && strings.HasPrefix(e.Message, probe.Name+" probe ")
+			return e.Reason == reasonUnhealthy && isOfProbe
 		})
 		if failure.Reason != "" && !failure.Last.Before(latest.Last) {
 			latest, latest.Message = failure, text.Join(": ", probe.String(), probeOutput(failure.Message))

@@ -53,9 +53,9 @@ func checkRefusal(p *Pass, w workload.Workload) {
 		}
 	}
 	refusal, where := p.refusalInEvents(creator, notBefore), locationOf(creator.Identity())
-	// A condition keeps the first message, so a later Event overrides it.
-	if condition != nil && (refusal.Last.Before(condition.Since) || refusal.Reason == "" || readAlike(refusal.Message, condition.Message)) {
-		refusal, where.Field = lookup.Event{Reason: condition.Reason, Message: condition.Message, First: condition.Since}, "{.status.conditions}"
+	if condition != nil && !overrides(refusal, condition) {
+		refusal = lookup.Event{Reason: condition.Reason, Message: condition.Message, First: condition.Since}
+		where.Field = "{.status.conditions}"
 	}
 	f := Finding{Reason: refusal.Reason, Message: workload.Normalize(refusal.Message), Since: refusal.First}
 	f.Outlook, f.Location = outlookOf(refusal.Message, podRefused), where
@@ -63,11 +63,16 @@ func checkRefusal(p *Pass, w workload.Workload) {
 	p.Report(p.withPatience(p.withBlamed(f, refusal.Message, controllerBackOff)))
 }
 
+// overrides reports whether an Event has a later refusal than a condition, which keeps its first message.
+func overrides(e lookup.Event, condition *workload.Condition) bool {
+	return e.Reason != "" && !e.Last.Before(condition.Since) && !readAlike(e.Message, condition.Message)
+}
+
 func readAlike(a, b string) bool { return workload.Normalize(a) == workload.Normalize(b) }
 
 func (p *Pass) refusalInEvents(creator workload.Workload, notBefore time.Time) lookup.Event {
 	isRefusal := func(e *lookup.Event) bool {
-		return (e.Reason == reasonFailedCreate || e.Reason == v1alpha1.ReasonReplicaSetCreateError) && !e.Last.Before(notBefore)
+		return Of(e.Reason).Reason == reasonFailedCreate && !e.Last.Before(notBefore)
 	}
 	events := p.WarningsAbout(creator.Identity().UID)
 	latest := events.Latest(isRefusal)
@@ -157,7 +162,8 @@ func (p *Pass) withWebhook(f Finding, name string, isUnreachable bool) Finding {
 	if isUnreachable && isGenuine {
 		f.Blames = configuration
 		if problem := p.whyNoAnswer(service); problem != "" {
-			return f.WithMessage(fmt.Sprintf("%s cannot be called: its Service %s %s", text.Join(" of ", "webhook "+name, owner), service, problem))
+			webhook := text.Join(" of ", "webhook "+name, owner)
+			return f.WithMessage(fmt.Sprintf("%s cannot be called: its Service %s %s", webhook, service, problem))
 		}
 	}
 	return f.WithMessage(text.Join(": ", owner, strings.TrimPrefix(f.Message, "Internal error occurred: ")))

@@ -35,7 +35,8 @@ func checkRuns(p *Pass) {
 	var last workload.Workload
 	for _, job := range p.WorkloadsOf(workload.JobKind, cronJob.Identity().UID) {
 		created, progress := job.Identity().Created, job.Progress()
-		if progress.IsFinished && (last == nil || !created.Before(last.Identity().Created)) {
+		isLatest := last == nil || !created.Before(last.Identity().Created)
+		if progress.IsFinished && isLatest {
 			last = job
 		}
 		// A run that is working costs no look at its Pods.

@@ -27,8 +27,8 @@ var routineWaits = []string{"", "ContainerCreating", "PodInitializing", reasonCr
 func checkRuntime(p *Pass, pod *workload.Pod, c *workload.Container) {
 	waiting, crash := c.Waiting(), c.LastCrash(pod)
 	failure := func(reason, message string, since time.Time) Finding {
-		said := workload.WithoutPod(workload.Normalize(message), pod.Name, pod.UID)
-		return Finding{Reason: reason, Message: text.Join(": ", c.String(), said), Outlook: outlookOf(message, containerImpossible), Since: since}
+		said := text.Join(": ", c.String(), workload.WithoutPod(workload.Normalize(message), pod.Name, pod.UID))
+		return Finding{Reason: reason, Message: said, Outlook: outlookOf(message, containerImpossible), Since: since}
 	}
 	switch {
 	case waiting.Reason == "CreateContainerConfigError":

@@ -44,7 +44,8 @@ func checkTarget(p *Pass, autoscaler *wiring.Autoscaler) {
 		})
 		// A LimitRange may give it a default.
 		if at >= 0 && p.hasNone(p.key(lookup.LimitRanges.Kind, "")) {
-			p.WarnAs("RequestMissing", string(metric.Resource), "it scales on the utilization of %s, and container %s of %s/%s requests none",
+			p.WarnAs("RequestMissing", string(metric.Resource),
+				"it scales on the utilization of %s, and container %s of %s/%s requests none",
 				metric.Resource, template.Unrequested[at].Container, target.Kind, target.Name)
 		}
 	}

@@ -27,14 +27,15 @@ func init() {
 
 func checkTargetPorts(p *Pass, b *backends) {
 	hasNoMember := len(b.members) == 0
-	if b.areReached || b.areIdle || hasNoMember && p.app.MayGetPods {
+	mayGetPods := hasNoMember && p.app.MayGetPods
+	if b.areReached || b.areIdle || mayGetPods {
 		return
 	}
 	declared := sets.New(b.declared...)
 	// A Pod may have been given a sidecar. A manifest's template, though, says more than the Pods that it will replace.
 	if hasNoMember || p.Access.Has(Running) {
 		pods, isKnown := p.selectedPods(b.Selector)
-		if !isKnown || hasNoMember && len(pods) == 0 {
+		if !isKnown || len(b.members)+len(pods) == 0 {
 			return
 		}
 		for _, pod := range pods {
@@ -66,10 +67,12 @@ func (b *backends) portProblems(declared []wiring.Port) (problems []Finding) {
 		case b.Headless, slices.ContainsFunc(same, b.speaksTo):
 		case len(same) > 0:
 			f.Reason, f.Value = "ProtocolMismatch", string(port.Protocol)
-			f.Message = fmt.Sprintf("its port %d is %s, and port %d of %s is %s", port.Number, port.Protocol, same[0].Number, owner, same[0].Protocol)
+			f.Message = fmt.Sprintf("its port %d is %s, and port %d of %s is %s",
+				port.Number, port.Protocol, same[0].Number, owner, same[0].Protocol)
 		case len(b.members) > 0 && !reachesAll && !b.mayListenOn(port.Target.IntVal):
 			f.Value = port.Target.String()
-			f.Message = fmt.Sprintf("its port %d leads to port %s, and the ports of %s are %s", port.Number, f.Value, owner, describePorts(declared))
+			f.Message = fmt.Sprintf("its port %d leads to port %s, and the ports of %s are %s",
+				port.Number, f.Value, owner, describePorts(declared))
 		}
 		if f.Message != "" {
 			problems = append(problems, f)

@@ -28,9 +28,9 @@ func checkTerminating(p *Pass) {
 	isDeleted := p.Member.Status == v1alpha1.Terminating
 	if claim, isClaim := p.Wiring.(*wiring.Claim); isClaim && isDeleted {
 		if users := p.PodsBy(lookup.ByClaim(claim.Name)); len(users) > 0 {
-			f.Message, f.Location = describePods(users, "uses it", "use it"), location{Kind: "pod", Name: users[0].Name}
+			f.Message, f.Location = describeUsers(users), location{Kind: "pod", Name: users[0].Name}
 		}
-	} else if workload.RunsPods(p.Workload) && (isDeleted || p.awaitsStoppedPod()) {
+	} else if p.awaitsStoppedPod() {
 		f = p.longestTerminating()
 	}
 	if isDeleted && f.Message != "" {
@@ -40,8 +40,12 @@ func checkTerminating(p *Pass) {
 }
 
 func (p *Pass) awaitsStoppedPod() bool {
+	if !workload.RunsPods(p.Workload) {
+		return false
+	}
 	unready, _ := p.Pods.Unready()
-	return p.Workload.Spec().StopsFirst && len(unready) == 0 && !p.Cause().IsLive()
+	isReplacing := p.Workload.Spec().StopsFirst && len(unready) == 0 && !p.Cause().IsLive()
+	return isReplacing || p.Member.Status == v1alpha1.Terminating
 }
 
 // longestTerminating is zero until the deletion of a Pod is worth a mention.
@@ -64,7 +68,8 @@ func (p *Pass) longestTerminating() Finding {
 	if p.Before(deletion.At.Add(deletion.Grace + kubeletLag)) {
 		return f.WithMessage(subject + "may take " + duration.HumanDuration(deletion.Grace) + " to stop")
 	}
-	if pod.Node != "" && (len(deletion.Finalizers) == 0 || pod.Phase == corev1.PodRunning) {
+	awaitsKubelet := len(deletion.Finalizers) == 0 || pod.Phase == corev1.PodRunning
+	if pod.Node != "" && awaitsKubelet {
 		if down := p.nodeDown(pod); down.Found() {
 			return down.WithMessage(subject + "cannot be stopped, since " + down.Message)
 		}

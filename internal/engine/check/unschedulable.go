@@ -109,7 +109,7 @@ func (p *Pass) heldByClaims(unscheduled Finding, pod *workload.Pod) (cause Findi
 		return Finding{}
 	}
 	for _, name := range pod.Claims() {
-		if claim, exists := cmp.Or(p.Named(wiring.ClaimKind, name), &lookup.Object{}).Wiring.(*wiring.Claim); exists {
+		if claim, exists := p.wiringOf(wiring.ClaimKind, name).(*wiring.Claim); exists {
 			f := p.heldByClaim(unscheduled, pod, claim)
 			cause = finding.Root(cause, f.WithMessage("claim "+name+": "+f.Message))
 		}
@@ -117,24 +117,30 @@ func (p *Pass) heldByClaims(unscheduled Finding, pod *workload.Pod) (cause Findi
 	return cause
 }
 
+func (p *Pass) wiringOf(kind, name string) wiring.Wiring {
+	return cmp.Or(p.Named(kind, name), &lookup.Object{}).Wiring
+}
+
 func (p *Pass) heldByClaim(f Finding, pod *workload.Pod, claim *wiring.Claim) Finding {
 	answer := pod.Unschedulable.Message
-	says := func(words string) bool { return strings.Contains(strings.ToLower(answer), words) }
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(strings.ToLower(answer), phrase) })
+	}
 	users := p.PodsBy(lookup.ByClaim(claim.Name))
 	isInUse := says("readwriteoncepod") && slices.Contains(claim.AccessModes, corev1.ReadWriteOncePod) && len(users) > 0
 	// If the nodes that the volume is on lack something else, that is what can be mended.
-	isElsewhere := (says("volume node affinity") || says("volume's node affinity")) && !says("insufficient") && !says("too many pods")
+	isElsewhere := says("volume node affinity", "volume's node affinity") && !says("insufficient", "too many pods")
 	switch {
 	case claim.Finalizers != nil:
-		return f.WithMessage("being deleted, and held by " + strings.Join(claim.Finalizers, ", ")).And(describePods(users, "uses it", "use it"))
-	case !claim.IsBound && (says("persistent volumes to bind") || says("unbound") && !p.waitsForConsumer(claim)):
+		return f.WithMessage("being deleted, and held by " + strings.Join(claim.Finalizers, ", ")).And(describeUsers(users))
+	case !claim.IsBound && says("persistent volumes to bind"), !claim.IsBound && says("unbound") && !p.waitsForConsumer(claim):
 		return p.unbound(claim)
 	case isInUse && slices.Contains(p.blockingOldPods(), users[0]):
 		return f.WithMessage("it is ReadWriteOncePod; " + waitsForOldPods)
 	case isInUse:
-		return f.WithMessage("it is ReadWriteOncePod, and " + describePods(users, "uses it", "use it"))
+		return f.WithMessage("it is ReadWriteOncePod, and " + describeUsers(users))
 	case isElsewhere && claim.IsBound:
-		if volume, exists := cmp.Or(p.Named(wiring.VolumeKind, claim.Volume), &lookup.Object{}).Wiring.(*wiring.Volume); exists && volume.Nodes != "" {
+		if volume, exists := p.wiringOf(wiring.VolumeKind, claim.Volume).(*wiring.Volume); exists && volume.Nodes != "" {
 			return f.WithMessage("its volume is only for nodes with " + volume.Nodes + "; " + answer)
 		}
 	}
@@ -172,7 +178,8 @@ func (p *Pass) withAutoscaler(f Finding, pod *workload.Pod) Finding {
 }
 
 func addsNode(e *lookup.Event) bool {
-	return e.Reason == "TriggeredScaleUp" || e.Reason == "Nominated" && strings.Contains(e.Message, "nodeclaim/")
+	isKarpenter := e.Reason == "Nominated" && strings.Contains(e.Message, "nodeclaim/")
+	return isKarpenter || e.Reason == "TriggeredScaleUp"
 }
 
 func cannotAddNode(e *lookup.Event) bool {

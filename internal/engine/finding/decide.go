@@ -110,7 +110,8 @@ func (d *decider) has(effect Effect) bool {
 
 // fails reports whether a finding fails its member. The finding is known to have lasted until knownUntil.
 func (d *decider) fails(f Finding, knownUntil time.Time) bool {
-	if d.RollsBack && (d.AwaitsRevision || f.IsBeyondRollback) {
+	isOtherRevisionsFault := d.AwaitsRevision || f.IsBeyondRollback
+	if d.RollsBack && isOtherRevisionsFault {
 		return false
 	}
 	if f.Outlook == Final {
@@ -176,10 +177,12 @@ func (d *decider) withContext(f Finding) Finding {
 func (d *decider) ownFailure() (f Finding, knownUntil time.Time, isRemembered bool) {
 	attempt, before := d.Own.Attempt, d.before
 	continues := !before.Failing.Since.IsZero() && strings.HasPrefix(attempt.ID, before.Failing.Attempt)
-	isRetrying := attempt.Running || continues && d.mayBeRetryingUnannounced()
+	mayBeRetrying := continues && d.mayBeRetryingUnannounced()
+	isRetrying := attempt.Running || mayBeRetrying
 	isRemembered = continues && isRetrying && cmp.Or(attempt.OnlyReason, before.Reason) == before.Reason
 	knownUntil = d.Now
-	if isRetrying && (!isRemembered || before.Status != v1alpha1.Failed) {
+	hadFailed := isRemembered && before.Status == v1alpha1.Failed
+	if isRetrying && !hadFailed {
 		knownUntil = attempt.Began
 	}
 	switch {

@@ -138,7 +138,7 @@ func (f Finding) And(clause string) Finding {
 // Root returns the finding that explains most, whatever their order. It is zero if none explains anything.
 func Root(findings ...Finding) (root Finding) {
 	for _, f := range findings {
-		if f.Found() && (!root.Found() || compare(&f, &root) > 0) {
+		if f.Found() && compare(&f, &root) > 0 {
 			root = f
 		}
 	}
@@ -161,6 +161,6 @@ func compare(a, b *Finding) int {
 	} else if a.Outlook == Ended {
 		byRank, byAge = 0, a.Since.Compare(b.Since)
 	}
-	return cmp.Or(byTrait(Finding.IsLive), byTrait(Finding.IsHopeless), byRank, byTrait(Finding.IsFault), byAge,
+	return cmp.Or(byTrait(Finding.Found), byTrait(Finding.IsLive), byTrait(Finding.IsHopeless), byRank, byTrait(Finding.IsFault), byAge,
 		cmp.Compare(b.Reason, a.Reason), cmp.Compare(b.Message, a.Message), cmp.Compare(b.Location.Name, a.Location.Name))
 }

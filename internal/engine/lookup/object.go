@@ -157,7 +157,8 @@ var listedKinds = []string{
 // NewObject reduces an object, which must have the form that its feed asks for.
 func NewObject(feed Feed, obj runtime.Object) *Object {
 	metadata := obj.(metav1.Object)
-	o := &Object{Namespace: metadata.GetNamespace(), Name: metadata.GetName(), UID: metadata.GetUID(), Created: metadata.GetCreationTimestamp().Time}
+	o := &Object{Namespace: metadata.GetNamespace(), Name: metadata.GetName(), UID: metadata.GetUID()}
+	o.Created = metadata.GetCreationTimestamp().Time
 	for _, ref := range metadata.GetOwnerReferences() {
 		o.owners = append(o.owners, owner{identity.KindOf(ref.APIVersion, ref.Kind), ref.UID})
 	}
@@ -215,9 +216,10 @@ func (o *Object) readEvent(e *corev1.Event) {
 	about := e.InvolvedObject
 	event := &Event{Reason: e.Reason, Message: text.Line(e.Message, maxEventMessage), Count: e.Count}
 	o.Event, o.owners = event, []owner{{uid: about.UID}}
-	if about.Kind == "Job" {
+	switch about.Kind {
+	case "Job":
 		o.extraKey = AboutJob(about.Name)
-	} else if about.Kind == workload.PodKind {
+	case workload.PodKind:
 		o.extraKey, event.Message = AboutPod(about.Name), workload.WithoutPod(event.Message, about.Name, about.UID)
 	}
 	// The path reads as "spec.containers{name}".

@@ -43,9 +43,11 @@ type Search struct {
 // FindIn looks in a namespace, or at cluster-scoped objects for "".
 func (s *Search) FindIn(namespace string, feed Feed, key Key) ([]*Object, State) {
 	found, state := s.Finder.Find(feed, namespace, key)
-	isOwn := feed.IsEssential() && key.FollowsOwner()
-	if state == Pending || s.State == Done && isOwn {
-		s.State = state
+	lacksOwnPods := state == Forbidden && feed.IsEssential() && key.FollowsOwner()
+	if state == Pending {
+		s.State = Pending
+	} else if lacksOwnPods && s.State == Done {
+		s.State = Forbidden
 	}
 	return found, state
 }

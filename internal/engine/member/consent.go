@@ -64,7 +64,7 @@ func trackedFor(obj metav1.Object, labels, annotations map[string]string) string
 	}
 	// Argo CD 2 tracks by this label, but most charts put the name of their release in it. That has no underscore.
 	instance := labels["app.kubernetes.io/instance"]
-	if strings.Contains(instance, "_") || instance != "" && isWrittenByArgoCD(obj) {
+	if instance == "" || strings.Contains(instance, "_") || isWrittenByArgoCD(obj) {
 		return instance
 	}
 	return ""

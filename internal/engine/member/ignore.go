@@ -18,7 +18,8 @@ const (
 )
 
 func skippedBy(annotations map[string]string) (tools ToolSet) {
-	if strings.EqualFold(annotations["kustomize.toolkit.fluxcd.io/reconcile"], "disabled") || strings.EqualFold(annotations["kustomize.toolkit.fluxcd.io/ssa"], "ignore") {
+	const flux = "kustomize.toolkit.fluxcd.io/"
+	if strings.EqualFold(annotations[flux+"reconcile"], "disabled") || strings.EqualFold(annotations[flux+"ssa"], "ignore") {
 		tools |= Flux
 	}
 	if annotations["argocd.argoproj.io/ignore-healthcheck"] == "true" {

@@ -31,7 +31,8 @@ func Absent(key identity.GKNN) State {
 			fmt.Sprintf("%q cannot be a namespace; use lower-case letters, digits and '-'", key.Namespace))
 	}
 	if strings.TrimSpace(key.Name) != key.Name {
-		return Placeholder(v1alpha1.NotFound, v1alpha1.ReasonInvalidReference, fmt.Sprintf("remove the spaces around the name %q", key.Name))
+		return Placeholder(v1alpha1.NotFound, v1alpha1.ReasonInvalidReference,
+			fmt.Sprintf("remove the spaces around the name %q", key.Name))
 	}
 	return Placeholder(v1alpha1.NotFound, v1alpha1.ReasonNotFound, "does not exist in namespace "+key.Namespace)
 }

@@ -86,13 +86,14 @@ func (s *Spec) Diff(live *Spec) string {
 	}
 	live = cmp.Or(live, &Spec{})
 	lacks := func(term string) bool { return !slices.Contains(live.selector, term) && !isPlaceholder(term) }
-	if slices.ContainsFunc(s.selector, lacks) || s.fixedSelector && len(s.selector) > 0 && len(s.selector) != len(live.selector) {
+	hasOtherTerms := s.fixedSelector && len(s.selector) > 0 && len(s.selector) != len(live.selector)
+	if hasOtherTerms || slices.ContainsFunc(s.selector, lacks) {
 		return fmt.Sprintf("its selector is %q, but the manifest has %q", strings.Join(live.selector, ","), strings.Join(s.selector, ","))
 	}
 	for _, asked := range s.containers {
 		at := slices.IndexFunc(live.containers, func(c container) bool { return c.name == asked.name })
 		switch {
-		case asked.name == "" && at < 0 || isPlaceholder(asked.name): // Some controllers name it themselves.
+		case asked.name == "" && at < 0, isPlaceholder(asked.name): // Some controllers name it themselves.
 		case at < 0:
 			return "it has no container " + asked.name + ", which the manifest has"
 		case !isPlaceholder(asked.image) && !parseImage(live.containers[at].image).mayBe(parseImage(asked.image)):
@@ -114,7 +115,8 @@ func parseImage(reference string) (i image) {
 	if colon := strings.LastIndex(i.repository, ":"); colon > strings.LastIndex(i.repository, "/") {
 		i.repository, i.tag = i.repository[:colon], i.repository[colon+1:]
 	}
-	if host, rest, found := strings.Cut(i.repository, "/"); found && (strings.ContainsAny(host, ".:") || host == "localhost") {
+	host, rest, hasPath := strings.Cut(i.repository, "/")
+	if isRegistry := strings.ContainsAny(host, ".:") || host == "localhost"; hasPath && isRegistry {
 		i.registry, i.repository = host, rest
 	}
 	return i
@@ -129,6 +131,7 @@ func (i image) mayBe(asked image) bool {
 	case asked.digest != "":
 		return i.digest == asked.digest
 	default:
-		return cmp.Or(i.tag, "latest") == cmp.Or(asked.tag, "latest") || i.tag == "" && i.digest != ""
+		isPinned := i.tag == "" && i.digest != ""
+		return isPinned || cmp.Or(i.tag, "latest") == cmp.Or(asked.tag, "latest")
 	}
 }

@@ -35,10 +35,14 @@ func (w *walk) inquire() {
 			w.settings.SecondOpinion(m)
 		}
 		anyPending = anyPending || m.CausePending()
-		anyWasFailed = anyWasFailed || m.Status != v1alpha1.Failed && w.storedEntry(i).Status == v1alpha1.Failed
+		if m.Status != v1alpha1.Failed && w.storedEntry(i).Status == v1alpha1.Failed {
+			anyWasFailed = true
+		}
 	}
 	// A restart must not clear a failure, not even because a sibling is unread.
-	w.Syncing = w.Syncing || anyPending && anyWasFailed
+	if anyPending && anyWasFailed {
+		w.Syncing = true
+	}
 }
 
 func (w *walk) env(m *member.Member, finder lookup.Finder) check.Env {
@@ -56,7 +60,7 @@ func (w *walk) needsInquiry(i int) bool {
 		return check.MayExplain(m)
 	}
 	mayStillCrash := workload.RunsPods(m.Workload()) && !m.Workload().Spec().Retries
-	return mayStillCrash && m.Basis == health.ByDefault && (w.settings.Access.Has(check.RestingPods) || !w.isResting(i))
+	return mayStillCrash && m.Basis == health.ByDefault && !w.isResting(i)
 }
 
 // isResting reports whether a workload has been ready for a while. Its Pods are not read, so a healthy cluster has no watch on them.
@@ -64,8 +68,11 @@ func (w *walk) isResting(i int) bool {
 	m, stored := &w.Members[i], rollup.MemoryOf(w.storedEntry(i))
 	// Each restart of a crash loop changes the workload's status.
 	reported := m.Workload().Progress().Reported
-	wasReady := stored.Status == v1alpha1.Current || stored.Status == "" && w.isTruncated()
+	wasLeftOut := stored.Status == "" && w.isTruncated()
+	wasReady := stored.Status == v1alpha1.Current || wasLeftOut
 	switch {
+	case w.settings.Access.Has(check.RestingPods):
+		return false
 	case stored.Status == v1alpha1.InProgress, stored.Status == v1alpha1.Failed, stored.Warning == check.ReasonRepeatedCrashes:
 		return false
 	case !wasReady && w.Now.Before(reported.Add(workload.TrustedRun)):
@@ -79,11 +86,12 @@ func (w *walk) isResting(i int) bool {
 func (w *walk) awaitLookup(i int) {
 	m := &w.Members[i]
 	isNews := m.Status != w.storedEntry(i).Status
+	mayTrustEntry := !isNews && !w.settings.Access.Has(check.RestingPods)
 	_, isClaim := m.Wiring().(*wiring.Claim)
 	switch {
 	case m.Status == v1alpha1.Current && m.Absence != nil:
 		m.Verdict, w.Syncing = health.New(v1alpha1.Unknown, v1alpha1.ReasonSyncing, "its Events have not been read yet"), true
-	case m.Status == v1alpha1.Current && (isNews || w.settings.Access.Has(check.RestingPods)):
+	case m.Status == v1alpha1.Current && !mayTrustEntry:
 		m.Verdict, w.Syncing = health.InProgress(v1alpha1.ReasonSyncing, "its Pods have not been read yet"), true
 	case isClaim, m.Status == v1alpha1.Failed && workload.RunsPods(m.Workload()):
 		w.Syncing = w.Syncing || isNews
@@ -98,7 +106,9 @@ func (w *walk) warn() {
 		m := &w.Members[i]
 		isSyncing = isSyncing || m.Syncing()
 		// An existing workload has a template to check. Any other unready member may still create Pods and Services.
-		app.MayGetPods = app.MayGetPods || m.Status != v1alpha1.Current && m.Template() == nil && m.MayBeDependedOn()
+		if m.Status != v1alpha1.Current && m.Template() == nil && m.MayBeDependedOn() {
+			app.MayGetPods = true
+		}
 	}
 	silenced := text.Line(w.group.Annotations[v1alpha1.AnnotationIgnoreWarnings], 2*health.MaxMessage)
 	for i := range w.Members {

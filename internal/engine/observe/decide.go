@@ -85,7 +85,8 @@ func (w *walk) siblings() finding.Input {
 		}
 		isStarting := m.Status == v1alpha1.InProgress && m.Reason != v1alpha1.ReasonNotApplied && !m.IsPaused() && m.UpSince().IsZero()
 		// A member that is itself waiting for a retry may be the next to come up.
-		if m.Syncing() || isStarting && !m.Cause().WithSiblings(up).IsHopeless() {
+		mayComeUp := isStarting && !m.Cause().WithSiblings(up).IsHopeless()
+		if mayComeUp || m.Syncing() {
 			return finding.Input{Changed: up.Changed, IsOnItsWay: true}
 		}
 	}
@@ -95,8 +96,9 @@ func (w *walk) siblings() finding.Input {
 // LastCameUp is when the last of the members that a workload may depend on came up.
 func LastCameUp(members []member.Member) (last time.Time) {
 	for i := range members {
-		// For a Helm release, that is when its hooks ended.
-		if m := &members[i]; m.IsSource || m.Status == v1alpha1.Current && m.MayBeDependedOn() {
+		m := &members[i]
+		// A Helm release came up when its hooks ended.
+		if isUp := m.Status == v1alpha1.Current && m.MayBeDependedOn(); isUp || m.IsSource {
 			last = instant.Latest(last, m.CameUp())
 		}
 	}

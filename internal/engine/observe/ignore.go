@@ -13,7 +13,7 @@ import (
 // markIgnored applies the group's ignore-members annotation, which also works for members that do not exist.
 func (w *walk) markIgnored() {
 	written := map[string]string{}
-	for item := range strings.FieldsFuncSeq(w.group.Annotations[v1alpha1.AnnotationIgnoreMembers], func(r rune) bool { return r == ',' || r == '\n' }) {
+	for item := range strings.SplitSeq(strings.ReplaceAll(w.group.Annotations[v1alpha1.AnnotationIgnoreMembers], "\n", ","), ",") {
 		item = strings.TrimSpace(item)
 		written[strings.ToLower(item)] = item
 	}

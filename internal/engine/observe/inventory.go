@@ -24,7 +24,8 @@ func (w *walk) applyInventory(i int, ref v1alpha1.ObjectRef) {
 		return
 	}
 	hook, isHook := inv.Hooks[ref]
-	m.Ignored = (inv.Skips(m.State) || inv.Ignored.Has(ref) || hook.Optional) && !inv.IgnoresNone
+	isMarked := inv.Skips(m.State) || inv.Ignored.Has(ref) || hook.Optional
+	m.Ignored = isMarked && !inv.IgnoresNone
 	// An observed deletion or a stored outcome takes precedence over what the source knows.
 	if isHook {
 		judgeHook(m, hook, inv.State.Verdict)
@@ -112,7 +113,8 @@ func judgeHook(m *member.Member, hook inventory.Hook, source health.Verdict) {
 		m.Absence = &member.Absence{}
 	}
 	isRunningPod := m.Key.Kind == workload.PodKind && m.Workload() != nil && !m.Workload().Progress().IsFinished
-	mayRunAgain := source.Status == v1alpha1.InProgress || !source.Since.IsZero() && !source.IsFinal
+	sourceMayHeal := !source.Since.IsZero() && !source.IsFinal
+	mayRunAgain := source.Status == v1alpha1.InProgress || sourceMayHeal
 	switch {
 	case m.Hidden && hook.Failed:
 		m.Message = "the hook has failed; " + m.HowToShow()

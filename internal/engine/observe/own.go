@@ -22,7 +22,7 @@ func (w *walk) readMembers() {
 	inv := w.settings.Inventory
 	isUnread := inv != nil && inv.Unread
 	// No group can list an in-memory group, even if a stored one has the same name.
-	if inv == nil || w.group.UID != "" && !isUnread {
+	if isStored := inv == nil || w.group.UID != ""; isStored && !isUnread {
 		cycle = cycleThrough(types.NamespacedName{Namespace: w.group.Namespace, Name: w.group.Name}, w.gate)
 	}
 	for i, ref := range w.group.Spec.Refs() {

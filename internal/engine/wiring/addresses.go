@@ -200,7 +200,7 @@ func (h host) form(setting, value string) Form {
 	}
 	name, isQualified := strings.CutSuffix(strings.TrimSuffix(h.name, ".cluster.local"), ".svc")
 	switch dots := strings.Count(name, "."); {
-	case isQualified && (dots == 1 || dots == 2):
+	case isQualified && dots == 1, isQualified && dots == 2:
 		return Certain
 	case isQualified, dots > 1, !hasScheme && !isNamed:
 		return Mention

@@ -62,7 +62,9 @@ func NeedsOf(spec *corev1.PodSpec, podName string) []Need {
 	createsSecrets := false
 	for _, volume := range spec.Volumes {
 		all.addVolume(volume, podName)
-		createsSecrets = createsSecrets || volume.CSI != nil && volume.CSI.Driver == "secrets-store.csi.k8s.io"
+		if volume.CSI != nil && volume.CSI.Driver == "secrets-store.csi.k8s.io" {
+			createsSecrets = true
+		}
 	}
 	for i, need := range all {
 		isUnused := need.Volume != "" && !mounted.Has(need.Volume)

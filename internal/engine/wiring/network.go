@@ -39,12 +39,14 @@ type ServicePort struct {
 
 // IsDeclaredAs reports whether a container's port is the target, whatever its protocol.
 func (p ServicePort) IsDeclaredAs(port Port) bool {
-	return p.Target == intstr.FromInt32(port.Number) || port.Name != "" && p.Target == intstr.FromString(port.Name)
+	isNamed := port.Name != "" && p.Target == intstr.FromString(port.Name)
+	return isNamed || p.Target == intstr.FromInt32(port.Number)
 }
 
 // HasPort takes a port's number or its name.
 func (s *Service) HasPort(port string) bool {
-	return s.Ports == nil || slices.ContainsFunc(s.Ports, func(p ServicePort) bool { return p.Name == port || fmt.Sprint(p.Number) == port })
+	matches := func(p ServicePort) bool { return p.Name == port || fmt.Sprint(p.Number) == port }
+	return s.Ports == nil || slices.ContainsFunc(s.Ports, matches)
 }
 
 func serviceOf(spec fields.Map) *Service {
@@ -58,7 +60,8 @@ func serviceOf(spec fields.Map) *Service {
 		if name := port.Text("targetPort"); name != "" {
 			target = intstr.FromString(name)
 		}
-		service.Ports = append(service.Ports, ServicePort{Port{port.Text("name"), number, cmp.Or(corev1.Protocol(port.Text("protocol")), corev1.ProtocolTCP)}, target})
+		protocol := cmp.Or(corev1.Protocol(port.Text("protocol")), corev1.ProtocolTCP)
+		service.Ports = append(service.Ports, ServicePort{Port{port.Text("name"), number, protocol}, target})
 	}
 	return service
 }
@@ -87,7 +90,8 @@ type TLS struct{ Secrets, Hosts []string }
 
 func isIssued(root fields.Map) bool {
 	annotations := root.Child("metadata").Child("annotations")
-	return cmp.Or(annotations.Text("cert-manager.io/issuer"), annotations.Text("cert-manager.io/cluster-issuer"), annotations.Text("kubernetes.io/tls-acme")) != ""
+	issuer := cmp.Or(annotations.Text("cert-manager.io/issuer"), annotations.Text("cert-manager.io/cluster-issuer"))
+	return issuer != "" || annotations.Text("kubernetes.io/tls-acme") != ""
 }
 
 func ingressOf(root fields.Map) *Route {
@@ -100,8 +104,9 @@ func ingressOf(root fields.Map) *Route {
 	}
 	for _, b := range backends {
 		service := b.Child("service")
+		port := cmp.Or(numberAt(service.Child("port"), "number"), service.Child("port").Text("name"))
 		// With this port, AWS's controller treats the name as that of an annotation, not a Service.
-		if port := cmp.Or(numberAt(service.Child("port"), "number"), service.Child("port").Text("name")); service != nil && port != "use-annotation" {
+		if service != nil && port != "use-annotation" {
 			route.Backends = append(route.Backends, Backend{Name: service.Text("name"), Port: port})
 		}
 	}
@@ -132,19 +137,21 @@ func routeOf(spec, status fields.Map) *Route {
 			return parent.Child("parentRef").Text("name") == ref.Text("name") && parent.Condition("Accepted").IsTrue()
 		})
 		if cmp.Or(ref.Text("kind"), "Gateway") == "Gateway" && !reported {
-			route.Parents = append(route.Parents, identity.GKNN{GroupKind: schema.ParseGroupKind(GatewayKind), Namespace: ref.Text("namespace"), Name: ref.Text("name")})
+			gateway := identity.GKNN{GroupKind: schema.ParseGroupKind(GatewayKind)}
+			gateway.Namespace, gateway.Name = ref.Text("namespace"), ref.Text("name")
+			route.Parents = append(route.Parents, gateway)
 		}
 	}
 	return route
 }
 
 func gatewayOf(root fields.Map) *Route {
-	route := &Route{Issued: isIssued(root)}
+	route, own := &Route{Issued: isIssued(root)}, root.Child("metadata").Text("namespace")
 	for _, listener := range root.Child("spec").List("listeners") {
 		var tls TLS
 		refs := listener.Child("tls").List("certificateRefs")
 		for _, ref := range refs {
-			if cmp.Or(ref.Text("kind"), SecretKind) == SecretKind && cmp.Or(ref.Text("namespace"), root.Child("metadata").Text("namespace")) == root.Child("metadata").Text("namespace") {
+			if cmp.Or(ref.Text("kind"), SecretKind) == SecretKind && cmp.Or(ref.Text("namespace"), own) == own {
 				tls.Secrets = append(tls.Secrets, ref.Text("name"))
 			}
 		}
@@ -184,7 +191,8 @@ func CertificateOf(secret *corev1.Secret) Wiring {
 	if err != nil {
 		return nil
 	}
-	certificate := &Certificate{NotAfter: parsed.NotAfter, Hosts: parsed.DNSNames, Issued: secret.Annotations["cert-manager.io/certificate-name"] != ""}
+	certificate := &Certificate{NotAfter: parsed.NotAfter, Hosts: parsed.DNSNames}
+	certificate.Issued = secret.Annotations["cert-manager.io/certificate-name"] != ""
 	if certificate.Hosts == nil {
 		certificate.Hosts = []string{parsed.Subject.CommonName}
 	}
@@ -209,7 +217,9 @@ type Policy struct {
 
 func policyOf(part fields.Map) Wiring {
 	var spec networkingv1.NetworkPolicySpec
-	if !decode(part, &spec) || len(spec.PolicyTypes) > 0 && !slices.Contains(spec.PolicyTypes, networkingv1.PolicyTypeIngress) {
+	isReadable := decode(part, &spec)
+	restrictsIngress := len(spec.PolicyTypes) == 0 || slices.Contains(spec.PolicyTypes, networkingv1.PolicyTypeIngress)
+	if !isReadable || !restrictsIngress {
 		return nil
 	}
 	selector, err := metav1.LabelSelectorAsSelector(&spec.PodSelector)

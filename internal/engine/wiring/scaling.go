@@ -27,10 +27,12 @@ type Autoscaler struct {
 func autoscalerOf(obj *unstructured.Unstructured) *Autoscaler {
 	spec, status := fields.SpecAndStatus(obj.Object)
 	ref := spec.Child("scaleTargetRef")
+	kind := identity.KindOf(cmp.Or(ref.Text("apiVersion"), "apps/v1"), cmp.Or(ref.Text("kind"), "Deployment"))
 	least, limited := spec.Number("minReplicas")
+	allowsZero := limited && least == 0
 	a := &Autoscaler{
-		Target:         identity.GKNN{GroupKind: identity.KindOf(cmp.Or(ref.Text("apiVersion"), "apps/v1"), cmp.Or(ref.Text("kind"), "Deployment")), Name: ref.Text("name")},
-		MayScaleToZero: limited && least == 0 || len(obj.GetOwnerReferences()) > 0 || obj.GetKind() == "ScaledObject",
+		Target:         identity.GKNN{GroupKind: kind, Name: ref.Text("name")},
+		MayScaleToZero: allowsZero || len(obj.GetOwnerReferences()) > 0 || obj.GetKind() == "ScaledObject",
 		Active:         status.Condition("ScalingActive").IsTrue() || status.Condition("Ready").IsTrue(),
 	}
 	if spec["targetCPUUtilizationPercentage"] != nil {

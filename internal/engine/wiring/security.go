@@ -26,7 +26,7 @@ type Violations struct{ baseline, restricted string }
 
 // Of returns the violations of a level.
 func (v Violations) Of(level string) string {
-	return map[securityapi.Level]string{securityapi.LevelBaseline: v.baseline, securityapi.LevelRestricted: v.restricted}[securityapi.Level(level)]
+	return map[string]string{"baseline": v.baseline, "restricted": v.restricted}[level]
 }
 
 var evaluator = sync.OnceValue(func() policy.Evaluator {
@@ -40,7 +40,8 @@ var oldestLevels = securityapi.MajorMinorVersion(1, 25)
 func violationsOf(template *corev1.PodTemplateSpec) Violations {
 	of := func(level securityapi.Level) string {
 		// The cluster's version is not known, so leave out the one check that 1.34 added.
-		result := policy.AggregateCheckResults(evaluator().EvaluatePod(securityapi.LevelVersion{Level: level, Version: securityapi.MajorMinorVersion(1, 33)}, &template.ObjectMeta, &template.Spec))
+		enforced := securityapi.LevelVersion{Level: level, Version: securityapi.MajorMinorVersion(1, 33)}
+		result := policy.AggregateCheckResults(evaluator().EvaluatePod(enforced, &template.ObjectMeta, &template.Spec))
 		return unique.Make(result.ForbiddenReason()).Value()
 	}
 	return Violations{of(securityapi.LevelBaseline), of(securityapi.LevelRestricted)}
@@ -61,9 +62,9 @@ func NamespaceOf(obj metav1.Object) Wiring {
 	if level == "" || err != nil || version.Older(oldestLevels) || obj.GetAnnotations()["openshift.io/sa.scc.uid-range"] != "" {
 		return nil
 	}
-	namespace := &Namespace{Level: level}
+	namespace, field := &Namespace{Level: level}, []byte(`"f:`+securityapi.EnforceLevelLabel+`"`)
 	for _, entry := range obj.GetManagedFields() {
-		if entry.FieldsV1 != nil && entry.Time != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:`+securityapi.EnforceLevelLabel+`"`)) {
+		if entry.FieldsV1 != nil && entry.Time != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), field) {
 			namespace.Since = instant.Latest(namespace.Since, entry.Time.Time)
 		}
 	}
@@ -80,15 +81,17 @@ type Binding struct {
 
 func bindingOf(root fields.Map, namespace string) *Binding {
 	binding, ref := &Binding{}, root.Child("roleRef")
-	builtIn := []string{"cluster-admin", "admin", "edit", "view"}
-	if name := ref.Text("name"); !strings.HasPrefix(name, "system:") && name != "extension-apiserver-authentication-reader" && (ref.Text("kind") == "Role" || !slices.Contains(builtIn, name)) {
+	name := ref.Text("name")
+	isDefaultRole := ref.Text("kind") != "Role" && slices.Contains([]string{"cluster-admin", "admin", "edit", "view"}, name)
+	if !isDefaultRole && !strings.HasPrefix(name, "system:") && name != "extension-apiserver-authentication-reader" {
 		binding.Role = identity.GKNN{GroupKind: schema.GroupKind{Group: rbacv1.GroupName, Kind: ref.Text("kind")}, Name: name}
 	}
 	if ref.Text("kind") == "Role" {
 		binding.Role.Namespace = namespace
 	}
 	for _, subject := range root.List("subjects") {
-		if subject.Text("kind") == ServiceAccountKind && root.Text("kind") == "RoleBinding" && cmp.Or(subject.Text("namespace"), namespace) == namespace && subject.Text("name") != "default" {
+		isLocal := root.Text("kind") == "RoleBinding" && cmp.Or(subject.Text("namespace"), namespace) == namespace
+		if isLocal && subject.Text("kind") == ServiceAccountKind && subject.Text("name") != "default" {
 			binding.Accounts = append(binding.Accounts, subject.Text("name"))
 		}
 	}

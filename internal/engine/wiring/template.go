@@ -163,5 +163,6 @@ func Trim(template *corev1.PodTemplateSpec) {
 // saysNothing reports whether a variable has no reference, no address and no port.
 func saysNothing(env corev1.EnvVar) bool {
 	mayHaveAddress := strings.ContainsAny(env.Value, "0123456789:") || strings.Contains(env.Value, ".svc")
-	return env.ValueFrom == nil && !namesAddress(env.Name) && (!mayHaveAddress || len(env.Value) > maxSetting)
+	isRead := mayHaveAddress && len(env.Value) <= maxSetting
+	return env.ValueFrom == nil && !namesAddress(env.Name) && !isRead
 }

@@ -77,7 +77,8 @@ func Of(obj *unstructured.Unstructured) Wiring {
 	case AutoscalerKind, "ScaledObject.keda.sh":
 		return autoscalerOf(obj)
 	case "PodDisruptionBudget.policy":
-		return &Budget{Selector: LabelPairs(spec.Child("selector").Child("matchLabels").Strings()), Counted: status.Count("expectedPods") > 0}
+		selector := LabelPairs(spec.Child("selector").Child("matchLabels").Strings())
+		return &Budget{Selector: selector, Counted: status.Count("expectedPods") > 0}
 	case roleBindingKind, clusterRoleBindingKind:
 		return bindingOf(root, obj.GetNamespace())
 	default:

@@ -61,7 +61,7 @@ func (d deployment) Pods(c Cluster, of Revisions) (pods []*Pod) {
 		isCurrent := creator != nil && replicaSet.Identity().UID == creator.Identity().UID
 		isOld := !isCurrent && !replicaSet.Spec().IsIdle
 		// Each lookup costs a watch something, so the others are left out.
-		if of == All || of == Current && isCurrent || of == Old && isOld {
+		if isWanted := [...]bool{Current: isCurrent, Old: isOld, All: true}; isWanted[of] {
 			pods = append(pods, selectPods(c.PodsOf(replicaSet.Identity().UID), of, func(*Pod) bool { return isCurrent })...)
 		}
 	}

@@ -117,7 +117,9 @@ func (b *base) complete(obj *unstructured.Unstructured) Workload {
 	for key := range root.Child("metadata").Child("annotations") {
 		// A tool that scales down for the night notes what to scale back to.
 		b.spec.IsParked = b.spec.IsParked || strings.Contains(strings.ToLower(key), "replica")
-		b.spec.IsReloaded = b.spec.IsReloaded || strings.Contains(key, "reloader.stakater.com/") || strings.HasPrefix(key, "wave.pusher.com/")
+		if strings.Contains(key, "reloader.stakater.com/") || strings.HasPrefix(key, "wave.pusher.com/") {
+			b.spec.IsReloaded = true
+		}
 	}
 	if RunsPods(b) {
 		b.spec.Applied, b.progress.Reported = wiring.LastChange(obj), wiring.LastWrite(obj, "status")

@@ -116,7 +116,8 @@ func (p *Pod) Claims() (names []string) {
 func (p *Pod) ConfigOf(c *Container) (config []wiring.Need) {
 	mounts := sets.New(c.Mounts...)
 	for _, need := range p.Needs {
-		if need.Kind != wiring.ClaimKind && (need.Container == c.Name || mounts.Has(need.Volume)) {
+		isRead := need.Container == c.Name || mounts.Has(need.Volume)
+		if isRead && need.Kind != wiring.ClaimKind {
 			config = append(config, need)
 		}
 	}
@@ -133,8 +134,9 @@ func NewPod(obj *corev1.Pod) *Pod {
 		TerminationGrace: seconds(*cmp.Or(spec.TerminationGracePeriodSeconds, new(int64(corev1.DefaultTerminationGracePeriodSeconds)))),
 	}
 	for _, owner := range obj.OwnerReferences {
-		isJob := owner.Kind == "Job" && owner.APIVersion == batchv1.SchemeGroupVersion.String()
-		p.JobCountsRestarts = p.JobCountsRestarts || isJob && spec.RestartPolicy == corev1.RestartPolicyOnFailure
+		if owner.Kind == "Job" && owner.APIVersion == batchv1.SchemeGroupVersion.String() {
+			p.JobCountsRestarts = spec.RestartPolicy == corev1.RestartPolicyOnFailure
+		}
 		p.owner = unique.Make(owner.Name).Value()
 	}
 	for _, need := range wiring.NeedsOf(spec, obj.Name) {
@@ -163,9 +165,9 @@ func statusOf(obj *corev1.Pod) PodStatus {
 	scheduled := conditions[corev1.PodScheduled]
 	s := PodStatus{
 		Phase: obj.Status.Phase, IsScheduled: scheduled.Status != corev1.ConditionFalse,
-		IsSetUp: holds(corev1.PodReadyToStartContainers), ContainersAreReady: holds(corev1.ContainersReady), IsReady: holds(corev1.PodReady),
+		IsSetUp: holds(corev1.PodReadyToStartContainers), ContainersAreReady: holds(corev1.ContainersReady),
+		IsReady: holds(corev1.PodReady), ReadyChanged: conditions[corev1.PodReady].LastTransitionTime.Time,
 		Created: obj.CreationTimestamp.Time, Began: obj.CreationTimestamp.Time,
-		ReadyChanged: conditions[corev1.PodReady].LastTransitionTime.Time,
 	}
 	for _, stage := range []corev1.PodConditionType{corev1.PodScheduled, corev1.PodReadyToStartContainers, corev1.PodInitialized} {
 		if holds(stage) {

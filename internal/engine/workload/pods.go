@@ -44,7 +44,8 @@ func (pods Pods) Restarts() (restarts int) {
 // LongestRunning returns nil if no container runs, other than a sidecar.
 func (pods Pods) LongestRunning() (pod *Pod, longest *Container) {
 	for p, c := range pods.Containers() {
-		if !c.IsSidecar && c.IsRunning() && (longest == nil || c.Started().Before(longest.Started())) {
+		isEarliest := longest == nil || c.Started().Before(longest.Started())
+		if !c.IsSidecar && c.IsRunning() && isEarliest {
 			pod, longest = p, c
 		}
 	}

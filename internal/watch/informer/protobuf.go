@@ -18,8 +18,9 @@ import (
 
 // ProtobufSource is a much cheaper Source for the common workloads. It yields typed objects, to be passed to Pack.
 func (c *Clients) ProtobufSource(resource schema.GroupVersionResource, namespace string) (_ Source, known bool) {
+	runsPods := slices.Contains([]string{"deployments", "replicasets", "statefulsets", "daemonsets"}, resource.Resource)
 	switch version := resource.GroupVersion(); {
-	case version == appsv1.SchemeGroupVersion && slices.Contains([]string{"deployments", "replicasets", "statefulsets", "daemonsets"}, resource.Resource):
+	case version == appsv1.SchemeGroupVersion && runsPods:
 		return Typed(c.apps, resource.Resource, namespace, fields.Everything()), true
 	case version == batchv1.SchemeGroupVersion && resource.Resource == "jobs":
 		return Typed(c.batch, resource.Resource, namespace, fields.Everything()), true

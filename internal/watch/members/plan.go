@@ -119,5 +119,6 @@ func (p Planner) Plan(groupKind schema.GroupKind) (Plan, error) {
 	if !known {
 		return Plan{}, errors.New("the listing of CRDs has not finished")
 	}
-	return Plan{Kind: kind, Judge: health.Judge{Rule: compiled.For(groupKind, kind.Resource.Resource)}, Definition: definition, Traits: &p.Discovery.Traits}, nil
+	judge := health.Judge{Rule: compiled.For(groupKind, kind.Resource.Resource)}
+	return Plan{Kind: kind, Judge: judge, Definition: definition, Traits: &p.Discovery.Traits}, nil
 }

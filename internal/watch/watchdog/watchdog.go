@@ -19,7 +19,8 @@ import (
 const (
 	// Overdue is how long work may take before its groups are Unknown, and before it counts in the metric.
 	Overdue = 5 * time.Second
-	// stuckAfter is how long work may take before the health check fails. Work that makes requests has until long after they have timed out.
+	// stuckAfter is how long work may take before the health check fails.
+	// Work that makes requests has until long after they have timed out.
 	stuckAfter, stuckOnRequests = 30 * time.Second, 5 * time.Minute
 	// maxLeft bounds the work of one sort and one namespace that has been left running. Any more is not started.
 	maxLeft = 8
@@ -148,7 +149,8 @@ func (d *Watchdog) leave(task Task, done <-chan struct{}) {
 		select {
 		case <-done:
 		case <-time.After(Overdue):
-			ctrllog.Log.Info("Work has overrun, and goes on in the background", "work", task.Work, "namespace", task.Namespace, "name", task.Name)
+			ctrllog.Log.Info("Work has overrun, and goes on in the background",
+				"work", task.Work, "namespace", task.Namespace, "name", task.Name)
 			<-done
 		}
 		d.mu.Lock()
