@@ -24,11 +24,11 @@ type Changes struct {
 
 	// Began is when the present revision was created.
 	Began time.Time `json:"-"`
-	// Rewritten has all of the above, and the objects that the present revision takes back from a failed one in between.
+	// Rewritten has the three lists, and the objects that the present revision takes back from a failed revision in between.
 	Rewritten sets.Set[v1alpha1.ObjectRef] `json:"-"`
 }
 
-// Touch reports whether the manifest of a member has changed, or that of an object which its Pods use, such as a ConfigMap.
+// Touch reports whether the manifest of a member has changed, or of an object that its Pods use, such as a ConfigMap.
 // Nil Changes touch every member, since there is nothing to compare with.
 func (c *Changes) Touch(member v1alpha1.ObjectRef, template *wiring.Template) bool {
 	if c == nil || c.Rewritten.Has(member) {

@@ -29,10 +29,7 @@ type HookRun struct {
 
 // AddHook adds a hook as a member.
 func (inv *Inventory) AddHook(ref v1alpha1.ObjectRef, hook Hook) {
-	if inv.Hooks == nil {
-		inv.Hooks = map[v1alpha1.ObjectRef]Hook{}
-	}
-	inv.Hooks[ref] = hook
+	inv.Hooks = with(inv.Hooks, ref, hook)
 	if !hook.Optional || hook.Failed {
 		inv.Members = append(inv.Members, ref)
 	}
@@ -40,5 +37,5 @@ func (inv *Inventory) AddHook(ref v1alpha1.ObjectRef, hook Hook) {
 
 // HookRefs returns the hooks in a fixed order.
 func (inv *Inventory) HookRefs() []v1alpha1.ObjectRef {
-	return sorted(slices.Collect(maps.Keys(inv.Hooks)))
+	return sortedUnique(slices.Collect(maps.Keys(inv.Hooks)))
 }

@@ -3,7 +3,6 @@
 package inventory
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -35,7 +34,7 @@ type Inventory struct {
 	Rollback bool
 	// Revisions is set for a GitOps source.
 	Revisions Revisions
-	// Applying is whether the members may be about to change. Those written since ApplyingSince, if that is set, already have.
+	// Applying is whether the members may be about to change. If ApplyingSince is set, a member written since then has changed.
 	Applying      bool
 	ApplyingSince time.Time
 
@@ -52,8 +51,7 @@ type Inventory struct {
 	SkipAnnotationsOf member.ToolSet
 	// IfAbsent holds the verdicts to use instead of NotFound when these members are absent.
 	IfAbsent map[v1alpha1.ObjectRef]health.Verdict
-	// Hooks says which members are hooks.
-	Hooks map[v1alpha1.ObjectRef]Hook
+	Hooks    map[v1alpha1.ObjectRef]Hook
 	// HookRuns are the hooks that Helm has started for this revision. Only a wait reads them.
 	HookRuns []HookRun
 	// MaySkip describes the members that the tool may list without ever creating them.
@@ -64,14 +62,14 @@ type Inventory struct {
 	Specs map[v1alpha1.ObjectRef]*member.Spec
 	// Kept lists the members that are meant to remain after the source is deleted.
 	Kept []v1alpha1.ObjectRef
-	// Vouched holds the members that a source in their own namespace stands for, which has consented to be seen by this one.
+	// Vouched holds the members that need no consent of their own, because a source in their namespace has given it for them.
 	Vouched sets.Set[v1alpha1.ObjectRef]
 
 	// MembersUnknown means that the source cannot list its members now, so an earlier list should be used.
 	MembersUnknown bool
 	// Unread means that nothing is known of the source, and so of how its members count. State says why.
 	Unread bool
-	// Unusable is why it cannot be known what was applied. Without it, the empty group would be Ready.
+	// Unusable is why the members cannot be known. Without this error, the empty group would be Ready.
 	Unusable error
 }
 
@@ -108,10 +106,16 @@ func Unread(source v1alpha1.ObjectRef, reason, message string) *Inventory {
 
 // Ignore leaves a member out of the roll-up.
 func (inv *Inventory) Ignore(ref v1alpha1.ObjectRef) {
-	if inv.Ignored == nil {
-		inv.Ignored = sets.New[v1alpha1.ObjectRef]()
+	inv.Ignored = with(inv.Ignored, ref, sets.Empty{})
+}
+
+// with sets a key in a map that may be nil. An inventory makes each map only when it is needed.
+func with[K comparable, V any](entries map[K]V, key K, value V) map[K]V {
+	if entries == nil {
+		entries = map[K]V{}
 	}
-	inv.Ignored.Insert(ref)
+	entries[key] = value
+	return entries
 }
 
 // Skips reports whether a member's own annotations, this project's or the tool's, leave it out of the roll-up.
@@ -132,30 +136,32 @@ func (inv *Inventory) Outlasts(ref v1alpha1.ObjectRef) bool {
 
 // WhenAbsent says what the absence of a member means.
 func (inv *Inventory) WhenAbsent(ref v1alpha1.ObjectRef, status v1alpha1.Status, reason, message string) {
-	inv.whenAbsent(ref, health.New(status, reason, message))
+	inv.IfAbsent = with(inv.IfAbsent, ref, health.New(status, reason, message))
 }
 
 // MayExpire records that a Job was created. If it is absent, it must have finished and been removed by its TTL.
-func (inv *Inventory) MayExpire(job v1alpha1.ObjectRef) { inv.whenAbsent(job, ExpiredJobVerdict()) }
+func (inv *Inventory) MayExpire(job v1alpha1.ObjectRef) {
+	inv.IfAbsent = with(inv.IfAbsent, job, ExpiredJobVerdict())
+}
 
 // ExpiredJobVerdict is the IfAbsent verdict that MayExpire sets.
 func ExpiredJobVerdict() health.Verdict {
 	return health.Verdict{Status: v1alpha1.Current, Reason: v1alpha1.ReasonTTLAfterFinished}
 }
 
-func (inv *Inventory) whenAbsent(ref v1alpha1.ObjectRef, verdict health.Verdict) {
-	if inv.IfAbsent == nil {
-		inv.IfAbsent = map[v1alpha1.ObjectRef]health.Verdict{}
-	}
-	inv.IfAbsent[ref] = verdict
-}
-
 // MarkUnusable drops the members and records why. A source that already reports a problem keeps its own verdict.
 func (inv *Inventory) MarkUnusable(reason string, err error) {
-	inv.Members, inv.State.Attempt.KeepsCurrent = nil, false
-	if inv.State.Status == v1alpha1.Current || inv.State.Later == v1alpha1.Current || inv.State.Reason == v1alpha1.ReasonUnreadableStatus || reason == v1alpha1.ReasonOtherCluster {
-		inv.Unusable, inv.State.Verdict = err, health.New(v1alpha1.Unknown, reason, err.Error())
+	state := &inv.State
+	inv.Members, state.Attempt.KeepsCurrent = nil, false
+	isHealthy := state.Status == v1alpha1.Current || state.Later == v1alpha1.Current
+	if isHealthy || state.Reason == v1alpha1.ReasonUnreadableStatus || reason == v1alpha1.ReasonOtherCluster {
+		inv.Unusable, state.Verdict = err, health.New(v1alpha1.Unknown, reason, err.Error())
 	}
+}
+
+// Warn sets the source's own warning. An empty reason and message remove it.
+func (inv *Inventory) Warn(reason, message string) {
+	inv.State.WarningReason, inv.State.WarningMessage = reason, message
 }
 
 // RequireMembers marks an empty inventory as unusable.
@@ -173,21 +179,18 @@ func (inv *Inventory) MarkRemote() {
 // MapMembers returns a copy in which each member has the reference that rename gives it.
 func (inv *Inventory) MapMembers(rename func(v1alpha1.ObjectRef) v1alpha1.ObjectRef) *Inventory {
 	out := *inv
-	out.Members, out.Ignored, out.IfAbsent, out.Kept = make([]v1alpha1.ObjectRef, len(inv.Members)), nil, nil, nil
+	out.Members, out.Ignored, out.IfAbsent, out.Hooks, out.Kept = make([]v1alpha1.ObjectRef, len(inv.Members)), nil, nil, nil, nil
 	for i, ref := range inv.Members {
 		out.Members[i] = rename(ref)
 		if inv.Ignored.Has(ref) {
 			out.Ignore(out.Members[i])
 		}
 		if verdict, known := inv.IfAbsent[ref]; known {
-			out.whenAbsent(out.Members[i], verdict)
+			out.IfAbsent = with(out.IfAbsent, out.Members[i], verdict)
 		}
 	}
-	if inv.Hooks != nil {
-		out.Hooks = map[v1alpha1.ObjectRef]Hook{}
-		for ref, hook := range inv.Hooks {
-			out.Hooks[rename(ref)] = hook
-		}
+	for ref, hook := range inv.Hooks {
+		out.Hooks = with(out.Hooks, rename(ref), hook)
 	}
 	for _, ref := range inv.Kept {
 		out.Kept = append(out.Kept, rename(ref))
@@ -202,21 +205,22 @@ func (inv *Inventory) Group(namespace, name string) *v1alpha1.ResourceGroup {
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
 	}
 	// A source that lists itself must not count as a cycle.
-	members := slices.DeleteFunc(sorted(inv.Members), func(ref v1alpha1.ObjectRef) bool { return ref == inv.Source })
-	group.Spec.Resources = members
+	members := slices.DeleteFunc(sortedUnique(inv.Members), func(ref v1alpha1.ObjectRef) bool { return ref == inv.Source })
 	if inv.Source.Kind != "" {
-		group.Spec.Resources = slices.Insert(members, 0, inv.Source)
+		members = slices.Insert(members, 0, inv.Source)
 	}
+	group.Spec.Resources = members
 	if len(inv.Ignored) > 0 {
-		group.Annotations = map[string]string{v1alpha1.AnnotationIgnoreMembers: member.FormatRefs(sorted(inv.Ignored.UnsortedList()))}
+		ignored := member.FormatRefs(sortedUnique(inv.Ignored.UnsortedList()))
+		group.Annotations = map[string]string{v1alpha1.AnnotationIgnoreMembers: ignored}
 	}
 	return group
 }
 
-func sorted(refs []v1alpha1.ObjectRef) []v1alpha1.ObjectRef {
+func sortedUnique(refs []v1alpha1.ObjectRef) []v1alpha1.ObjectRef {
 	refs = slices.Clone(refs)
 	slices.SortFunc(refs, func(a, b v1alpha1.ObjectRef) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		return slices.Compare([]string{a.Group, a.Kind, a.Namespace, a.Name}, []string{b.Group, b.Kind, b.Namespace, b.Name})
 	})
 	return slices.Compact(refs)
 }

@@ -48,10 +48,10 @@ func (r Reader) Find(storages []Storage, source v1alpha1.ObjectRef) (History, er
 	if r.Sees == nil {
 		return r.find(storages, source)
 	}
-	switch open, err := r.Sees(source, member.Consent{}); {
+	switch needsNoConsent, err := r.Sees(source, member.Consent{}); {
 	case err != nil:
 		return History{}, err
-	case open:
+	case needsNoConsent:
 		return r.find(storages, source)
 	}
 	history, err := r.find(storages, source)
@@ -69,7 +69,16 @@ func (r Reader) Find(storages []Storage, source v1alpha1.ObjectRef) (History, er
 	return history, nil
 }
 
-// ConsentOf returns that of a source's newest record. It is zero if there is none.
+// FindObject is Find for a source that is an API object itself. It returns the body, or nil if the object does not exist.
+func (r Reader) FindObject(tool Tool, source v1alpha1.ObjectRef) (Body, error) {
+	history, err := r.Find([]Storage{ObjectStorage(tool, identity.Of(source).GroupKind)}, source)
+	if !history.Exists() {
+		return nil, err
+	}
+	return history.Records[0].Body, err
+}
+
+// ConsentOf returns the consent of a source's newest record, or zero if there is no record.
 func (r Reader) ConsentOf(history History) (member.Consent, error) {
 	if len(history.Records) == 0 {
 		return member.Consent{}, nil
@@ -88,12 +97,12 @@ func (r Reader) find(storages []Storage, source v1alpha1.ObjectRef) (_ History, 
 	}
 	for _, storage := range storages {
 		records, err := r.Records(storage, source)
-		history := History{storage, slices.SortedFunc(slices.Values(records), func(a, b *Record) int { return cmp.Compare(b.Sequence, a.Sequence) })}
+		history := History{storage, slices.SortedFunc(slices.Values(records), newestFirst)}
 		switch {
 		case history.Exists() || errors.Is(err, ErrNotRead):
 			return history, err
 		case len(records) > 0:
-			// It may have been installed again in a storage that cannot be read.
+			// The source may have been installed again in a storage that cannot be read.
 			return history, cmp.Or(failure, err)
 		}
 		failure = cmp.Or(failure, err)
@@ -101,10 +110,13 @@ func (r Reader) find(storages []Storage, source v1alpha1.ObjectRef) (_ History, 
 	return History{}, failure
 }
 
+func newestFirst(a, b *Record) int { return cmp.Compare(b.Sequence, a.Sequence) }
+
 // Read returns a source's inventory, or nil if it has no record. With an error, it may return what was last seen.
 func (r Reader) Read(storages []Storage, source v1alpha1.ObjectRef) (*Inventory, error) {
 	history, findErr := r.Find(storages, source)
-	if len(history.Records) == 0 || findErr != nil && !history.Storage.IsObject() {
+	mayLackRecords := findErr != nil && !history.Storage.IsObject()
+	if len(history.Records) == 0 || mayLackRecords {
 		return nil, findErr
 	}
 	body, err := r.BodyOf(history, 0)
@@ -139,8 +151,8 @@ func (r Reader) BodyOf(history History, i int) (Body, error) {
 // OptedOut reports whether a source has opted out of a generated group. A rollback takes its labels from an older
 // record, and so loses the opt-out, although nobody has removed it.
 func (r Reader) OptedOut(history History) (bool, error) {
-	at := slices.IndexFunc(history.Records, func(record *Record) bool { return record.OptedOut || record.OptedIn })
-	if at <= 0 || history.Records[at].OptedIn {
+	at := slices.IndexFunc(history.Records, func(record *Record) bool { return record.OptedOut || record.optedIn })
+	if at <= 0 || history.Records[at].optedIn {
 		return at == 0 && history.Records[0].OptedOut, nil
 	}
 	body, err := r.BodyOf(history, at-1)

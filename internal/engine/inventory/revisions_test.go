@@ -16,7 +16,7 @@ func TestWaysToNameARevision(t *testing.T) {
 		"":                                {"", "v"},
 	} {
 		for wanted := range strings.FieldsSeq(c.is + " " + c.isNot) {
-			if got := names([]string{revision}, wanted); got != strings.Contains(" "+c.is+" ", " "+wanted+" ") {
+			if got := hasRevision([]string{revision}, wanted); got != strings.Contains(" "+c.is+" ", " "+wanted+" ") {
 				t.Errorf("%s as %s: %t", revision, wanted, got)
 			}
 		}

@@ -61,13 +61,13 @@ type Record struct {
 	// Sequence orders the records of one source, and Phase is the tool's own label for each.
 	Sequence int
 	Phase    string
-	// Created is when the API server stored it, and DeployID is its label LabelDeployID.
+	// Created is when the API server stored the object, and DeployID is its label LabelDeployID.
 	Created  time.Time
 	DeployID string
-	// Deleted is whether it records that the source was removed.
+	// Deleted is whether the source has been removed.
 	Deleted bool
-	// OptedOut and OptedIn are whether the record says that the source wants no generated group, or wants one.
-	OptedOut, OptedIn bool
+	// OptedOut and optedIn are whether the record says that the source wants no generated group, or wants one.
+	OptedOut, optedIn bool
 	// Manages has the other sources that this one deploys through, as a HelmRelease does through a Helm release.
 	Manages []v1alpha1.ObjectRef
 	// Err is set, with nothing but the names, if the object has not been decoded: to ErrNotRead, or to ErrTooSlow.
@@ -78,7 +78,9 @@ type Record struct {
 
 // NewRecord fills in what every tool's record has.
 func NewRecord(source v1alpha1.ObjectRef, obj metav1.Object, body Body) *Record {
-	return &Record{Source: source, Object: obj.GetName(), OptedOut: OptsOut(obj), OptedIn: obj.GetLabels()[v1alpha1.AnnotationAutoGroup] == "true" && !OptsOut(obj), Body: body}
+	optedOut := OptsOut(obj)
+	optedIn := !optedOut && obj.GetLabels()[v1alpha1.AnnotationAutoGroup] == "true"
+	return &Record{Source: source, Object: obj.GetName(), OptedOut: optedOut, optedIn: optedIn, Body: body}
 }
 
 // GetNamespace returns the object's namespace.

@@ -3,7 +3,6 @@ package argocd
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,7 +12,6 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 )
@@ -21,7 +19,7 @@ import (
 // Tool implements inventory.Tool and health.Reporter.
 type Tool struct{}
 
-// ApplicationKind is that of an Application.
+// ApplicationKind is the group and kind of an Application.
 func ApplicationKind() schema.GroupKind {
 	return schema.GroupKind{Group: "argoproj.io", Kind: "Application"}
 }
@@ -48,13 +46,18 @@ func (Tool) Verdict(obj *unstructured.Unstructured) health.Verdict {
 	return health.Verdict{}
 }
 
-// body is the body of an Application, or of an ApplicationSet.
+// body is the body of an Application.
 type body struct {
 	inventory.Inventory
-	// set is the ApplicationSet of an Application that waits for someone to sync it.
+	// set is the Application's ApplicationSet, while the Application waits for someone to sync it.
 	set v1alpha1.ObjectRef
-	// rolling is whether an ApplicationSet syncs its Applications in turn.
-	rolling bool
+}
+
+// setBody is the body of an ApplicationSet.
+type setBody struct {
+	inventory.Inventory
+	// isRolling is whether the set syncs its Applications in turn.
+	isRolling bool
 }
 
 const applicationSetKind = "ApplicationSet"
@@ -64,40 +67,42 @@ func (t Tool) Decode(meta metav1.Object) *inventory.Record {
 	obj := meta.(*unstructured.Unstructured)
 	app := applicationOf(obj)
 	if obj.GetKind() == applicationSetKind {
-		b := &body{Inventory: inventory.OfObject(obj, health.Verdict{}, ""), rolling: app.spec.Child("strategy").Text("type") == "RollingSync"}
-		return inventory.NewRecord(b.Source, obj, b)
+		set := &setBody{inventory.OfObject(obj, health.Verdict{}, ""), app.spec.Child("strategy").Text("type") == "RollingSync"}
+		return inventory.NewRecord(set.Source, obj, set)
 	}
 	verdict := app.verdict()
 	if verdict.Status != v1alpha1.Current {
-		verdict, _ = health.Judge{Reporter: t}.Verdict(obj) // This redacts it.
+		verdict, _ = health.Judge{Reporter: t}.Verdict(obj) // Judge redacts the message.
 	}
 	b := &body{Inventory: inventory.OfObject(obj, verdict, revisionOf(app.sync))}
 	b.SkipAnnotationsOf, b.Revisions, b.Applying = member.ArgoCD, app.revisions(), verdict.Status != v1alpha1.Current
 	if verdict.Reason == v1alpha1.ReasonSyncRunning && app.isRunning() && app.operationIsCurrent() {
 		b.ApplyingSince = app.operation.Time("startedAt")
 	}
-	if b.State.Status == v1alpha1.Current && app.sync.Text("status") == "OutOfSync" {
+	if b.State.Status == v1alpha1.Current && app.isOutOfSync {
 		b.readDifference(app, obj.GetOwnerReferences())
 	}
-	if app.operationIsCurrent() && (!isAutomated(app.spec) || app.spec.Child("syncPolicy").Child("automated").Text("selfHeal") != "true") {
+	healsItself := app.isAutomated() && app.automated.Text("selfHeal") == "true"
+	if !healsItself && app.operationIsCurrent() {
 		b.UnattendedSince = app.operation.Time("finishedAt")
 	}
 	if obj.GetAnnotations()["argocd.argoproj.io/refresh"] != "" {
 		b.Unapplied, b.Applying = "Argo CD has yet to finish the refresh that was asked for", true
 	}
-	if destination := app.spec.Child("destination"); strings.TrimSuffix(destination.Text("server"), "/") != "https://kubernetes.default.svc" && destination.Text("name") != "in-cluster" {
-		b.MarkRemote()
+	destination := app.spec.Child("destination")
+	if strings.TrimSuffix(destination.Text("server"), "/") == "https://kubernetes.default.svc" || destination.Text("name") == "in-cluster" {
+		b.readResources(app)
+		b.readHooks(app)
 	} else {
-		readResources(&b.Inventory, app)
-		app.addHooks(&b.Inventory)
+		b.MarkRemote()
 	}
 	return inventory.NewRecord(b.Source, obj, b)
 }
 
 // readDifference is for an Application that is out of sync, and that Argo CD will not sync by itself.
 func (b *body) readDifference(app application, owners []metav1.OwnerReference) {
-	b.State.WarningReason, b.State.WarningMessage = v1alpha1.ReasonOutOfSync, "what runs differs from what its source asks for"
-	if differsOnlyByExtras(app.status) {
+	b.Warn(v1alpha1.ReasonOutOfSync, "what runs differs from what its source asks for")
+	if app.differsOnlyByExtras() {
 		return
 	}
 	b.Unapplied, b.Applying = b.State.WarningMessage+"; sync it", !app.operationIsCurrent()
@@ -114,53 +119,56 @@ func (b *body) Resolve(_ inventory.History, reader inventory.Reader) (*inventory
 	if b.set.Name == "" {
 		return &inv, nil
 	}
-	history, err := reader.Find([]inventory.Storage{inventory.ObjectStorage(Tool{}, identity.Of(b.set).GroupKind)}, b.set)
+	owner, err := reader.FindObject(Tool{}, b.set)
 	if errors.Is(err, inventory.ErrNotRead) {
 		return nil, err
 	}
-	if history.Exists() && history.Records[0].Body.(*body).rolling && inv.Unusable == nil {
-		inv.State.Verdict = health.InProgress(v1alpha1.ReasonOutOfSync, fmt.Sprintf("it waits for its turn in the RollingSync of ApplicationSet/%s", b.set.Name))
-		inv.State.WarningReason, inv.State.WarningMessage = "", ""
+	if set, exists := owner.(*setBody); exists && set.isRolling && inv.Unusable == nil {
+		message := "it waits for its turn in the RollingSync of ApplicationSet/" + b.set.Name
+		inv.State.Verdict = health.InProgress(v1alpha1.ReasonOutOfSync, message)
+		inv.Warn("", "")
 	}
 	return &inv, nil
 }
 
-// addHooks adds the hooks of the present sync that are running or have failed.
-func (a application) addHooks(inv *inventory.Inventory) {
-	if !a.operationIsCurrent() || inv.Unusable != nil || a.operation.Text("phase") == "Succeeded" {
+// readHooks adds the hooks of the present sync that are running or have failed.
+func (b *body) readHooks(app application) {
+	if !app.operationIsCurrent() || b.Unusable != nil || app.phase == "Succeeded" {
 		return
 	}
-	for _, result := range a.operation.Child("syncResult").List("resources") {
-		phase := result.Text("hookPhase")
-		hook := inventory.Hook{Running: phase == "Running", Failed: phase == "Failed" || phase == "Error", Started: a.operation.Time("startedAt")}
-		if result.Text("hookType") != "" && result.Text("name") != "" && (hook.Running || hook.Failed) {
-			inv.AddHook(refOf(result), hook)
+	for _, entry := range app.result.List("resources") {
+		if entry.Text("hookType") == "" || entry.Text("name") == "" {
+			continue
+		}
+		phase := entry.Text("hookPhase")
+		hook := inventory.Hook{Running: phase == "Running", Failed: isFailure(phase), Started: app.operation.Time("startedAt")}
+		if hook.Running || hook.Failed {
+			b.AddHook(refOf(entry), hook)
 		}
 	}
 }
 
 func refOf(entry fields.Map) v1alpha1.ObjectRef {
-	return v1alpha1.ObjectRef{Group: entry.Text("group"), Kind: entry.Text("kind"), Namespace: entry.Text("namespace"), Name: entry.Text("name")}
+	return v1alpha1.ObjectRef{
+		Group: entry.Text("group"), Kind: entry.Text("kind"), Namespace: entry.Text("namespace"), Name: entry.Text("name"),
+	}
 }
 
-func isAutomated(spec fields.Map) bool {
-	automated := spec.Child("syncPolicy").Child("automated")
-	return automated != nil && automated.Text("enabled") != "false"
-}
-
-func readResources(inv *inventory.Inventory, app application) {
-	status, awaitsSync := app.status, !isAutomated(app.spec) && !app.operationIsCurrent()
+func (b *body) readResources(app application) {
+	awaitsSync := !app.isAutomated() && !app.operationIsCurrent()
 	// When Argo CD cannot render the source, it marks every live object as requiring pruning.
-	inv.MembersUnknown = status.Condition("ComparisonError") != nil
-	for _, entry := range status.List("resources") {
-		if entry.Text("hook") == "true" || entry.Text("status") == "" || entry.Text("requiresPruning") == "true" && !inv.MembersUnknown {
+	b.MembersUnknown = app.status.Condition("ComparisonError") != nil
+	for _, entry := range app.status.List("resources") {
+		isUnwanted := isExtra(entry) && !b.MembersUnknown
+		if entry.Text("hook") == "true" || entry.Text("status") == "" || isUnwanted {
 			continue
 		}
 		ref := refOf(entry)
-		inv.Members = append(inv.Members, ref)
+		b.Members = append(b.Members, ref)
 		if awaitsSync && entry.Text("status") == "OutOfSync" {
-			inv.WhenAbsent(ref, v1alpha1.NotFound, v1alpha1.ReasonNotFound, "does not exist yet; the Application waits for someone to sync it")
+			b.WhenAbsent(ref, v1alpha1.NotFound, v1alpha1.ReasonNotFound,
+				"does not exist yet; the Application waits for someone to sync it")
 		}
 	}
-	inv.RequireMembers()
+	b.RequireMembers()
 }

@@ -13,25 +13,31 @@ import (
 // Redact implements health.Reporter.
 func (Tool) Redact(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	spec, status := fields.SpecAndStatus(obj.Object)
+	result := status.Child("operationState").Child("syncResult")
 	// A plugin, or a values file behind a scheme such as secrets://, is how secrets get into Argo CD's manifests.
-	policy := redact.Policy{FreeText: status.Text("sourceType") == "Plugin" || slices.Contains(redact.Leaves(status["sourceTypes"]), "Plugin")}
+	policy := redact.Policy{Names: []string{obj.GetNamespace(), obj.GetName(), "values.yaml"}}
+	policy.FreeText = status.Text("sourceType") == "Plugin" || slices.Contains(redact.Leaves(status["sourceTypes"]), "Plugin")
 	// A message may be about an earlier version of the sources.
-	for _, holder := range []fields.Map{spec, status.Child("sync").Child("comparedTo"), status.Child("operationState").Child("syncResult")} {
-		for _, source := range sourcesOf(holder) {
-			helm, jsonnet := source.Child("helm"), source.Child("directory").Child("jsonnet")
-			policy.FreeText = policy.FreeText || source["plugin"] != nil ||
-				slices.ContainsFunc(redact.Leaves(helm["valueFiles"]), func(file string) bool { return strings.Contains(file, "://") && !strings.HasPrefix(file, "http") })
-			policy.Values = append(policy.Values, slices.Concat(redact.Leaves(helm["valuesObject"]), scalarsIn(helm.Text("values")))...)
-			for _, parameter := range slices.Concat(helm.List("parameters"), jsonnet.List("extVars"), jsonnet.List("tlas")) {
-				policy.Values = append(policy.Values, parameter.Text("value"))
-			}
+	for _, source := range slices.Concat(sourcesOf(spec), sourcesOf(status.Child("sync").Child("comparedTo")), sourcesOf(result)) {
+		helm, jsonnet := source.Child("helm"), source.Child("directory").Child("jsonnet")
+		if source["plugin"] != nil || slices.ContainsFunc(redact.Leaves(helm["valueFiles"]), hasOwnScheme) {
+			policy.FreeText = true
+		}
+		policy.Values = append(policy.Values, redact.Leaves(helm["valuesObject"])...)
+		policy.Values = append(policy.Values, scalarsIn(helm.Text("values"))...)
+		for _, parameter := range slices.Concat(helm.List("parameters"), jsonnet.List("extVars"), jsonnet.List("tlas")) {
+			policy.Values = append(policy.Values, parameter.Text("value"))
 		}
 	}
-	policy.Quotations, policy.Names = len(policy.Values) > 0, []string{obj.GetNamespace(), obj.GetName(), "values.yaml"}
-	for _, entry := range slices.Concat(status.List("resources"), status.Child("operationState").Child("syncResult").List("resources")) {
+	policy.Quotations = len(policy.Values) > 0
+	for _, entry := range slices.Concat(status.List("resources"), result.List("resources")) {
 		policy.Names = append(policy.Names, entry.Text("group"), entry.Text("kind"), entry.Text("namespace"), entry.Text("name"))
 	}
 	return policy.Status(obj, func(string) bool { return false })
+}
+
+func hasOwnScheme(file string) bool {
+	return strings.Contains(file, "://") && !strings.HasPrefix(file, "http")
 }
 
 // scalarsIn returns the words of YAML that are not keys. Parsing it would take fifty times its size in memory.

@@ -22,23 +22,33 @@ import (
 // application is an Application, as Argo CD has reported on it.
 type application struct {
 	spec, status, sync fields.Map
-	// operation is the last sync, which stays in the status until the next one. It is nil for a dry run.
-	operation fields.Map
-	// requested is whether a sync has been asked for, and has not ended.
-	requested bool
-	// byPath is whether Argo CD skips a commit that changes nothing under the Application's paths.
-	byPath      bool
-	specChanged time.Time
+	// compared is the copy of the spec that sync is about, and automated is the spec's policy for automated syncs.
+	compared, automated   fields.Map
+	isSynced, isOutOfSync bool
+	// operation is the last sync, which stays in the status until the next sync. It is nil for a dry run, as is its result.
+	operation, result fields.Map
+	phase             string
+	// isRequested is whether a sync has been asked for, and has not ended.
+	isRequested bool
+	// skipsCommits is whether Argo CD skips a commit that changes nothing under the Application's paths.
+	skipsCommits bool
+	specChanged  time.Time
 }
 
 func applicationOf(obj *unstructured.Unstructured) application {
 	spec, status := fields.SpecAndStatus(obj.Object)
+	sync := status.Child("sync")
 	a := application{
-		spec: spec, status: status, sync: status.Child("sync"), operation: status.Child("operationState"),
-		requested: obj.Object["operation"] != nil, byPath: obj.GetAnnotations()["argocd.argoproj.io/manifest-generate-paths"] != "",
+		spec: spec, status: status, sync: sync,
+		compared:     sync.Child("comparedTo"),
+		automated:    spec.Child("syncPolicy").Child("automated"),
+		isSynced:     sync.Text("status") == "Synced",
+		isOutOfSync:  sync.Text("status") == "OutOfSync",
+		isRequested:  obj.Object["operation"] != nil,
+		skipsCommits: obj.GetAnnotations()["argocd.argoproj.io/manifest-generate-paths"] != "",
 	}
-	if a.operation.Child("operation").Child("sync").Text("dryRun") == "true" {
-		a.operation = nil
+	if last := status.Child("operationState"); last.Child("operation").Child("sync").Text("dryRun") != "true" {
+		a.operation, a.result, a.phase = last, last.Child("syncResult"), last.Text("phase")
 	}
 	// An Application has no status subresource, so its generation changes with every report.
 	for _, entry := range fields.Map(obj.Object).Child("metadata").List("managedFields") {
@@ -51,60 +61,72 @@ func applicationOf(obj *unstructured.Unstructured) application {
 
 var (
 	// doesNotRender matches the comparison errors that come from the source's contents, unless they also match unreachable.
-	doesNotRender = regexp.MustCompile(`app path does not exist|Manifest generation error|failed exit status|Failed to unmarshal|(?i:unable to resolve) '[^']*' to a commit`)
-	unreachable   = regexp.MustCompile(`(?i)dial tcp|timeout|deadline exceeded|connection re|unavailable|too many requests|git fetch|helm (pull|repo|dependency)`)
+	doesNotRender = regexp.MustCompile(`app path does not exist|Manifest generation error|failed exit status|Failed to unmarshal|` +
+		`(?i:unable to resolve) '[^']*' to a commit`)
+	unreachable = regexp.MustCompile(`(?i)dial tcp|timeout|deadline exceeded|connection re|unavailable|too many requests|` +
+		`git fetch|helm (pull|repo|dependency)`)
 	// varying matches what differs between two tries of a sync.
 	varying = regexp.MustCompile(`"/dev/shm/\d+"|\.? Retrying attempt #\d+ at \S+`)
 )
 
 func (a application) verdict() health.Verdict {
-	inSync, phase := a.sync.Text("status") == "Synced", a.operation.Text("phase")
-	switch comparison, invalid := a.status.Condition("ComparisonError"), a.status.Condition("InvalidSpecError"); {
+	comparison, invalid := a.status.Condition("ComparisonError"), a.status.Condition("InvalidSpecError")
+	message := comparison.Text("message")
+	switch {
 	case invalid != nil:
 		return a.failedBy(invalid)
-	case !sameSources(a.spec, a.sync.Child("comparedTo")) || !sameNamespace(a.spec, a.sync.Child("comparedTo")):
+	case !a.hasSourcesOf(a.compared) || !a.hasComparedNamespace():
 		return health.InProgress(v1alpha1.ReasonGenerationNotObserved, "Argo CD has not compared it with its present source yet")
-	case doesNotRender.MatchString(comparison.Text("message")) && !unreachable.MatchString(comparison.Text("message")):
+	case doesNotRender.MatchString(message) && !unreachable.MatchString(message):
 		return a.failedBy(comparison)
 	case comparison != nil:
 		// This is as likely to be a slow repository as a broken commit.
-		return health.New(v1alpha1.Unknown, comparison.Text("type"), comparison.Text("message"))
+		return health.New(v1alpha1.Unknown, comparison.Text("type"), message)
 	case a.isRunning():
-		return health.InProgress(v1alpha1.ReasonSyncRunning, cmp.Or(steady(a.operation), "a sync is running"))
-	case a.requested:
+		return health.InProgress(v1alpha1.ReasonSyncRunning, cmp.Or(steadyMessage(a.operation), "a sync is running"))
+	case a.isRequested:
 		return health.InProgress(v1alpha1.ReasonSyncRunning, "a sync is about to start")
-	case (phase == "Failed" || phase == "Error") && a.operationIsCurrent():
-		return health.Final(v1alpha1.ReasonSyncFailed, steady(a.operation))
-	case !inSync && a.sync.Text("status") != "OutOfSync" || a.comparedBeforeOperation():
+	case isFailure(a.phase) && a.operationIsCurrent():
+		return health.Final(v1alpha1.ReasonSyncFailed, steadyMessage(a.operation))
+	case !a.isSynced && !a.isOutOfSync, a.comparedBeforeOperation():
 		return health.InProgress(v1alpha1.ReasonNoStatus, "Argo CD has not compared it with its source yet")
-	case !inSync && a.syncError() != nil:
+	case a.isSynced:
+		return health.Current()
+	case a.syncError() != nil:
 		return a.failedBy(a.syncError())
-	case !inSync && isAutomated(a.spec) && !a.operationIsCurrent() && !awaitsOnlyPruning(a.spec, a.status):
+	case a.isAutomated() && !a.operationIsCurrent() && !a.awaitsOnlyPruning():
 		return health.InProgress(v1alpha1.ReasonOutOfSync, "Argo CD has yet to sync "+revisionOf(a.sync))
 	default:
 		return health.Current()
 	}
 }
 
-func steady(report fields.Map) string { return varying.ReplaceAllString(report.Text("message"), "") }
+func steadyMessage(report fields.Map) string {
+	return varying.ReplaceAllString(report.Text("message"), "")
+}
 
 // failedBy gives a condition the grace period. That starts again with each change to the spec, which Argo CD may not have seen yet.
 func (a application) failedBy(c fields.Map) health.Verdict {
-	verdict := health.New(v1alpha1.Failed, c.Text("type"), steady(c))
+	verdict := health.New(v1alpha1.Failed, c.Text("type"), steadyMessage(c))
 	verdict.Since = instant.Latest(c.Time("lastTransitionTime"), a.specChanged)
 	verdict.Attempt.ID = text.Line(fmt.Sprintf("%s at %d", revisionOf(a.sync), a.specChanged.Unix()), health.MaxMessage) + ";"
 	return verdict
 }
 
-func (a application) isRunning() bool {
-	return a.operation.Text("phase") == "Running" || a.operation.Text("phase") == "Terminating"
+func isFailure(phase string) bool { return phase == "Failed" || phase == "Error" }
+
+func (a application) isRunning() bool { return a.phase == "Running" || a.phase == "Terminating" }
+
+func (a application) isAutomated() bool {
+	return a.automated != nil && a.automated.Text("enabled") != "false"
 }
 
 // operationIsCurrent reports whether the last sync was of the present revision and the present parameters, as Argo CD decides that.
 func (a application) operationIsCurrent() bool {
-	result := a.operation.Child("syncResult")
-	synced := cmp.Or(revisionOf(result), revisionOf(a.operation.Child("operation").Child("sync")))
-	return a.operation != nil && (synced == revisionOf(a.sync) || synced == "" && a.sync.Text("status") != "Synced") && sameSources(a.spec, result)
+	synced := cmp.Or(revisionOf(a.result), revisionOf(a.operation.Child("operation").Child("sync")))
+	isUnresolved := synced == "" && !a.isSynced
+	isSameRevision := synced == revisionOf(a.sync) || isUnresolved
+	return a.operation != nil && isSameRevision && a.hasSourcesOf(a.result)
 }
 
 // comparedBeforeOperation reports whether the status is from before the last sync. Argo CD writes the two separately.
@@ -113,25 +135,31 @@ func (a application) comparedBeforeOperation() bool {
 	if compared.IsZero() || finished.IsZero() {
 		return false
 	}
-	// The times are truncated to seconds.
-	return compared.Before(finished) || compared.Equal(finished) && a.sync.Text("status") == "Synced" && revisionOf(a.operation.Child("syncResult")) != revisionOf(a.sync)
+	if compared.Equal(finished) { // The times are truncated to seconds.
+		return a.isSynced && revisionOf(a.result) != revisionOf(a.sync)
+	}
+	return compared.Before(finished)
 }
 
 // syncError returns why Argo CD refuses an automated sync. It does not update that condition while a sync window is closed.
 func (a application) syncError() fields.Map {
 	c := a.status.Condition("SyncError")
 	message, revisions := c.Text("message"), revisionsOf(a.sync)
-	ofThisRevision := !strings.Contains(message, "attempt to") || len(revisions) > 0 && strings.Contains(message, revisions[0])
-	if strings.HasPrefix(message, "Failed") && strings.Contains(message, "attempt to") {
-		ofThisRevision = (ofThisRevision || a.byPath) && sameSources(a.spec, a.operation.Child("syncResult"))
+	if !strings.Contains(message, "attempt to") {
+		return c
 	}
-	if !ofThisRevision {
+	isCurrent := len(revisions) > 0 && strings.Contains(message, revisions[0])
+	if strings.HasPrefix(message, "Failed") {
+		mayHaveSameFiles := isCurrent || a.skipsCommits
+		isCurrent = mayHaveSameFiles && a.hasSourcesOf(a.result)
+	}
+	if !isCurrent {
 		return nil
 	}
 	return c
 }
 
-// revisionsOf reads the revision of one source, or those of several.
+// revisionsOf reads the revision of one source, or the revisions of several.
 func revisionsOf(holder fields.Map) []string {
 	if revision := holder.Text("revision"); revision != "" {
 		return []string{revision}
@@ -144,17 +172,17 @@ func revisionOf(holder fields.Map) string { return strings.Join(revisionsOf(hold
 
 func (a application) revisions() inventory.Revisions {
 	r := inventory.Revisions{Tried: revisionsOf(a.sync)}
-	for _, source := range sourcesOf(a.sync.Child("comparedTo")) {
+	for _, source := range sourcesOf(a.compared) {
 		r.Tried = append(r.Tried, source.Text("targetRevision"))
 	}
 	// The commits since the last sync have changed nothing here.
-	if a.sync.Text("status") == "Synced" && a.operation.Text("phase") == "Succeeded" {
-		r.Tried = append(r.Tried, revisionsOf(a.operation.Child("syncResult"))...)
+	if a.isSynced && a.phase == "Succeeded" {
+		r.Tried = append(r.Tried, revisionsOf(a.result)...)
 	}
 	if hydrated := a.status.Child("sourceHydrator").Child("lastSuccessfulOperation"); hydrated.Text("hydratedSHA") == revisionOf(a.sync) {
 		r.Tried = append(r.Tried, hydrated.Text("drySHA"))
 	}
-	for _, entry := range append(a.status.List("history"), a.operation.Child("syncResult")) {
+	for _, entry := range append(a.status.List("history"), a.result) {
 		r.Earlier = append(r.Earlier, revisionsOf(entry)...)
 	}
 	return r
@@ -168,21 +196,26 @@ func sourcesOf(holder fields.Map) []fields.Map {
 	return []fields.Map{holder.Child("source")}
 }
 
-// sameSources compares the spec's sources with a copy in the status. It is a substitute for the observedGeneration that an Application lacks.
-func sameSources(spec, holder fields.Map) bool {
-	was := sourcesOf(holder)
+// hasSourcesOf compares the spec's sources with a copy in the status, since an Application has no observedGeneration.
+func (a application) hasSourcesOf(holder fields.Map) bool {
+	copied := sourcesOf(holder)
 	// With a hydrator, the copy is of the hydrator's output.
-	return spec["sourceHydrator"] != nil || was[0].Text("repoURL") == "" || slices.EqualFunc(sourcesOf(spec), was, func(a, b fields.Map) bool {
-		// Argo CD omits empty fields from its copy.
-		return !slices.ContainsFunc([]string{"repoURL", "path", "chart", "targetRevision", "helm", "kustomize", "directory", "plugin"}, func(key string) bool {
-			return !reflect.DeepEqual(withoutEmpty(a[key]), withoutEmpty(b[key]))
-		})
-	})
+	return a.spec["sourceHydrator"] != nil || copied[0].Text("repoURL") == "" || slices.EqualFunc(sourcesOf(a.spec), copied, isSameSource)
 }
 
-func sameNamespace(spec, compared fields.Map) bool {
-	was := compared.Child("destination")
-	return len(was) == 0 || was.Text("namespace") == spec.Child("destination").Text("namespace")
+func isSameSource(a, b fields.Map) bool {
+	for _, key := range []string{"repoURL", "path", "chart", "targetRevision", "helm", "kustomize", "directory", "plugin"} {
+		// Argo CD omits empty fields from its copy.
+		if !reflect.DeepEqual(withoutEmpty(a[key]), withoutEmpty(b[key])) {
+			return false
+		}
+	}
+	return true
+}
+
+func (a application) hasComparedNamespace() bool {
+	copied := a.compared.Child("destination")
+	return len(copied) == 0 || copied.Text("namespace") == a.spec.Child("destination").Text("namespace")
 }
 
 // withoutEmpty returns nil for a value with nothing in it.
@@ -191,8 +224,7 @@ func withoutEmpty(value any) any {
 	case map[string]any:
 		kept := map[string]any{}
 		for key, item := range value {
-			item = withoutEmpty(item)
-			if item != nil {
+			if item := withoutEmpty(item); item != nil {
 				kept[key] = item
 			}
 		}
@@ -216,11 +248,20 @@ func withoutEmpty(value any) any {
 }
 
 // awaitsOnlyPruning detects a sync that Argo CD will never run: it would only delete objects, and pruning is off.
-func awaitsOnlyPruning(spec, status fields.Map) bool {
-	return spec.Child("syncPolicy").Child("automated").Text("prune") != "true" && differsOnlyByExtras(status)
+func (a application) awaitsOnlyPruning() bool {
+	return a.automated.Text("prune") != "true" && a.differsOnlyByExtras()
 }
 
-func differsOnlyByExtras(status fields.Map) bool {
-	differing := slices.DeleteFunc(status.List("resources"), func(entry fields.Map) bool { return entry.Text("status") != "OutOfSync" })
-	return len(differing) > 0 && !slices.ContainsFunc(differing, func(entry fields.Map) bool { return entry.Text("requiresPruning") != "true" })
+func (a application) differsOnlyByExtras() (differs bool) {
+	for _, entry := range a.status.List("resources") {
+		if entry.Text("status") == "OutOfSync" {
+			if !isExtra(entry) {
+				return false
+			}
+			differs = true
+		}
+	}
+	return differs
 }
+
+func isExtra(entry fields.Map) bool { return entry.Text("requiresPruning") == "true" }

@@ -4,6 +4,7 @@ package flux
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/helm"
@@ -46,7 +46,8 @@ func (t Tool) Storage() []inventory.Storage {
 	helmReleases := inventory.ObjectStorage(t, schema.GroupKind{Group: helmGroup, Kind: helmReleaseKind})
 	helmReleases.Manages = helm.Kind()
 	return []inventory.Storage{
-		inventory.ObjectStorage(t, schema.GroupKind{Group: kustomizeGroup, Kind: kustomizationKind}), helmReleases,
+		inventory.ObjectStorage(t, schema.GroupKind{Group: kustomizeGroup, Kind: kustomizationKind}),
+		helmReleases,
 		inventory.ObjectStorage(t, schema.GroupKind{Group: "fluxcd.controlplane.io", Kind: resourceSetKind}),
 	}
 }
@@ -54,7 +55,7 @@ func (t Tool) Storage() []inventory.Storage {
 // object is the body of a Flux object.
 type object struct {
 	inventory.Inventory
-	upstream upstream
+	upstream
 	// release is set for a HelmRelease that deploys to this cluster.
 	release *helmRelease
 }
@@ -66,12 +67,13 @@ func (t Tool) Decode(meta metav1.Object) *inventory.Record {
 	verdict, _ := health.Judge{Reporter: t}.Verdict(obj)
 	o := &object{Inventory: inventory.OfObject(obj, verdict, s.revision())}
 	o.Generation, o.SkipAnnotationsOf, o.Revisions, o.upstream = s.generation, member.Flux, s.revisions(), upstreamOf(o.Source, s)
-	o.Applying = verdict.Status != v1alpha1.Current && verdict.Later != v1alpha1.Current && !s.suspended() &&
-		(!verdict.Attempt.Checking || verdict.Reason == v1alpha1.ReasonGenerationNotObserved)
+	hasSucceeded := verdict.Status == v1alpha1.Current || verdict.Later == v1alpha1.Current
+	onlyChecks := verdict.Attempt.Checking && verdict.Reason != v1alpha1.ReasonGenerationNotObserved
+	o.Applying = !hasSucceeded && !onlyChecks && !s.isSuspended
 	if s.runsAction() && s.current("Ready") != nil {
-		o.ApplyingSince = s.ready.Time("lastTransitionTime")
+		o.ApplyingSince = s.readySince
 	}
-	if s.suspended() {
+	if s.isSuspended {
 		o.readSuspension(s)
 	} else if verdict.Status == v1alpha1.Current {
 		o.readPendingRun(s, obj.GetAnnotations()["reconcile.fluxcd.io/requestedAt"])
@@ -82,31 +84,40 @@ func (t Tool) Decode(meta metav1.Object) *inventory.Record {
 	case s.spec["kubeConfig"] != nil:
 		o.MarkRemote()
 	case s.kind == helmReleaseKind:
-		o.release = helmReleaseOf(o.Source, s)
-		record.Manages = o.release.manages()
-		if o.release.listed || s.latest() == nil {
-			o.readEntries(s.Map)
-		}
-		if s.spec.Child("driftDetection").Text("mode") != "enabled" || s.suspended() {
-			o.UnattendedSince = s.appliedAt()
-		}
-		if s.skipsCRDs() {
-			o.MaySkip = inventory.MaySkip{Kind: "CustomResourceDefinition", AppliedAt: s.appliedAt()}
-		}
+		o.readHelmRelease(s)
+		record.Manages = slices.Compact([]v1alpha1.ObjectRef{o.release.wanted, cmp.Or(o.release.installed, o.release.wanted)})
 	default:
-		o.readEntries(s.Map)
-		// Only Git has the annotation that tells Flux to leave an object out, or a Job's TTL.
-		o.MaySkip = inventory.MaySkip{Kind: inventory.AnyKind, AppliedAt: s.appliedAt()}
-		if s.suspended() {
-			o.UnattendedSince = s.appliedAt()
-		}
-		for _, ref := range o.Members {
-			if ref.Group == "batch" && ref.Kind == "Job" {
-				o.MayExpire(ref)
-			}
-		}
+		o.readApplied(s)
 	}
 	return record
+}
+
+func (o *object) readHelmRelease(s status) {
+	o.release = helmReleaseOf(o.Source, s)
+	if o.release.hasInventory || s.latest == nil {
+		o.readEntries(s)
+	}
+	if s.spec.Child("driftDetection").Text("mode") != "enabled" || s.isSuspended {
+		o.UnattendedSince = s.appliedAt()
+	}
+	if s.skipsCRDs() {
+		o.MaySkip = inventory.MaySkip{Kind: "CustomResourceDefinition", AppliedAt: s.appliedAt()}
+	}
+}
+
+// readApplied reads the members of a Kustomization or a ResourceSet.
+func (o *object) readApplied(s status) {
+	o.readEntries(s)
+	// Only Git has the annotation that tells Flux to leave an object out, or a Job's TTL.
+	o.MaySkip = inventory.MaySkip{Kind: inventory.AnyKind, AppliedAt: s.appliedAt()}
+	if s.isSuspended {
+		o.UnattendedSince = s.appliedAt()
+	}
+	for _, ref := range o.Members {
+		if ref.Group == "batch" && ref.Kind == "Job" {
+			o.MayExpire(ref)
+		}
+	}
 }
 
 // appliedAt is when Flux last succeeded, or zero while it is not ready.
@@ -114,7 +125,7 @@ func (s status) appliedAt() time.Time {
 	if !s.ready.IsTrue() {
 		return time.Time{}
 	}
-	return s.ready.Time("lastTransitionTime")
+	return s.readySince
 }
 
 // readPendingRun looks for a reconciliation that may change something although the revision is the same.
@@ -122,7 +133,7 @@ func (o *object) readPendingRun(s status, request string) {
 	switch {
 	case request != "" && request != s.Text("lastHandledReconcileAt"):
 		o.Unapplied = "Flux has yet to finish the reconciliation that was asked for"
-	case o.State.Attempt.Running && s.spec.Child("postBuild")["substituteFrom"] != nil:
+	case o.State.Attempt.Running && s.substitutesFromObjects():
 		o.Unapplied = "Flux is reconciling it, perhaps with new values"
 	}
 	o.Applying = o.Unapplied != "" && !o.State.Attempt.Checking
@@ -130,8 +141,8 @@ func (o *object) readPendingRun(s status, request string) {
 
 // readSuspension looks for a change of spec that a suspended object has not applied.
 func (o *object) readSuspension(s status) {
-	o.State.WarningReason, o.State.WarningMessage = v1alpha1.ReasonSuspended, "Flux applies no change until it is resumed"
-	// Suspending it accounts for one generation.
+	o.Warn(v1alpha1.ReasonSuspended, "Flux applies no change until it is resumed")
+	// The suspension itself accounts for one generation.
 	if applied := cmp.Or(s.ready.Count("observedGeneration"), s.Count("observedGeneration")); o.Generation > applied+1 {
 		o.Unapplied = "it is suspended, and its spec has changed since it was last applied; resume it"
 	}
@@ -141,7 +152,7 @@ func (o *object) readSuspension(s status) {
 func (o *object) Resolve(_ inventory.History, reader inventory.Reader) (*inventory.Inventory, error) {
 	chain := &chain{reader: reader, seen: map[v1alpha1.ObjectRef]*link{}}
 	inv := chain.follow(o).Inventory
-	if chain.unread {
+	if chain.hasUnread {
 		return nil, inventory.ErrNotRead
 	}
 	if o.release != nil {
@@ -152,11 +163,12 @@ func (o *object) Resolve(_ inventory.History, reader inventory.Reader) (*invento
 	return &inv, nil
 }
 
-func (o *object) readEntries(status fields.Map) {
-	for _, entry := range status.Child("inventory").List("entries") {
+func (o *object) readEntries(s status) {
+	for _, entry := range s.Child("inventory").List("entries") {
 		ref, ok := parseID(entry.Text("id"))
 		if !ok {
-			o.MarkUnusable(v1alpha1.ReasonUnreadableInventory, fmt.Errorf("its inventory has the entry %q, which names no object", text.Line(entry.Text("id"), 100)))
+			err := fmt.Errorf("its inventory has the entry %q, which names no object", text.Line(entry.Text("id"), 100))
+			o.MarkUnusable(v1alpha1.ReasonUnreadableInventory, err)
 			return
 		}
 		o.Members = append(o.Members, ref)
@@ -186,7 +198,8 @@ func (Tool) LeftoverQueries(source v1alpha1.ObjectRef) []inventory.LeftoverQuery
 	return []inventory.LeftoverQuery{{
 		Selector: labels.Set{source.Group + "/name": source.Name, source.Group + "/namespace": source.Namespace},
 		Matches: func(obj metav1.Object) bool {
-			return !helm.IsKept(obj) && obj.GetAnnotations()[source.Group+"/prune"] != "disabled" && obj.GetLabels()[source.Group+"/prune"] != "disabled"
+			prune := source.Group + "/prune"
+			return !helm.IsKept(obj) && obj.GetAnnotations()[prune] != "disabled" && obj.GetLabels()[prune] != "disabled"
 		},
 	}}
 }

@@ -2,7 +2,6 @@ package flux
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,20 +16,12 @@ import (
 
 var (
 	releasedVersion = regexp.MustCompile(`^Helm \w+ succeeded for release \S+\.v(\d+) `)
-	// aboutRelease matches the reasons that report a Helm action, as opposed to what Flux does before one.
+	// aboutRelease matches the reasons that report a Helm action, as opposed to what Flux does to prepare it.
 	aboutRelease = regexp.MustCompile(`^(Install|Upgrade|Test|Rollback|Uninstall|RetriesExceeded|MissingRollbackTarget)`)
 )
 
-// latest is the newest entry of the history, or nil.
-func (s status) latest() fields.Map {
-	if history := s.List("history"); len(history) > 0 {
-		return history[0]
-	}
-	return nil
-}
-
 func (s status) chartVersion() string {
-	return cmp.Or(s.Text("lastAttemptedRevision"), s.latest().Text("chartVersion"))
+	return cmp.Or(s.lastAttempted, s.latest.Text("chartVersion"))
 }
 
 // isAttempted reports whether a snapshot of the history has the chart and the values that Flux tried last.
@@ -39,19 +30,20 @@ func (s status) isAttempted(snapshot fields.Map) bool {
 		cmp.Or(s.Text("lastAttemptedConfigDigest"), snapshot.Text("configDigest")) == snapshot.Text("configDigest")
 }
 
-// released reports whether what Flux tried last is deployed.
-func (s status) released() bool {
-	return s.specSucceeded() && s.isAttempted(s.latest()) && cmp.Or(s.latest().Text("status"), "deployed") == "deployed" && s.failedAction() == nil
+// isReleased reports whether what Flux tried last is deployed.
+func (s status) isReleased() bool {
+	isDeployed := s.isAttempted(s.latest) && cmp.Or(s.latest.Text("status"), "deployed") == "deployed"
+	return s.hasFinishedSpec() && isDeployed && s.failedAction() == nil
 }
 
 // historyLags reports whether the rest of the status is about a release that the history does not have yet.
 func (s status) historyLags() bool {
-	match := releasedVersion.FindStringSubmatch(s.ready.Text("message"))
+	match := releasedVersion.FindStringSubmatch(s.message)
 	if match == nil {
 		return false
 	}
 	version, _ := strconv.ParseInt(match[1], 10, 64)
-	return s.latest().Count("version") < version || s.latest().Text("chartVersion") != s.chartVersion()
+	return s.latest.Count("version") < version || s.latest.Text("chartVersion") != s.chartVersion()
 }
 
 // failedAction returns the condition that has the cause of a failed release. Ready and Stalled may only say what Flux did about it.
@@ -67,22 +59,27 @@ func (s status) failedAction() fields.Map {
 
 // needsTests reports whether a failed test fails the HelmRelease.
 func (s status) needsTests() bool {
-	action := map[bool]string{true: "upgrade", false: "install"}[s.latest().Count("version") > 1]
-	return s.spec.Child("test").Text("enable") == "true" &&
-		cmp.Or(s.spec.Child(action).Child("remediation").Text("ignoreTestFailures"), s.spec.Child("test").Text("ignoreFailures")) != "true"
+	action, test := s.spec.Child("install"), s.spec.Child("test")
+	if s.wasUpgraded() {
+		action = s.spec.Child("upgrade")
+	}
+	ignoresFailures := cmp.Or(action.Child("remediation").Text("ignoreTestFailures"), test.Text("ignoreFailures")) == "true"
+	return test.Text("enable") == "true" && !ignoresFailures
 }
+
+func (s status) wasUpgraded() bool { return s.latest.Count("version") > 1 }
 
 func (s status) releaseFailure(c fields.Map) health.Verdict {
 	action := s.failedAction()
 	if action == nil && s.current("Ready").IsFalse() {
 		return failedAt(s.ready)
-	} else if action == nil || !aboutRelease.MatchString(c.Text("reason")) {
+	}
+	if action == nil || !aboutRelease.MatchString(c.Text("reason")) {
 		return failedAt(c)
 	}
 	verdict := failedAt(action)
 	// The time that Helm has waited counts towards the grace period. After a rollback, the failed release is the second.
-	history := s.List("history")
-	for _, snapshot := range history[:min(len(history), 2)] {
+	for _, snapshot := range s.history[:min(len(s.history), 2)] {
 		if snapshot.Text("status") == "failed" && s.isAttempted(snapshot) && s.Count("failures") > 0 {
 			verdict.Since = instant.Earliest(verdict.Since, snapshot.Time("lastDeployed"))
 		}
@@ -96,24 +93,24 @@ func (s status) releaseFailure(c fields.Map) health.Verdict {
 // aftermath says what runs after a failed action, if that is not the failed release.
 func (s status) aftermath(action fields.Map) string {
 	var old string
-	for _, snapshot := range slices.Backward(s.List("history")) {
+	for _, snapshot := range slices.Backward(s.history) {
 		if snapshot.Text("status") == "deployed" {
 			old = text.Line(text.Join("-", snapshot.Text("chartName"), snapshot.Text("chartVersion")), health.MaxMessage/4)
 		}
 	}
 	// An upgrade that cannot be rendered is never stored.
-	neverStored := s.latest().Text("status") == "deployed" && action.Text("type") == "Released" && s.Count("failures") > 0
-	switch reason := s.ready.Text("reason"); {
-	case reason == "RollbackFailed":
+	neverStored := s.latest.Text("status") == "deployed" && action.Text("type") == "Released" && s.Count("failures") > 0
+	switch {
+	case s.reason == "RollbackFailed":
 		return "the rollback failed too"
-	case reason == "UninstallSucceeded":
+	case s.reason == "UninstallSucceeded":
 		return "Flux has uninstalled it"
 	case old == "" || !s.ready.IsFalse():
 		return ""
-	case reason == "RollbackSucceeded":
-		return fmt.Sprintf("Flux has rolled it back, so the old version %s is what runs", old)
+	case s.reason == "RollbackSucceeded":
+		return "Flux has rolled it back, so the old version " + old + " is what runs"
 	case neverStored || helm.AppliedNothing(action.Text("message")):
-		return fmt.Sprintf("the old version %s is what runs", old)
+		return "the old version " + old + " is what runs"
 	default:
 		return ""
 	}
@@ -121,16 +118,16 @@ func (s status) aftermath(action fields.Map) string {
 
 func (s status) releaseInFlight(verdict health.Verdict) health.Verdict {
 	switch action := s.failedAction(); {
-	case s.ready.Text("reason") == "AwaitingTests":
+	case s.reason == "AwaitingTests":
 		verdict.Attempt.Checking, verdict.Attempt.OnlyReason = true, "TestFailed"
 	// Flux resets the count when the chart, the values or the spec change.
 	case action != nil && s.Count("failures") > 0:
 		verdict = s.releaseFailure(action)
-	case s.released() && !s.runsAction():
+	case s.isReleased() && !s.runsAction():
 		verdict = health.Current()
 	}
-	return s.running(verdict)
+	return s.markRunning(verdict)
 }
 
 // runsAction reports whether Helm is installing or upgrading.
-func (s status) runsAction() bool { return strings.HasPrefix(s.ready.Text("message"), "Running '") }
+func (s status) runsAction() bool { return strings.HasPrefix(s.message, "Running '") }

@@ -28,41 +28,52 @@ var (
 
 // kustomizationRevision prefers the conditions, which Flux writes first.
 func (s status) kustomizationRevision() string {
-	if applied, found := strings.CutPrefix(s.ready.Text("message"), appliedPrefix); found && s.ready.IsTrue() {
+	if applied, found := strings.CutPrefix(s.message, appliedPrefix); found && s.ready.IsTrue() {
 		return applied
 	}
 	if match := progress.FindStringSubmatch(s.reconciling.Text("message")); match != nil {
 		return match[2]
 	}
-	return cmp.Or(s.Text("lastAttemptedRevision"), s.Text("lastAppliedRevision"))
+	return cmp.Or(s.lastAttempted, s.lastApplied)
 }
 
-// lastRun is the newest entry of the history, which has only runs that got as far as applying.
-func (s status) lastRun() (run fields.Map, failed bool) {
-	run = s.latest()
-	return run, run != nil && run.Text("lastReconciledStatus") != "ReconciliationSucceeded"
+// lastResult is the reason with which the latest run ended. The history has only runs that got as far as applying.
+func (s status) lastResult() string { return s.latest.Text("lastReconciledStatus") }
+
+func (s status) hasLastRunFailed() bool {
+	return s.latest != nil && s.lastResult() != "ReconciliationSucceeded"
+}
+
+func (s status) isLastRunAttempted() bool {
+	return s.latest.Child("metadata").Text("revision") == s.attempted()
 }
 
 // failingSince is when the runs of the present revision began to fail, if the history shows that.
 func (s status) failingSince() time.Time {
-	run, failed := s.lastRun()
+	since := s.latest.Time("firstReconciled")
+	hasNewSpec := !s.hasFinishedSpec() && s.generation > 1
 	// An entry is reused when the same failure comes back.
-	history := s.List("history")
-	if !failed || run.Child("metadata").Text("revision") != s.attempted() || !s.specSucceeded() && s.generation > 1 ||
-		len(history) > 1 && run.Time("firstReconciled").Before(history[1].Time("lastReconciled")) {
+	isReused := len(s.history) > 1 && since.Before(s.history[1].Time("lastReconciled"))
+	isOutdated := !s.isLastRunAttempted() || hasNewSpec || isReused
+	if !s.hasLastRunFailed() || isOutdated {
 		return time.Time{}
 	}
-	return run.Time("firstReconciled")
+	return since
+}
+
+// backdate makes the time that Flux has waited count towards the grace period.
+func backdate(since time.Time, waited string) time.Time {
+	duration, _ := time.ParseDuration(waited)
+	return since.Add(-duration).Truncate(time.Second)
 }
 
 func (s status) kustomizationFailure(c fields.Map) health.Verdict {
 	verdict, message := failedAt(c), c.Text("message")
 	if match := checkedFor.FindStringSubmatch(message); match != nil {
-		waited, _ := time.ParseDuration(match[1]) // The time that Flux has waited counts towards the grace period.
-		verdict.Since = verdict.Since.Add(-waited).Truncate(time.Second)
+		verdict.Since = backdate(verdict.Since, match[1])
 	}
 	verdict.Attempt.Checking = verdict.Reason == reasonHealthCheckFailed
-	if run, _ := s.lastRun(); run.Text("lastReconciledStatus") == verdict.Reason {
+	if s.lastResult() == verdict.Reason {
 		verdict.Since = instant.Earliest(verdict.Since, s.failingSince())
 	}
 	verdict.IsFinal = verdict.Reason == "BuildFailed" && doesNotBuild.MatchString(message) && !remoteBase.MatchString(message)
@@ -74,22 +85,26 @@ func (s status) runsChecks() bool {
 }
 
 func (s status) kustomizationInFlight(verdict health.Verdict) health.Verdict {
-	run, failed := s.lastRun()
-	revision, reason := s.attempted(), run.Text("lastReconciledStatus")
-	checking := s.runsChecks()
-	switch since := s.failingSince(); {
+	revision, since := s.attempted(), s.failingSince()
+	isChecking, failedChecks := s.runsChecks(), s.lastResult() == reasonHealthCheckFailed
+	isPastFailure := isChecking && !failedChecks
+	isApplied := revision != "" && revision == s.lastApplied && revision == cmp.Or(s.lastAttempted, revision)
+	switch {
 	// A changed ConfigMap or Secret may be the fix.
-	case !since.IsZero() && s.spec.Child("postBuild")["substituteFrom"] == nil && (!checking || reason == reasonHealthCheckFailed):
-		verdict = health.New(v1alpha1.Failed, reason, "this revision has failed before, and Flux is trying it again")
-		waited, _ := time.ParseDuration(run.Text("lastReconciledDuration"))
-		verdict.Since, checking = since.Add(-waited).Truncate(time.Second), reason == reasonHealthCheckFailed
-	case !failed && s.specSucceeded() && revision != "" && revision == s.Text("lastAppliedRevision") && revision == cmp.Or(s.Text("lastAttemptedRevision"), revision):
+	case !since.IsZero() && !s.substitutesFromObjects() && !isPastFailure:
+		verdict = health.New(v1alpha1.Failed, s.lastResult(), "this revision has failed before, and Flux is trying it again")
+		verdict.Since, isChecking = backdate(since, s.latest.Text("lastReconciledDuration")), failedChecks
+	case !s.hasLastRunFailed() && s.hasFinishedSpec() && isApplied:
 		verdict = health.Current()
 	}
-	if verdict.Attempt.Checking = checking; checking {
-		verdict.Attempt.OnlyReason = reasonHealthCheckFailed
+	if isChecking {
+		verdict.Attempt.Checking, verdict.Attempt.OnlyReason = true, reasonHealthCheckFailed
 	}
-	return s.running(verdict)
+	return s.markRunning(verdict)
+}
+
+func (s status) substitutesFromObjects() bool {
+	return s.spec.Child("postBuild")["substituteFrom"] != nil
 }
 
 // awaitedGroups is health.Attempt.AwaitedGroups.

@@ -21,12 +21,12 @@ const maxReleaseName, releaseHashLength = 53, 12
 
 // helmRelease is what a HelmRelease says about its Helm release.
 type helmRelease struct {
-	// wanted is the release that the spec names. made is the one in the history, and is zero until the first install has ended.
-	wanted, made v1alpha1.ObjectRef
-	// listed is whether Flux has an inventory. Before Flux 2.8, only Helm knows the members.
-	listed bool
-	// started is whether Flux has begun a Helm action, and needsTests whether a failed test fails the HelmRelease.
-	started, needsTests bool
+	// wanted is the release that the spec names. installed is the release in the history, or zero until the first install has ended.
+	wanted, installed v1alpha1.ObjectRef
+	// hasInventory is false before Flux 2.8, when only Helm knows the members.
+	hasInventory bool
+	// hasStarted is whether Flux has begun a Helm action, and needsTests whether a failed test fails the HelmRelease.
+	hasStarted, needsTests bool
 }
 
 func helmReleaseOf(source v1alpha1.ObjectRef, s status) *helmRelease {
@@ -36,32 +36,28 @@ func helmReleaseOf(source v1alpha1.ObjectRef, s status) *helmRelease {
 		name = name[:maxReleaseName-releaseHashLength-1] + "-" + hex.EncodeToString(sum[:])[:releaseHashLength]
 	}
 	r := &helmRelease{
-		wanted: helm.Ref(cmp.Or(s.spec.Text("storageNamespace"), source.Namespace), name), listed: s.Map["inventory"] != nil,
-		started:    s.runsAction() || s.Text("storageNamespace") != "",
-		needsTests: s.needsTests(),
+		wanted:       helm.Ref(cmp.Or(s.spec.Text("storageNamespace"), source.Namespace), name),
+		hasInventory: s.Map["inventory"] != nil,
+		hasStarted:   s.runsAction() || s.Text("storageNamespace") != "",
+		needsTests:   s.needsTests(),
 	}
-	if latest := s.latest(); latest != nil {
-		r.made = helm.Ref(cmp.Or(s.Text("storageNamespace"), source.Namespace), latest.Text("name"))
+	if s.latest != nil {
+		r.installed = helm.Ref(cmp.Or(s.Text("storageNamespace"), source.Namespace), s.latest.Text("name"))
 	}
 	return r
-}
-
-// manages is inventory.Record.Manages.
-func (r *helmRelease) manages() []v1alpha1.ObjectRef {
-	return slices.Compact([]v1alpha1.ObjectRef{r.wanted, cmp.Or(r.made, r.wanted)})
 }
 
 // skipsCRDs reports whether a HelmRelease's last action left out the chart's crds/, which Flux lists all the same.
 func (s status) skipsCRDs() bool {
 	install := s.spec.Child("install")
-	return install.Text("crds") == "Skip" || install.Text("skipCRDs") == "true" ||
-		s.latest().Count("version") > 1 && cmp.Or(s.spec.Child("upgrade").Text("crds"), "Skip") == "Skip"
+	upgradeSkipped := s.wasUpgraded() && cmp.Or(s.spec.Child("upgrade").Text("crds"), "Skip") == "Skip"
+	return install.Text("crds") == "Skip" || install.Text("skipCRDs") == "true" || upgradeSkipped
 }
 
 // complete adds what only the Helm release knows: its hooks, which Jobs have a TTL, and the members of an action that has not succeeded.
 func (r *helmRelease) complete(inv *inventory.Inventory, reader inventory.Reader) error {
-	ref, idle := r.made, inv.State.Status == v1alpha1.Current
-	if ref.Name == "" && r.started {
+	ref := r.installed
+	if ref.Name == "" && r.hasStarted {
 		ref = r.wanted
 	}
 	if ref.Name == "" {
@@ -73,21 +69,24 @@ func (r *helmRelease) complete(inv *inventory.Inventory, reader inventory.Reader
 	}
 	if release != nil && ref.Namespace != inv.Source.Namespace {
 		// Flux does not label hooks.
-		inv.Vouched = sets.New(slices.DeleteFunc(release.HookRefs(), func(hook v1alpha1.ObjectRef) bool { return hook.Namespace != ref.Namespace })...)
+		isElsewhere := func(hook v1alpha1.ObjectRef) bool { return hook.Namespace != ref.Namespace }
+		inv.Vouched = sets.New(slices.DeleteFunc(release.HookRefs(), isElsewhere)...)
 	}
-	switch needed := !r.listed && r.made.Name != ""; {
-	case err != nil && needed:
+	isReady, needsRelease := inv.State.Status == v1alpha1.Current, !r.hasInventory && r.installed.Name != ""
+	switch {
+	case needsRelease && err != nil:
 		inv.MarkUnusable(inventory.ReasonFor(err), err)
 		inv.MembersUnknown = true
-	case release == nil && needed:
+	case needsRelease && release == nil:
 		inv.MarkUnusable(v1alpha1.ReasonUnreadableInventory, fmt.Errorf("its Helm release %s/%s does not exist", ref.Namespace, ref.Name))
-	case release == nil || !needed && (release.State.Status == v1alpha1.NotFound || len(release.Members) == 0):
-	case r.listed && (idle || release.State.Status == v1alpha1.Current):
+	case release == nil:
+	case !needsRelease && release.State.Status == v1alpha1.NotFound, !needsRelease && len(release.Members) == 0:
+	case r.hasInventory && isReady, r.hasInventory && release.State.Status == v1alpha1.Current:
 		r.adopt(inv, inv.Members, release)
 	default:
 		inv.Ignored, inv.Kept = release.Ignored, release.Kept
 		r.adopt(inv, release.Members, release)
-		if idle && release.State.Status != v1alpha1.Current {
+		if isReady && release.State.Status != v1alpha1.Current {
 			// Someone may have run Helm directly, without Flux.
 			inv.State.Verdict, inv.Unusable = release.State.Verdict, release.Unusable
 		}
@@ -99,10 +98,11 @@ func (r *helmRelease) complete(inv *inventory.Inventory, reader inventory.Reader
 func (r *helmRelease) adopt(inv *inventory.Inventory, members []v1alpha1.ObjectRef, release *inventory.Inventory) {
 	inv.Members, inv.IfAbsent = slices.Clone(members), release.IfAbsent
 	inv.State.Changed = release.State.Changed
+	// A test that someone runs by hand says nothing about a HelmRelease that is ready.
+	testsCount := r.needsTests && inv.State.Status != v1alpha1.Current
 	for _, ref := range release.HookRefs() {
 		hook := release.Hooks[ref]
-		// A test that someone runs by hand says nothing about a HelmRelease that is ready.
-		hook.Optional = hook.Optional && (!r.needsTests || inv.State.Status == v1alpha1.Current)
+		hook.Optional = hook.Optional && !testsCount
 		inv.AddHook(ref, hook)
 	}
 }

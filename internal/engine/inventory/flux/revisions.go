@@ -8,7 +8,7 @@ import (
 // revision is the attempted revision, as it is shown.
 func (s status) revision() string {
 	if s.kind == helmReleaseKind {
-		return text.Join("-", s.latest().Text("chartName"), s.chartVersion())
+		return text.Join("-", s.latest.Text("chartName"), s.chartVersion())
 	}
 	return s.attempted()
 }
@@ -17,20 +17,20 @@ func (s status) revisions() (r inventory.Revisions) {
 	switch s.kind {
 	case helmReleaseKind:
 		r.Tried = []string{s.chartVersion(), s.Text("lastAttemptedRevisionDigest")}
-		for _, snapshot := range s.List("history") {
+		for _, snapshot := range s.history {
 			r.Earlier = append(r.Earlier, snapshot.Text("chartVersion"), snapshot.Text("ociDigest"))
 		}
 	case kustomizationKind:
-		r.Tried = []string{s.attempted()}
-		if s.attempted() == s.Text("lastAppliedRevision") {
-			r.Tried = append(r.Tried, s.Text("lastAppliedOriginRevision"))
+		origin := s.Text("lastAppliedOriginRevision")
+		r.Tried, r.Earlier = []string{s.attempted()}, []string{s.lastApplied, origin}
+		if s.attempted() == s.lastApplied {
+			r.Tried = append(r.Tried, origin)
 		}
-		r.Earlier = []string{s.Text("lastAppliedRevision"), s.Text("lastAppliedOriginRevision")}
-		for _, run := range s.List("history") {
+		for _, run := range s.history {
 			r.Earlier = append(r.Earlier, run.Child("metadata").Text("revision"), run.Child("metadata").Text("originRevision"))
 		}
-		if run := s.latest(); run.Child("metadata").Text("revision") == s.attempted() {
-			r.Digest = run.Text("digest")
+		if s.isLastRunAttempted() {
+			r.Digest = s.latest.Text("digest")
 		}
 	default:
 		// An image or a chart may say which commit it was built from.

@@ -30,17 +30,38 @@ type status struct {
 	spec               fields.Map
 	kind               string
 	generation         int64
+	isSuspended        bool
 	ready, reconciling fields.Map
+	// reason, message and readySince come from the Ready condition, whatever its status.
+	reason, message string
+	readySince      time.Time
+	// lastApplied and lastAttempted are revisions.
+	lastApplied, lastAttempted string
+	// history is newest first, and latest is its first entry or nil.
+	history []fields.Map
+	latest  fields.Map
 }
 
 func statusOf(obj *unstructured.Unstructured) status {
-	spec, s := fields.SpecAndStatus(obj.Object)
-	return status{Map: s, spec: spec, kind: obj.GetKind(), generation: obj.GetGeneration(), ready: s.Condition("Ready"), reconciling: s.Condition("Reconciling")}
+	spec, reported := fields.SpecAndStatus(obj.Object)
+	s := status{Map: reported, spec: spec, kind: obj.GetKind(), generation: obj.GetGeneration()}
+	s.isSuspended = spec.Text("suspend") == "true"
+	s.ready, s.reconciling = s.Condition("Ready"), s.Condition("Reconciling")
+	s.reason, s.message, s.readySince = s.ready.Text("reason"), s.ready.Text("message"), transitionOf(s.ready)
+	s.lastApplied, s.lastAttempted = s.Text("lastAppliedRevision"), s.Text("lastAttemptedRevision")
+	s.history = s.List("history")
+	if len(s.history) > 0 {
+		s.latest = s.history[0]
+	}
+	return s
 }
+
+func transitionOf(condition fields.Map) time.Time { return condition.Time("lastTransitionTime") }
 
 // Handles implements health.Reporter.
 func (Tool) Handles(kind schema.GroupKind) bool {
-	return slices.Contains([]string{kustomizeGroup, helmGroup, sourceGroup, "image.toolkit.fluxcd.io"}, kind.Group) || kind.String() == "ResourceSet.fluxcd.controlplane.io"
+	return slices.Contains([]string{kustomizeGroup, helmGroup, sourceGroup, "image.toolkit.fluxcd.io"}, kind.Group) ||
+		kind.String() == "ResourceSet.fluxcd.controlplane.io"
 }
 
 // Verdict implements health.Reporter.
@@ -63,19 +84,19 @@ func (s status) verdict() health.Verdict {
 		return health.Current() // It is only data, and never gets a status.
 	case stalled.IsTrue():
 		return s.failure(stalled)
-	case s.ready == nil && s.suspended():
+	case s.ready == nil && s.isSuspended:
 		return health.InProgress(v1alpha1.ReasonSuspended, "it is suspended, and has never been applied")
 	case s.current("Ready") == nil:
 		verdict := health.InProgress(v1alpha1.ReasonGenerationNotObserved, "Flux has not reported on its present spec")
 		// Flux first finishes the checks of the previous spec.
-		verdict.Attempt.Checking, verdict.Attempt.Began = s.runsChecks(), s.reconciling.Time("lastTransitionTime")
+		verdict.Attempt.Checking, verdict.Attempt.Began = s.runsChecks(), transitionOf(s.reconciling)
 		return verdict
 	case s.ready.IsTrue():
 		return s.success()
-	case s.ready.IsFalse() && s.onlyWaits():
-		verdict := s.running(ofCondition(v1alpha1.InProgress, s.ready))
-		if since := s.ready.Time("lastTransitionTime"); s.blocker() == byDependency && strings.Contains(verdict.Message, "not found") && !since.IsZero() {
-			verdict.Since, verdict.Deadline, verdict.Later = since, since.Add(dependencyGrace), v1alpha1.Failed
+	case s.ready.IsFalse() && s.isOnlyWaiting():
+		verdict := s.markRunning(ofCondition(v1alpha1.InProgress, s.ready))
+		if s.blocker() == byDependency && strings.Contains(verdict.Message, "not found") && !s.readySince.IsZero() {
+			verdict.Since, verdict.Deadline, verdict.Later = s.readySince, s.readySince.Add(dependencyGrace), v1alpha1.Failed
 		}
 		return verdict
 	case s.ready.IsFalse():
@@ -85,30 +106,28 @@ func (s status) verdict() health.Verdict {
 	}
 }
 
-func (s status) suspended() bool { return s.spec.Text("suspend") == "true" }
-
 // current returns a condition only if it is about the present spec. The status's own observedGeneration lags while Flux is failing.
 func (s status) current(conditionType string) fields.Map {
 	c := s.Condition(conditionType)
 	// Suspending is itself a new generation, on which Flux never reports.
-	if s.suspended() || cmp.Or(c.Count("observedGeneration"), s.Count("observedGeneration"), s.generation) >= s.generation {
+	if s.isSuspended || cmp.Or(c.Count("observedGeneration"), s.Count("observedGeneration"), s.generation) >= s.generation {
 		return c
 	}
 	return nil
 }
 
-// specSucceeded reports whether Flux has finished with the present spec before.
-func (s status) specSucceeded() bool { return s.Count("observedGeneration") == s.generation }
+// hasFinishedSpec reports whether Flux has finished with the present spec before.
+func (s status) hasFinishedSpec() bool { return s.Count("observedGeneration") == s.generation }
 
 func ofCondition(verdict v1alpha1.Status, c fields.Map) health.Verdict {
 	return health.New(verdict, c.Text("reason"), steady(c.Text("message")))
 }
 
-// running marks a verdict as that of an attempt that has no result yet.
-func (s status) running(verdict health.Verdict) health.Verdict {
+// markRunning says that a verdict is about an attempt that has no result yet.
+func (s status) markRunning(verdict health.Verdict) health.Verdict {
 	verdict.Attempt.Running = true
 	if verdict.Status != v1alpha1.Current {
-		verdict.Attempt.Began = instant.Latest(s.ready.Time("lastTransitionTime"), s.reconciling.Time("lastTransitionTime"))
+		verdict.Attempt.Began = instant.Latest(s.readySince, transitionOf(s.reconciling))
 	}
 	return verdict
 }
@@ -117,29 +136,26 @@ func (s status) running(verdict health.Verdict) health.Verdict {
 const secondWrite = 2 * time.Second
 
 func (s status) success() health.Verdict {
-	observed, reports := s.Number("observedGeneration")
-	partial := s.running(health.InProgress(reasonProgressing, "Flux is recording its result"))
+	observed, hasObserved := s.Number("observedGeneration")
+	partial := s.markRunning(health.InProgress(reasonProgressing, "Flux is recording its result"))
 	partial.Attempt.OnlyReason = reasonProgressing // No earlier failure stands.
 	switch {
-	case reports && observed < s.ready.Count("observedGeneration"):
+	case hasObserved && observed < s.ready.Count("observedGeneration"),
+		s.kind == helmReleaseKind && s.historyLags(),
+		s.kind == kustomizationKind && s.attempted() != s.lastApplied && strings.HasPrefix(s.message, appliedPrefix),
+		s.kind == resourceSetKind && s.lastApplied == "" && s.Map["inventory"] == nil:
 		return partial
-	case s.kind == helmReleaseKind && s.historyLags():
-		return partial
-	case s.kind == kustomizationKind && s.attempted() != s.Text("lastAppliedRevision") && strings.HasPrefix(s.ready.Text("message"), appliedPrefix):
-		return partial
-	case s.kind == resourceSetKind && s.Text("lastAppliedRevision") == "" && s.Map["inventory"] == nil:
-		return partial
-	case s.kind == resourceSetKind && !reports:
+	case s.kind == resourceSetKind && !hasObserved:
 		// Nothing in a ResourceSet ties the two parts together.
 		partial.Attempt.KeepsCurrent = true
-		partial.Deadline, partial.Later = s.ready.Time("lastTransitionTime").Add(secondWrite), v1alpha1.Current
+		partial.Deadline, partial.Later = s.readySince.Add(secondWrite), v1alpha1.Current
 		return partial
 	default:
 		return health.Current()
 	}
 }
 
-// inFlight judges an object whose Ready is Unknown. That is so during new work, during a routine reconciliation, and during each retry of a failure.
+// inFlight judges an object whose Ready is Unknown, as in new work, a routine reconciliation, or any retry of a failure.
 func (s status) inFlight() health.Verdict {
 	verdict := ofCondition(v1alpha1.InProgress, s.ready)
 	switch s.kind {
@@ -148,7 +164,7 @@ func (s status) inFlight() health.Verdict {
 	case kustomizationKind:
 		return s.kustomizationInFlight(verdict)
 	case resourceSetKind:
-		verdict.Attempt.KeepsCurrent = s.Text("lastAppliedRevision") != ""
+		verdict.Attempt.KeepsCurrent = s.lastApplied != ""
 	default:
 		for _, failure := range []string{"FetchFailed", "BuildFailed", "StorageOperationFailed"} {
 			if c := s.current(failure); c.IsTrue() {
@@ -156,14 +172,14 @@ func (s status) inFlight() health.Verdict {
 			}
 		}
 		// A chart is Unknown only while it is built.
-		if s.kind != chartKind && s.specSucceeded() && s.attempted() != "" {
+		if s.kind != chartKind && s.hasFinishedSpec() && s.attempted() != "" {
 			verdict = health.Current()
 		}
 	}
-	return s.running(verdict)
+	return s.markRunning(verdict)
 }
 
-// attempted is the revision that Flux is working on, or worked on last. For a repository or a chart, it is the one that has been fetched.
+// attempted is the revision that Flux is working on, or worked on last. For a repository or a chart, it is the fetched revision.
 func (s status) attempted() string {
 	switch s.kind {
 	case helmReleaseKind:
@@ -171,7 +187,7 @@ func (s status) attempted() string {
 	case kustomizationKind:
 		return s.kustomizationRevision()
 	default:
-		return cmp.Or(s.Text("lastAppliedRevision"), s.Child("artifact").Text("revision"))
+		return cmp.Or(s.lastApplied, s.Child("artifact").Text("revision"))
 	}
 }
 
@@ -188,30 +204,31 @@ var (
 	// aboutSource matches an ArtifactFailed message about the source object, as opposed to the download or its contents.
 	aboutSource = regexp.MustCompile(`["'] not found|artifact not found|not ready|get [Ss]ource`)
 	// sourceOnItsWay matches a message about a source that has yet to be fetched.
-	sourceOnItsWay = regexp.MustCompile(`artifact not found|has not been reconciled|does not have an artifact|no artifact available|not ready$|^$`)
+	sourceOnItsWay = regexp.MustCompile(
+		`artifact not found|has not been reconciled|does not have an artifact|no artifact available|not ready$|^$`)
 )
 
 func (s status) blocker() blocker {
-	switch reason := s.ready.Text("reason"); {
+	switch {
 	case !s.current("Ready").IsFalse():
 		return notBlocked
-	case reason == "DependencyNotReady":
+	case s.reason == "DependencyNotReady":
 		return byDependency
-	case slices.Contains([]string{"SourceNotReady", "NoSourceArtifact", "SourceUnavailable"}, reason),
-		reason == "ArtifactFailed" && aboutSource.MatchString(s.ready.Text("message")):
+	case slices.Contains([]string{"SourceNotReady", "NoSourceArtifact", "SourceUnavailable"}, s.reason),
+		s.reason == "ArtifactFailed" && aboutSource.MatchString(s.message):
 		return bySource
 	default:
 		return notBlocked
 	}
 }
 
-// onlyWaits reports whether Ready is false although nothing has gone wrong with the object or its source.
-func (s status) onlyWaits() bool {
-	return slices.Contains([]string{reasonProgressing, "HealthCheckCanceled", "DependencyNotReady"}, s.ready.Text("reason")) ||
-		s.blocker() == bySource && sourceOnItsWay.MatchString(s.ready.Text("message"))
+// isOnlyWaiting reports whether Ready is false although nothing has gone wrong with the object or its source.
+func (s status) isOnlyWaiting() bool {
+	awaitsFetch := s.blocker() == bySource && sourceOnItsWay.MatchString(s.message)
+	return awaitsFetch || slices.Contains([]string{reasonProgressing, "HealthCheckCanceled", "DependencyNotReady"}, s.reason)
 }
 
-// failure is the verdict for a condition that reports one.
+// failure is the verdict for a condition that reports a failure.
 func (s status) failure(c fields.Map) health.Verdict {
 	var verdict health.Verdict
 	switch s.kind {
@@ -228,6 +245,6 @@ func (s status) failure(c fields.Map) health.Verdict {
 
 func failedAt(c fields.Map) health.Verdict {
 	verdict := ofCondition(v1alpha1.Failed, c)
-	verdict.Since = c.Time("lastTransitionTime")
+	verdict.Since = transitionOf(c)
 	return verdict
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 )
 
-// upstream is how an object depends on others: its repository or chart, and those in dependsOn.
+// upstream is how an object depends on others: its repository or chart, and the objects in dependsOn.
 type upstream struct {
 	source       v1alpha1.ObjectRef
 	dependencies []v1alpha1.ObjectRef
@@ -17,51 +17,56 @@ type upstream struct {
 	blockedAt    time.Time
 	// attempted is the revision of the source that Flux tried last, or just its digest. It is empty if that is not known.
 	attempted string
-	// wanted is the chart version that the spec asks for.
-	wanted string
-	// outdatable is whether the verdict is about that revision, so that a newer one replaces it.
-	outdatable bool
-	// succeeded is whether the last attempt did, with the present spec.
-	succeeded, suspended bool
-	// reported is whether a controller has ever reported on the object.
-	reported bool
+	// isAboutRevision is whether the verdict is about the attempted revision, so that a newer revision makes it out of date.
+	isAboutRevision bool
+	// wantedVersion is the chart version that the spec asks for.
+	wantedVersion string
+	// hasSucceeded is whether the last attempt was a success, with the present spec.
+	hasSucceeded bool
+	// hasStatus is whether a controller has ever reported on the object.
+	hasStatus   bool
+	isSuspended bool
 }
 
 func upstreamOf(own v1alpha1.ObjectRef, s status) upstream {
-	u := upstream{blocker: s.blocker(), suspended: s.suspended(), reported: s.ready != nil}
+	u := upstream{blocker: s.blocker(), isSuspended: s.isSuspended, hasStatus: s.ready != nil}
 	if u.blocker != notBlocked {
-		u.blockedAt = s.ready.Time("lastTransitionTime")
+		u.blockedAt = s.readySince
 	}
 	ref := s.spec.Child("sourceRef")
 	switch s.kind {
 	case helmReleaseKind:
-		ref, u.wanted = s.spec.Child("chartRef"), s.spec.Child("chart").Child("spec").Text("version")
+		ref, u.wantedVersion = s.spec.Child("chartRef"), s.spec.Child("chart").Child("spec").Text("version")
 		if namespace, name, made := strings.Cut(s.Text("helmChart"), "/"); made && ref == nil {
 			ref = fields.Map{"kind": chartKind, "namespace": namespace, "name": name}
 		}
-		if u.attempted = cmp.Or(s.Text("lastAttemptedRevisionDigest"), s.latest().Text("ociDigest")); ref.Text("kind") == chartKind {
+		u.attempted = cmp.Or(s.Text("lastAttemptedRevisionDigest"), s.latest.Text("ociDigest"))
+		if ref.Text("kind") == chartKind {
 			u.attempted = s.chartVersion()
 		}
-		u.outdatable, u.succeeded = !s.ready.IsFalse() || aboutRelease.MatchString(s.ready.Text("reason")), s.released()
+		u.isAboutRevision, u.hasSucceeded = !s.ready.IsFalse() || aboutRelease.MatchString(s.reason), s.isReleased()
 	case chartKind:
 		if ref.Text("kind") == "GitRepository" || ref.Text("kind") == "Bucket" {
-			u.attempted, u.outdatable = s.Text("observedSourceArtifactRevision"), true
+			u.attempted, u.isAboutRevision = s.Text("observedSourceArtifactRevision"), true
 		}
 	case kustomizationKind:
-		// Flux removes Reconciling only after a success.
-		u.attempted, u.outdatable, u.succeeded = s.attempted(), !s.current("Stalled").IsTrue(), s.specSucceeded() && s.reconciling == nil
+		u.attempted, u.isAboutRevision = s.attempted(), !s.current("Stalled").IsTrue()
+		u.hasSucceeded = s.hasFinishedSpec() && s.reconciling == nil // Flux removes Reconciling only after a success.
 	}
 	// Until Flux has accepted the references, they may name what the object's owner is not allowed to see.
-	if s.current("Ready") == nil || s.ready.Text("reason") == "AccessDenied" {
+	if s.current("Ready") == nil || s.reason == "AccessDenied" {
 		return u
 	}
+	resolve := func(group, kind string, ref fields.Map) v1alpha1.ObjectRef {
+		return v1alpha1.ObjectRef{Group: group, Kind: kind, Namespace: cmp.Or(ref.Text("namespace"), own.Namespace), Name: ref.Text("name")}
+	}
 	if ref != nil {
-		u.source = v1alpha1.ObjectRef{Group: sourceGroup, Kind: ref.Text("kind"), Namespace: cmp.Or(ref.Text("namespace"), own.Namespace), Name: ref.Text("name")}
+		u.source = resolve(sourceGroup, ref.Text("kind"), ref)
 	}
 	for _, dependency := range s.spec.List("dependsOn") {
 		// An expression may be satisfied by a dependency that has failed.
 		if u.blocker == byDependency && dependency["readyExpr"] == nil {
-			u.dependencies = append(u.dependencies, v1alpha1.ObjectRef{Group: own.Group, Kind: own.Kind, Namespace: cmp.Or(dependency.Text("namespace"), own.Namespace), Name: dependency.Text("name")})
+			u.dependencies = append(u.dependencies, resolve(own.Group, own.Kind, dependency))
 		}
 	}
 	return u

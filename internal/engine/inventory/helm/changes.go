@@ -12,13 +12,16 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 )
 
-// digest sums up the current document. It leaves out comments, and the labels that most charts put their version in.
+// ignoredKeys are on lines that say nothing, or that most charts put their version in.
+var ignoredKeys = []string{"", "---", "helm.sh/chart", "chart", "app.kubernetes.io/version"}
+
+// digest sums up the current document, without comments and ignoredKeys.
 func (s *skimmer) digest() uint32 {
 	if s.lastDigest == nil {
 		sum := crc32.NewIEEE()
 		for line := range strings.Lines(s.document) {
 			key, _, _ := strings.Cut(strings.TrimSpace(line), ":")
-			if !strings.HasPrefix(line, "#") && !slices.Contains([]string{"", "---", "helm.sh/chart", "chart", "app.kubernetes.io/version"}, key) {
+			if !strings.HasPrefix(line, "#") && !slices.Contains(ignoredKeys, key) {
 				_, _ = io.WriteString(sum, strings.TrimRight(line, "\r\n")) // A hash takes any write.
 			}
 		}
@@ -38,18 +41,17 @@ func (r *revision) Changes(history inventory.History, reader inventory.Reader) (
 		return nil, err
 	}
 	// A failed revision in between may have been applied too.
-	recent := changes
 	if lastGood > 1 {
-		if recent, err = r.changesSince(history, reader, 1); err != nil {
+		recent, err := r.changesSince(history, reader, 1)
+		if err != nil {
 			return nil, err
 		}
+		changes.Rewritten = changes.Rewritten.Union(recent.Rewritten)
 	}
-	changes.Began = history.Records[0].Created
-	changes.Rewritten = sets.New(slices.Concat(changes.Changed, changes.Added, changes.Removed, recent.Changed, recent.Added, recent.Removed)...)
 	return changes, nil
 }
 
-// HasSucceeded reports whether Helm takes a revision for one that has succeeded.
+// HasSucceeded reports whether Helm counts a revision as a success.
 func HasSucceeded(record *inventory.Record) bool {
 	return record.Phase == "deployed" || record.Phase == "superseded"
 }
@@ -68,7 +70,7 @@ func (r *revision) changesSince(history inventory.History, reader inventory.Read
 	for i, ref := range earlier.objects.Members {
 		digests[ref] = earlier.digests[i]
 	}
-	changes := &inventory.Changes{Since: earlier.number}
+	changes := &inventory.Changes{Since: earlier.number, Began: history.Records[0].Created}
 	for i, ref := range r.objects.Members {
 		if digest, existed := digests[ref]; !existed {
 			changes.Added = append(changes.Added, ref)
@@ -78,5 +80,6 @@ func (r *revision) changesSince(history inventory.History, reader inventory.Read
 	}
 	present := sets.New(r.objects.Members...)
 	changes.Removed = slices.DeleteFunc(slices.Clone(earlier.objects.Members), present.Has)
+	changes.Rewritten = sets.New(slices.Concat(changes.Changed, changes.Added, changes.Removed)...)
 	return changes, nil
 }

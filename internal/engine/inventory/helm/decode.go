@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"bytes"
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
@@ -21,7 +20,7 @@ import (
 )
 
 const (
-	// MaxRelease bounds what a release may inflate to, in bytes. Real ones reach about 7 MB.
+	// MaxRelease bounds what a release may inflate to, in bytes. Real releases reach about 7 MB.
 	MaxRelease = 32 << 20
 	// maxValues bounds the JSON values in a release's record. The largest charts have some thousands.
 	maxValues = 200_000
@@ -57,8 +56,9 @@ type storedRelease struct {
 
 // hasMoreThanManifest reports whether the chart does something although its manifest may be empty.
 func (r *storedRelease) hasMoreThanManifest() bool {
-	return slices.ContainsFunc(r.Hooks, func(h storedHook) bool { return h.Kind != "" && !h.isTest() }) ||
-		slices.ContainsFunc(r.Chart.Files, func(file struct{ Name string }) bool { return strings.HasPrefix(file.Name, "crds/") })
+	hasHook := slices.ContainsFunc(r.Hooks, func(h storedHook) bool { return h.Kind != "" && !h.isTest() })
+	hasCRD := slices.ContainsFunc(r.Chart.Files, func(file struct{ Name string }) bool { return strings.HasPrefix(file.Name, "crds/") })
+	return hasHook || hasCRD
 }
 
 type storedHook struct {
@@ -120,7 +120,8 @@ func decode(inflated []byte) (*storedRelease, error) {
 	r := &storedRelease{}
 	if countValues(inflated) > maxValues {
 		return nil, errTooManyValues
-	} else if json.Unmarshal(inflated, r) != nil {
+	}
+	if json.Unmarshal(inflated, r) != nil {
 		return nil, errDamaged
 	}
 	if r.Info.Status == "failed" {
@@ -142,13 +143,15 @@ func decode(inflated []byte) (*storedRelease, error) {
 func countValues(encoded []byte) (count int) {
 	inString := false
 	for i := 0; i < len(encoded); i++ {
-		switch c := encoded[i]; {
-		case c == '\\':
+		switch encoded[i] {
+		case '\\':
 			i++
-		case c == '"':
+		case '"':
 			inString = !inString
-		case !inString && bytes.IndexByte([]byte(",[{"), c) >= 0:
-			count++
+		case ',', '[', '{':
+			if !inString {
+				count++
+			}
 		}
 	}
 	return count

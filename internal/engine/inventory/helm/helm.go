@@ -43,7 +43,8 @@ func (Tool) Name() string { return "helm" }
 // Storage implements inventory.Tool.
 func (t Tool) Storage() (storages []inventory.Storage) {
 	for _, driver := range []string{"secret", "configmap"} {
-		storages = append(storages, inventory.Storage{Tool: t, Kind: DriverKind(driver), Source: Kind(), Selector: "owner=helm", NameLabel: "name"})
+		storage := inventory.Storage{Tool: t, Kind: DriverKind(driver), Source: Kind(), Selector: "owner=helm", NameLabel: "name"}
+		storages = append(storages, storage)
 	}
 	return storages
 }
@@ -53,7 +54,7 @@ func (t Tool) Decode(obj metav1.Object) *inventory.Record {
 	objLabels := obj.GetLabels()
 	record := inventory.NewRecord(Ref(obj.GetNamespace(), objLabels["name"]), obj, nil)
 	if !strings.HasPrefix(obj.GetName(), "sh.helm.release.v1.") {
-		record.Source.Name = "" // It has Helm's label, but is not a release.
+		record.Source.Name = "" // The object has Helm's label, but is not a release.
 	}
 	record.Sequence, _ = strconv.Atoi(objLabels["version"]) // Without a version it sorts as the oldest.
 	record.Version, record.Phase, record.Deleted = obj.GetResourceVersion(), objLabels["status"], objLabels["status"] == "uninstalled"
@@ -70,7 +71,8 @@ func (Tool) LeftoverQueries(release v1alpha1.ObjectRef) []inventory.LeftoverQuer
 		Selector: labels.Set{"app.kubernetes.io/managed-by": "Helm"},
 		Matches: func(obj metav1.Object) bool {
 			marks := obj.GetAnnotations()
-			return marks["meta.helm.sh/release-name"] == release.Name && marks["meta.helm.sh/release-namespace"] == release.Namespace && !IsKept(obj)
+			name, namespace := marks["meta.helm.sh/release-name"], marks["meta.helm.sh/release-namespace"]
+			return name == release.Name && namespace == release.Namespace && !IsKept(obj)
 		},
 	}, {
 		// Helm does not mark Pods, but nearly every chart does.

@@ -26,19 +26,21 @@ type revision struct {
 	release       v1alpha1.ObjectRef
 	number        int
 	status, chart string
-	// description is redacted.
-	description string
+	// failure is the redacted description of a failed revision.
+	failure string
+	// rollbackTo is the number of the revision that a rollback restores, unless the rollback has failed.
+	rollbackTo string
 	// appliedNothing is whether a hook failed so early that the objects of an earlier revision still run.
 	appliedNothing bool
 	// mayBeEmpty is whether the chart has hooks or CRDs, and so needs no other object.
 	mayBeEmpty bool
-	// managedFrom is the namespace of the HelmRelease that has deployed it, if any. Flux labels each object of the manifest.
+	// managedFrom is the namespace of the HelmRelease that has deployed the release, if any. Flux labels each object of the manifest.
 	managedFrom string
 	// detailed is Tool.Detailed.
 	detailed bool
-	// objects are those of its manifest, and hooks those that are worth watching.
+	// objects lists the manifest, and hooks lists the hooks that are worth watching.
 	objects, hooks inventory.Inventory
-	// digests has one for each of objects.Members.
+	// digests has a digest for each of objects.Members.
 	digests []uint32
 	// started is when Helm began this revision, and lastActive when it last recorded a step.
 	started, lastActive, hooksEnded time.Time
@@ -47,15 +49,20 @@ type revision struct {
 
 func readRevision(obj *unstructured.Unstructured, record *inventory.Record, detailed bool) *revision {
 	r := &revision{release: record.Source, number: record.Sequence, status: record.Phase, detailed: detailed}
-	if r.err = withStoredRelease(obj, r.read); r.err != nil {
+	r.err = withStoredRelease(obj, r.read)
+	if r.err != nil {
 		r.objects, r.digests = inventory.Inventory{}, nil // A part of the list is of no use.
 	}
 	return r
 }
 
 func (r *revision) read(stored *storedRelease) error {
-	r.status, r.chart = text.Line(stored.Info.Status, health.MaxReason), text.Line(text.Join("-", stored.Chart.Metadata.Name, stored.Chart.Metadata.Version), health.MaxMessage)
-	skim := &skimmer{namespace: cmp.Or(stored.Namespace, r.release.Namespace), withSecrets: r.status == "failed", withSpecs: r.detailed}
+	r.status = text.Line(stored.Info.Status, health.MaxReason)
+	r.chart = text.Line(text.Join("-", stored.Chart.Metadata.Name, stored.Chart.Metadata.Version), health.MaxMessage)
+	hasFailed := r.status == "failed"
+	// A failed revision has been applied only in part, which needs no proof.
+	needsProof := r.status == "deployed" || r.isPending()
+	skim := &skimmer{namespace: cmp.Or(stored.Namespace, r.release.Namespace), withSecrets: hasFailed, withSpecs: r.detailed}
 	policy := redact.Policy{Values: stored.values, Quotations: true, Names: []string{skim.namespace, r.release.Name}}
 	err := skim.each(stored.Manifest, func(o *document.Object) error {
 		r.managedFrom = cmp.Or(r.managedFrom, text.Line(o.Label(member.LabelHelmRelease), health.MaxReason))
@@ -65,8 +72,7 @@ func (r *revision) read(stored *storedRelease) error {
 		if o.GetKind() == "Secret" {
 			policy.Values = append(policy.Values, redact.DataOf(o.Object)...)
 		}
-		// A failed revision has been applied only in part, which needs no proof.
-		if r.detailed && (r.status == "deployed" || r.pending()) {
+		if r.detailed && needsProof {
 			manifests.AddSpec(&r.objects, o)
 		}
 		err := manifests.Add(&r.objects, o)
@@ -77,15 +83,16 @@ func (r *revision) read(stored *storedRelease) error {
 	})
 	r.started, r.mayBeEmpty = stored.Info.LastDeployed.time(), stored.hasMoreThanManifest()
 	r.readHooks(stored.Hooks, skim)
-	r.description = strings.Clone(rollback.FindString(stored.Info.Description))
-	if r.status == "failed" {
+	if hasFailed {
 		for _, ref := range slices.Concat(r.objects.Members, r.hooks.Members) {
 			policy.Names = append(policy.Names, ref.Group, ref.Kind, ref.Namespace, ref.Name)
 		}
 		// The Secrets that were not read may hold anything.
 		policy.FreeText = err != nil
-		r.description = policy.Apply(stored.Info.Description)
-		r.appliedNothing = AppliedNothing(r.description) || r.wasCancelledEarly(stored)
+		r.failure = policy.Apply(stored.Info.Description)
+		r.appliedNothing = AppliedNothing(r.failure) || r.wasCancelledEarly(stored)
+	} else if match := rollback.FindStringSubmatch(stored.Info.Description); match != nil {
+		r.rollbackTo = strings.Clone(match[1])
 	}
 	return err
 }
@@ -95,7 +102,7 @@ func (r *revision) Resolve(history inventory.History, reader inventory.Reader) (
 	applied := r
 	if r.appliedNothing {
 		applied = &revision{}
-		if at := slices.IndexFunc(history.Records[1:], func(record *inventory.Record) bool { return record.Phase == "deployed" }); at >= 0 {
+		if at := indexOfPhase(history.Records[1:], "deployed"); at >= 0 {
 			body, err := reader.BodyOf(history, at+1)
 			if err != nil {
 				return nil, err
@@ -112,11 +119,16 @@ func (r *revision) Consent() member.Consent { return member.Consent{DeployedFrom
 // inventory returns the inventory of a release whose newest revision is r, and whose objects come from applied.
 func (r *revision) inventory(history []*inventory.Record, applied *revision) *inventory.Inventory {
 	inv := &inventory.Inventory{
-		Source: r.release, Revision: text.Line(text.Join(", ", r.chart, fmt.Sprint("revision ", r.number)), health.MaxMessage),
-		State:   member.State{Verdict: r.verdict(history), Exists: true, Unshared: member.Unshared{Changed: r.hooksEnded}},
-		Members: slices.Concat(applied.objects.Members, r.hooks.Members), Hooks: r.hooks.Hooks, Ignored: applied.objects.Ignored, Kept: applied.objects.Kept,
-		IfAbsent: maps.Clone(applied.objects.IfAbsent), Rollback: r.status != "failed" && r.description != "",
-		Specs: r.objects.Specs, HookRuns: r.hooks.HookRuns,
+		Source:   r.release,
+		State:    member.State{Verdict: r.verdict(history), Exists: true, Unshared: member.Unshared{Changed: r.hooksEnded}},
+		Revision: text.Line(text.Join(", ", r.chart, fmt.Sprint("revision ", r.number)), health.MaxMessage),
+		Rollback: r.rollbackTo != "",
+		Applying: r.isPending(),
+
+		Members: slices.Concat(applied.objects.Members, r.hooks.Members),
+		Ignored: applied.objects.Ignored, Kept: applied.objects.Kept, IfAbsent: maps.Clone(applied.objects.IfAbsent),
+		Specs: r.objects.Specs, Hooks: r.hooks.Hooks, HookRuns: r.hooks.HookRuns,
+		UnattendedSince: instant.Latest(r.started, r.hooksEnded),
 	}
 	if r.status == "deployed" {
 		// At this point IfAbsent holds only Jobs with a TTL.
@@ -124,17 +136,17 @@ func (r *revision) inventory(history []*inventory.Record, applied *revision) *in
 			inv.MayExpire(job)
 		}
 	}
-	if inv.Applying = r.pending(); inv.Applying {
+	if inv.Applying {
 		inv.ApplyingSince = r.started
 	}
-	inv.UnattendedSince = instant.Latest(r.started, r.hooksEnded)
-	inv.State.WarningReason, inv.State.WarningMessage = r.warning(history)
-	switch err := cmp.Or(r.err, applied.err); {
-	case isTooLarge(err):
-		inv.MarkUnusable(v1alpha1.ReasonInventoryTooLarge, fmt.Errorf("cannot read revision %d: %w", r.number, err))
-	case err != nil:
-		inv.MarkUnusable(v1alpha1.ReasonUnreadableInventory, fmt.Errorf("cannot read revision %d: %w", r.number, err))
-	case !r.mayBeEmpty:
+	inv.Warn(r.warning(history))
+	if err := cmp.Or(r.err, applied.err); err != nil {
+		reason := v1alpha1.ReasonUnreadableInventory
+		if isTooLarge(err) {
+			reason = v1alpha1.ReasonInventoryTooLarge
+		}
+		inv.MarkUnusable(reason, fmt.Errorf("cannot read revision %d: %w", r.number, err))
+	} else if !r.mayBeEmpty {
 		inv.RequireMembers()
 	}
 	return inv

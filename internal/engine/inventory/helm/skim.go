@@ -21,7 +21,8 @@ const maxMembers, maxNames = 20_000, 2 << 20
 var (
 	errLongNames = fmt.Errorf("the names of its objects are over the limit of %d MiB in all", maxNames>>20)
 	errTooMany   = fmt.Errorf("it lists more than the limit of %d objects", maxMembers)
-	errTooDense  = fmt.Errorf("its manifests have more than the limit of %d fields in one object, or of %d in all", maxObjectItems, maxReleaseItems)
+	errTooDense  = fmt.Errorf("its manifests have more than the limit of %d fields in one object, or of %d in all",
+		maxObjectItems, maxReleaseItems)
 )
 
 // skimmer reads the objects in a release's manifests, and of each only the fields that we use.
@@ -30,18 +31,20 @@ type skimmer struct {
 	// withSecrets reads what Secrets hold too, and withSpecs the specs that have a selector or a Pod template.
 	withSecrets, withSpecs bool
 
-	reader                document.Reader
-	objects, names, items int
+	reader document.Reader
+	// objects, nameBytes and items count towards the limits.
+	objects, nameBytes, items int
 	// document is the text of the object that is being visited.
 	document string
-	// lastDigest is that of document, once it is known. A List has many objects in one document.
+	// lastDigest is the digest of document, once it is known. A List has many objects in one document.
 	lastDigest *uint32
 }
 
 // each leaves out the objects with generateName, which nobody can look up.
 func (s *skimmer) each(manifest string, visit func(*document.Object) error) error {
 	named := func(o *document.Object) error {
-		if s.objects++; s.objects > maxMembers {
+		s.objects++
+		if s.objects > maxMembers {
 			return errTooMany
 		}
 		if o.GetName() == "" && o.GetGenerateName() != "" {
@@ -52,7 +55,8 @@ func (s *skimmer) each(manifest string, visit func(*document.Object) error) erro
 			return fmt.Errorf("it has an object that cannot exist: %w", document.ErrLongName)
 		}
 		ref := o.Ref()
-		if s.names += len(ref.Group) + len(ref.Kind) + len(ref.Namespace) + len(ref.Name); s.names > maxNames {
+		s.nameBytes += len(ref.Group) + len(ref.Kind) + len(ref.Namespace) + len(ref.Name)
+		if s.nameBytes > maxNames {
 			return errLongNames
 		}
 		return visit(o)
@@ -88,7 +92,7 @@ func (s *skimmer) read(text string, visit func(*document.Object) error) error {
 	return err
 }
 
-// comparedKind matches the kinds whose spec is compared with the live object's. That of another, such as a CRD, may be huge.
+// comparedKind matches the kinds whose spec is compared with the live object's. Another kind's spec, such as a CRD's, may be huge.
 var comparedKind = regexp.MustCompile(`\b(Deployment|StatefulSet|DaemonSet|ReplicaSet|ReplicationController|Rollout|Pod|Service)\b`)
 
 // skim cuts a document down to the top-level fields that we use, if each of them starts a line.
@@ -101,17 +105,20 @@ func (s *skimmer) skim(text string) string {
 			key, _, _ = strings.Cut(line, ":")
 			key, start = strings.Trim(key, `"' `), end
 		}
-		if end += len(line); slices.Contains(used, key) {
+		end += len(line)
+		if slices.Contains(used, key) {
 			sections[key] = text[start:end]
 		}
 	}
-	if sections["apiVersion"] == "" || sections["kind"] == "" {
+	kind := sections["kind"]
+	if sections["apiVersion"] == "" || kind == "" {
 		return text
 	}
-	kept := []string{sections["apiVersion"], sections["kind"], sections["metadata"], sections["items"]}
-	if strings.Contains(sections["kind"], "Job") || s.withSpecs && comparedKind.MatchString(sections["kind"]) {
+	kept := []string{sections["apiVersion"], kind, sections["metadata"], sections["items"]}
+	switch {
+	case strings.Contains(kind, "Job"), s.withSpecs && comparedKind.MatchString(kind):
 		kept = append(kept, sections["spec"])
-	} else if strings.Contains(sections["kind"], "Secret") && s.withSecrets {
+	case s.withSecrets && strings.Contains(kind, "Secret"):
 		kept = append(kept, sections["data"], sections["stringData"])
 	}
 	return strings.Join(kept, "\n")
@@ -123,7 +130,8 @@ func (s *skimmer) parse(text string) (documents []document.Document, _ error) {
 	for _, mark := range []string{"\n", "\r", "\u0085", "\u2028", "\u2029", ",", "[", "{", "- ", "? "} {
 		items += strings.Count(text, mark)
 	}
-	if s.items += items; items > maxObjectItems || s.items > maxReleaseItems || len(text) > document.MaxObject {
+	s.items += items
+	if items > maxObjectItems || s.items > maxReleaseItems || len(text) > document.MaxObject {
 		return nil, errTooDense
 	}
 	for d, err := range s.reader.Documents("", strings.NewReader(text)) {
@@ -136,5 +144,6 @@ func (s *skimmer) parse(text string) (documents []document.Document, _ error) {
 }
 
 func isTooLarge(err error) bool {
-	return slices.ContainsFunc([]error{errLongNames, document.ErrLongName, errTooMany, errTooDense, errInflated, errTooManyValues}, func(limit error) bool { return errors.Is(err, limit) })
+	limits := []error{errLongNames, document.ErrLongName, errTooMany, errTooDense, errInflated, errTooManyValues}
+	return slices.ContainsFunc(limits, func(limit error) bool { return errors.Is(err, limit) })
 }

@@ -17,17 +17,17 @@ import (
 // defaultTimeout is how long Helm waits for each step, unless it is told otherwise.
 const defaultTimeout = 5 * time.Minute
 
-var rollback = regexp.MustCompile(`^Rollback to \d{1,9}`)
+var rollback = regexp.MustCompile(`^Rollback to (\d{1,9})`)
 
-func (r *revision) pending() bool { return strings.HasPrefix(r.status, "pending-") }
+func (r *revision) isPending() bool { return strings.HasPrefix(r.status, "pending-") }
 
 func (r *revision) verdict(history []*inventory.Record) health.Verdict {
 	switch {
 	case r.status == "deployed":
 		return health.Current()
 	case r.status == "failed":
-		return health.Final(v1alpha1.ReasonReleaseFailed, r.description)
-	case r.pending():
+		return health.Final(v1alpha1.ReasonReleaseFailed, r.failure)
+	case r.isPending():
 		return r.pendingVerdict(history)
 	case r.status == "uninstalling":
 		return health.New(v1alpha1.Terminating, v1alpha1.ReasonTerminating, "it is being uninstalled")
@@ -54,11 +54,15 @@ func (r *revision) pendingVerdict(history []*inventory.Record) health.Verdict {
 func FreeingCommand(history []*inventory.Record) []string {
 	name := history[0].Source.Name
 	for _, phase := range []string{"deployed", "superseded"} {
-		if at := slices.IndexFunc(history, func(record *inventory.Record) bool { return record.Phase == phase }); at >= 0 {
+		if at := indexOfPhase(history, phase); at >= 0 {
 			return []string{"rollback", name, strconv.Itoa(history[at].Sequence)}
 		}
 	}
 	return []string{"uninstall", name}
+}
+
+func indexOfPhase(history []*inventory.Record, phase string) int {
+	return slices.IndexFunc(history, func(record *inventory.Record) bool { return record.Phase == phase })
 }
 
 // warning is about a release that is deployed, but is not what its last upgrade asked for, or fails its tests.
@@ -66,16 +70,19 @@ func (r *revision) warning(history []*inventory.Record) (reason, message string)
 	if r.status != "deployed" {
 		return "", ""
 	}
-	if number, isRollback := strings.CutPrefix(r.description, "Rollback to "); isRollback {
-		target, _ := strconv.Atoi(number)
-		message = "what runs is a rollback to " + number
-		ontoFailure := slices.ContainsFunc(history, func(record *inventory.Record) bool { return record.Sequence == target && record.Phase == "failed" })
-		if ontoFailure {
+	if r.rollbackTo != "" {
+		target, _ := strconv.Atoi(r.rollbackTo)
+		message = "what runs is a rollback to " + r.rollbackTo
+		hasTargetFailed := slices.ContainsFunc(history, func(record *inventory.Record) bool {
+			return record.Sequence == target && record.Phase == "failed"
+		})
+		if hasTargetFailed {
 			message += ", which had itself failed"
 		}
 		if len(history) > 1 && history[1].Phase == "failed" && history[1].Sequence != target {
 			return v1alpha1.ReasonRolledBack, fmt.Sprintf("revision %d failed, and %s", history[1].Sequence, message)
-		} else if ontoFailure {
+		}
+		if hasTargetFailed {
 			return v1alpha1.ReasonRolledBack, message
 		}
 	}

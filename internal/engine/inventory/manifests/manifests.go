@@ -22,7 +22,9 @@ func Add(inv *inventory.Inventory, o *document.Object) error {
 		return err
 	}
 	ref := o.Ref()
-	ref.Group, ref.Kind, ref.Namespace = unique.Make(ref.Group).Value(), unique.Make(ref.Kind).Value(), unique.Make(ref.Namespace).Value()
+	for _, shared := range []*string{&ref.Group, &ref.Kind, &ref.Namespace} {
+		*shared = unique.Make(*shared).Value()
+	}
 	inv.Members = append(inv.Members, ref)
 	if o.Annotation(v1alpha1.AnnotationIgnore) == "true" {
 		inv.Ignore(ref)

@@ -3,7 +3,6 @@ package tools
 
 import (
 	"errors"
-	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -38,8 +37,10 @@ func Names() (names []string) {
 
 // StorageOf returns the first storage for a kind of source. Its Tool is nil if the kind is not a source.
 func StorageOf(kind schema.GroupKind) inventory.Storage {
-	if at := slices.IndexFunc(Storage(), func(s inventory.Storage) bool { return s.Source == kind }); at >= 0 {
-		return Storage()[at]
+	for _, storage := range Storage() {
+		if storage.Source == kind {
+			return storage
+		}
 	}
 	return inventory.Storage{}
 }
@@ -77,12 +78,15 @@ func Listed(inv *inventory.Inventory) (sources []v1alpha1.ObjectRef) {
 	return sources
 }
 
-// Nested returns the listed sources that are to be judged by their own members, as subgroups. The rest are
-// judged as plain objects: those that read returns nil for, that deploy to another cluster, or that would make a cycle.
-// It reads all of them, so that they can be fetched in parallel, and returns the first error.
-func Nested(parent *inventory.Inventory, read func(v1alpha1.ObjectRef) (*inventory.Inventory, error)) (nested []*inventory.Inventory, failure error) {
+// Nested returns the listed sources that are to be judged by their own members, as subgroups. A source is judged as a plain
+// object instead if read returns nil for it, if it deploys to another cluster, or if it would make a cycle.
+// Nested goes on after an ErrNotRead, which it returns, so that all sources can be fetched in parallel.
+func Nested(
+	parent *inventory.Inventory, read func(v1alpha1.ObjectRef) (*inventory.Inventory, error),
+) (nested []*inventory.Inventory, failure error) {
 	// Each source is read once, however many others list it.
-	inventories, listedBy := map[v1alpha1.ObjectRef]*inventory.Inventory{parent.Source: parent}, map[v1alpha1.ObjectRef][]v1alpha1.ObjectRef{}
+	inventories := map[v1alpha1.ObjectRef]*inventory.Inventory{parent.Source: parent}
+	listedBy := map[v1alpha1.ObjectRef][]v1alpha1.ObjectRef{}
 	for queue := []*inventory.Inventory{parent}; len(queue) > 0; queue = queue[1:] {
 		for _, ref := range Listed(queue[0]) {
 			listedBy[ref] = append(listedBy[ref], queue[0].Source)
@@ -90,11 +94,11 @@ func Nested(parent *inventory.Inventory, read func(v1alpha1.ObjectRef) (*invento
 				continue
 			}
 			inv, err := read(ref)
-			// Any other failure shows in the entry of the plain member.
-			if inventories[ref] = inv; inv != nil {
+			inventories[ref] = inv
+			if inv != nil {
 				queue = append(queue, inv)
 			} else if errors.Is(err, inventory.ErrNotRead) {
-				failure = err
+				failure = err // Any other failure shows in the entry of the plain member.
 			}
 		}
 	}
