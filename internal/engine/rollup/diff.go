@@ -24,16 +24,17 @@ func Diff(a, b *v1alpha1.ResourceGroupStatus) Change {
 			if x.Message != y.Message {
 				change = MessagesChanged
 			}
-			return x.Type == y.Type && x.Status == y.Status && x.Reason == y.Reason && x.LastTransitionTime.Equal(&y.LastTransitionTime)
+			sameState := x.Type == y.Type && x.Status == y.Status && x.Reason == y.Reason
+			return sameState && x.LastTransitionTime.Equal(&y.LastTransitionTime)
 		})
 	}
 	sameEntry := func(x, y v1alpha1.ResourceStatus) bool {
-		return x.ObjectRef == y.ObjectRef && x.Status == y.Status && x.SourceHash == y.SourceHash &&
-			x.Strategy == y.Strategy && x.Actuation == y.Actuation && x.Reconcile == y.Reconcile &&
-			sameConditions(x.Conditions, y.Conditions)
+		sameMember := x.ObjectRef == y.ObjectRef && x.Status == y.Status && x.SourceHash == y.SourceHash
+		sameApply := x.Strategy == y.Strategy && x.Actuation == y.Actuation && x.Reconcile == y.Reconcile
+		return sameMember && sameApply && sameConditions(x.Conditions, y.Conditions)
 	}
-	if a.ObservedGeneration != b.ObservedGeneration || len(a.SubgroupStatuses) != len(b.SubgroupStatuses) ||
-		!sameConditions(a.Conditions, b.Conditions) || !slices.EqualFunc(a.Entries(), b.Entries(), sameEntry) {
+	sameSpec := a.ObservedGeneration == b.ObservedGeneration && len(a.SubgroupStatuses) == len(b.SubgroupStatuses)
+	if !sameSpec || !sameConditions(a.Conditions, b.Conditions) || !slices.EqualFunc(a.Entries(), b.Entries(), sameEntry) {
 		return Changed
 	}
 	return change

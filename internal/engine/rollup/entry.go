@@ -12,8 +12,10 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
-// newEntry is a member's entry. stored is empty if it had none.
-func newEntry(ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live *member.Member, inventory string, stamp metav1.Time) v1alpha1.ResourceStatus {
+// newEntry is a member's entry. stored is empty if the member had no entry.
+func newEntry(
+	ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live *member.Member, inventoryID string, stamp metav1.Time,
+) v1alpha1.ResourceStatus {
 	actuation := stored.Actuation
 	if live.MutationIgnored && stored.Strategy == v1alpha1.StrategyApply && actuation == v1alpha1.ActuationSkipped {
 		actuation = v1alpha1.ActuationSucceeded
@@ -29,7 +31,7 @@ func newEntry(ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live *mem
 	}
 	var conditions []v1alpha1.Condition
 	if shown.Status != v1alpha1.Current {
-		conditions = append(conditions, explanation(shown))
+		conditions = append(conditions, explain(shown))
 	}
 	conditions = append(conditions, jobOutcomeConditions(live.State, shown.Status, stored)...)
 	if c := warningOf(live, stored); c.Type != "" {
@@ -38,7 +40,7 @@ func newEntry(ref v1alpha1.ObjectRef, stored *v1alpha1.ResourceStatus, live *mem
 	if live.Ignored {
 		conditions = append(conditions, holds(v1alpha1.ConditionIgnored, v1alpha1.ReasonAnnotated, ""))
 	}
-	if inventory != "" && live.Exists && live.Inventory != inventory {
+	if inventoryID != "" && live.Exists && live.Inventory != inventoryID {
 		conditions = append(conditions, overlap(live.Inventory))
 	}
 	conditions = keepTimes(conditions, stored.Conditions, stamp)
@@ -124,7 +126,7 @@ func reconcileState(stored *v1alpha1.ResourceStatus, actuation v1alpha1.Actuatio
 	}
 }
 
-func explanation(verdict health.Verdict) v1alpha1.Condition {
+func explain(verdict health.Verdict) v1alpha1.Condition {
 	c := holds(v1alpha1.ConditionReconciling, verdict.Reason, cmp.Or(verdict.Message, noDetail))
 	if verdict.Status == v1alpha1.Failed {
 		c.Type = v1alpha1.ConditionStalled
@@ -153,6 +155,8 @@ func Explanation(entry v1alpha1.ResourceStatus) v1alpha1.Condition {
 
 // Done reports whether an entry is Current, or was pruned successfully.
 func Done(entry v1alpha1.ResourceStatus) bool {
-	return entry.Status == v1alpha1.Current || entry.Status == v1alpha1.NotFound &&
-		entry.Strategy == v1alpha1.StrategyDelete && entry.Actuation == v1alpha1.ActuationSucceeded
+	if entry.Status == v1alpha1.NotFound {
+		return entry.Strategy == v1alpha1.StrategyDelete && entry.Actuation == v1alpha1.ActuationSucceeded
+	}
+	return entry.Status == v1alpha1.Current
 }

@@ -34,7 +34,7 @@ func FailingCondition(failing finding.Failing) *v1alpha1.Condition {
 	return &c
 }
 
-// Removed returns the last verdict of an absent Job, if it was its TTL that removed it, and otherwise the zero Verdict.
+// Removed returns the last verdict of an absent Job, if its TTL removed it, and otherwise the zero Verdict.
 func Removed(live member.State, stored *v1alpha1.ResourceStatus, now time.Time) health.Verdict {
 	last := storedOutcome(stored)
 	// For the same run, prefer the stored verdict, which may have the deeper cause.
@@ -47,7 +47,7 @@ func Removed(live member.State, stored *v1alpha1.ResourceStatus, now time.Time) 
 	return last
 }
 
-// jobOutcomeConditions returns the conditions that record how a Job ended. A member that cannot be read keeps those that it had.
+// jobOutcomeConditions returns the conditions that record how a Job ended. An unreadable member keeps its stored outcome.
 func jobOutcomeConditions(live member.State, shown v1alpha1.Status, stored *v1alpha1.ResourceStatus) []v1alpha1.Condition {
 	outcome := live.Verdict
 	if live.Status == v1alpha1.Unknown && !live.Exists {
@@ -57,14 +57,13 @@ func jobOutcomeConditions(live member.State, shown v1alpha1.Status, stored *v1al
 		return nil
 	}
 	expiry := holds(v1alpha1.ConditionExpires, v1alpha1.ReasonTTLAfterFinished, outcome.Expires.UTC().Format(time.RFC3339))
-	if outcome.Status != v1alpha1.Failed {
+	if outcome.Status == v1alpha1.Failed {
+		expiry.Type = v1alpha1.ConditionFailureExpires
+	}
+	if outcome.Status != v1alpha1.Failed || shown == v1alpha1.Failed {
 		return []v1alpha1.Condition{expiry}
 	}
-	expiry.Type = v1alpha1.ConditionFailureExpires
-	if shown == v1alpha1.Failed {
-		return []v1alpha1.Condition{expiry}
-	}
-	lastKnown := explanation(outcome)
+	lastKnown := explain(outcome)
 	lastKnown.Status = metav1.ConditionUnknown
 	return []v1alpha1.Condition{lastKnown, expiry}
 }

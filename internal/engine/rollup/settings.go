@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
@@ -15,7 +13,7 @@ import (
 // TimingConditions publishes the operator's non-default timing flags, so that the plugin can judge the same way.
 func TimingConditions(timing health.Timing) (conditions []v1alpha1.Condition) {
 	add := func(conditionType, value string) {
-		conditions = append(conditions, v1alpha1.Condition{Type: conditionType, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonFlag, Message: value})
+		conditions = append(conditions, holds(conditionType, v1alpha1.ReasonFlag, value))
 	}
 	if timing.FailAfter == health.Never {
 		add(v1alpha1.ConditionFailAfter, "never")
@@ -29,24 +27,22 @@ func TimingConditions(timing health.Timing) (conditions []v1alpha1.Condition) {
 }
 
 // customHealth publishes which kinds were not judged by the default rules, so that the plugin can judge the same way.
-// It is empty if all were.
 func customHealth(members []member.Member) []v1alpha1.Condition {
-	c := v1alpha1.Condition{Type: v1alpha1.ConditionCustomHealth, Status: metav1.ConditionTrue}
+	publish := func(reason, message string) []v1alpha1.Condition {
+		return []v1alpha1.Condition{holds(v1alpha1.ConditionCustomHealth, reason, message)}
+	}
 	var ruled []string
 	for _, m := range members {
 		switch m.Basis {
 		case health.ByKstatus:
-			c.Reason, c.Message = v1alpha1.ReasonPlainKstatus, "the operator runs with --health=kstatus"
-			return []v1alpha1.Condition{c}
+			return publish(v1alpha1.ReasonPlainKstatus, "the operator runs with --health=kstatus")
 		case health.ByUserRule:
 			ruled = append(ruled, m.Key.GroupKind.String())
-		case health.ByDefault:
 		}
 	}
 	if len(ruled) == 0 {
 		return nil
 	}
 	slices.Sort(ruled)
-	c.Reason, c.Message = v1alpha1.ReasonHealthRule, text.Line(strings.Join(slices.Compact(ruled), " "), 4*health.MaxMessage)
-	return []v1alpha1.Condition{c}
+	return publish(v1alpha1.ReasonHealthRule, text.Line(strings.Join(slices.Compact(ruled), " "), 4*health.MaxMessage))
 }

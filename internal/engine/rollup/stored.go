@@ -32,7 +32,7 @@ func Ignored(entry v1alpha1.ResourceStatus) bool {
 }
 
 // StoredCount counts a group's members by its stored status. Entries dropped by truncation count as ready, which is
-// correct as long as only Current ones were dropped.
+// correct as long as only Current entries were dropped.
 func StoredCount(group *v1alpha1.ResourceGroup) Count {
 	members, blocked := sets.New[v1alpha1.ObjectRef](), sets.New[v1alpha1.ObjectRef]()
 	for _, ref := range group.Spec.Refs() {
@@ -40,7 +40,7 @@ func StoredCount(group *v1alpha1.ResourceGroup) Count {
 	}
 	for _, entry := range group.Status.Entries() {
 		switch ref := kinds.Normalize(entry.ObjectRef, group.Namespace); {
-		case Ignored(entry) || !Done(entry) && Ready(&group.Status).IsTrue():
+		case Ignored(entry), !Done(entry) && Ready(&group.Status).IsTrue():
 			members.Delete(ref)
 		case !Done(entry):
 			blocked.Insert(ref)
@@ -75,7 +75,7 @@ func TimingOf(status *v1alpha1.ResourceGroupStatus) health.Timing {
 }
 
 // Entries indexes a status by reference. Of two entries for one reference the first wins, so a subgroup's entry does
-// not replace one with the applier's fields.
+// not replace an entry that has the applier's fields.
 func Entries(status *v1alpha1.ResourceGroupStatus) map[v1alpha1.ObjectRef]*v1alpha1.ResourceStatus {
 	entries := status.Entries()
 	index := make(map[v1alpha1.ObjectRef]*v1alpha1.ResourceStatus, len(entries))

@@ -1,7 +1,6 @@
 package rollup
 
 import (
-	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,10 +25,11 @@ func byConditions(group *v1alpha1.ResourceGroup) health.Verdict {
 	case group.DeletionTimestamp != nil:
 		return health.OfMetadata(group)
 	case group.Annotations[v1alpha1.AnnotationStatus] == v1alpha1.StatusDisabled:
-		return health.New(v1alpha1.Unknown, v1alpha1.ReasonStatusDisabled, "its status is turned off by the annotation "+v1alpha1.AnnotationStatus)
-	case status.ObservedGeneration != group.Generation || ready.Type == "" && stalled.Type == "":
+		return health.New(v1alpha1.Unknown, v1alpha1.ReasonStatusDisabled,
+			"its status is turned off by the annotation "+v1alpha1.AnnotationStatus)
+	case status.ObservedGeneration != group.Generation, ready.Type == "" && stalled.Type == "":
 		return health.InProgress(v1alpha1.ReasonNotReported, "its status does not describe its spec yet")
-	case status.ApplyPending() && ready.Reason != v1alpha1.ReasonApplyUnfinished && !slices.ContainsFunc(status.ResourceStatuses, isExplained):
+	case status.ApplyPending() && ready.Reason != v1alpha1.ReasonApplyUnfinished && !hasOwnEntry(status):
 		// An applier keeps the conditions from before it started.
 		return health.InProgress(v1alpha1.ReasonApplyUnfinished, "it is being applied")
 	case stalled.IsTrue():
@@ -59,27 +59,29 @@ func byEntries(group *v1alpha1.ResourceGroup) health.Verdict {
 		case entry.Status == v1alpha1.Failed:
 			return health.Final(v1alpha1.ReasonComponentFailed, entry.Kind+"/"+entry.Name+" is Failed")
 		case !Done(entry) && verdict.Status == v1alpha1.Current:
-			verdict = health.InProgress(v1alpha1.ReasonComponentInProgress, fmt.Sprintf("%s/%s is %s", entry.Kind, entry.Name, entry.Status))
+			verdict = health.InProgress(v1alpha1.ReasonComponentInProgress, entry.Kind+"/"+entry.Name+" is "+string(entry.Status))
 		}
 	}
 	return verdict
 }
 
-// OnlyApplierEntries reports whether the entries are as an applier leaves them: all
-// Unknown, where we would have given a status or an explanation.
+// OnlyApplierEntries reports whether the entries are as an applier leaves them: all Unknown, with no explanation.
 func OnlyApplierEntries(status *v1alpha1.ResourceGroupStatus) bool {
-	return len(status.ResourceStatuses) > 0 && !slices.ContainsFunc(status.ResourceStatuses, isExplained) &&
-		status.ResourceStatuses[0].Actuation != ""
+	return len(status.ResourceStatuses) > 0 && !hasOwnEntry(status) && status.ResourceStatuses[0].Actuation != ""
 }
 
-func isExplained(entry v1alpha1.ResourceStatus) bool {
-	return entry.Status != v1alpha1.Unknown || len(entry.Conditions) > 0
+// hasOwnEntry reports whether the operator has written any entry. The operator always gives a status or an explanation.
+func hasOwnEntry(status *v1alpha1.ResourceGroupStatus) bool {
+	return slices.ContainsFunc(status.ResourceStatuses, func(entry v1alpha1.ResourceStatus) bool {
+		return entry.Status != v1alpha1.Unknown || len(entry.Conditions) > 0
+	})
 }
 
 // Cycle is the state of a subgroup that leads back to the group that lists it. It leaves out the subgroup's own status,
 // or each group's update would trigger the other's.
 func Cycle() member.State {
-	return member.Placeholder(v1alpha1.Failed, v1alpha1.ReasonSubgroupCycle, "its subgroups lead back to this group; remove one of the links")
+	return member.Placeholder(v1alpha1.Failed, v1alpha1.ReasonSubgroupCycle,
+		"its subgroups lead back to this group; remove one of the links")
 }
 
 // OfSubgroup is the state of a group as a member of another.

@@ -38,7 +38,7 @@ func severityOf(m *member.Member, entry v1alpha1.ResourceStatus) severity {
 		return failed
 	case m.Status == v1alpha1.Failed:
 		return failedUnapplied
-	case entry.Actuation == v1alpha1.ActuationFailed || entry.Actuation == v1alpha1.ActuationSkipped && !m.MutationIgnored:
+	case entry.Actuation == v1alpha1.ActuationFailed, entry.Actuation == v1alpha1.ActuationSkipped && !m.MutationIgnored:
 		return notApplied
 	case m.Status == v1alpha1.NotFound && entry.Actuation != v1alpha1.ActuationPending:
 		return notFound
@@ -58,10 +58,11 @@ type summary struct {
 	groupNamespace string
 	seen           map[identity.GKNN]severity
 	counts         map[v1alpha1.Status]int
+	total, blocked int
 
-	total, blocked   int
-	pending, waiting bool
-	worst            severity
+	// isApplyPending is whether a blocking member has yet to be applied, and isApplierWaiting whether kstatus would wait for any member.
+	isApplyPending, isApplierWaiting bool
+	worst                            severity
 	// blamed is the member with the highest severity. Ties go to the higher rank, and then to the first in the spec.
 	blamed identity.GKNN
 	rank   check.Rank
@@ -77,9 +78,9 @@ func newSummary(groupNamespace string, members int) *summary {
 }
 
 func (s *summary) add(m *member.Member, entry v1alpha1.ResourceStatus) {
-	s.waiting = s.waiting || m.BlocksApplier
-	before, twice := s.seen[m.Key]
-	if !twice {
+	s.isApplierWaiting = s.isApplierWaiting || m.BlocksApplier
+	before, isRepeated := s.seen[m.Key]
+	if !isRepeated {
 		s.counts[entry.Status]++
 		s.addWarning(m.Key, v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionWarning))
 	}
@@ -87,17 +88,20 @@ func (s *summary) add(m *member.Member, entry v1alpha1.ResourceStatus) {
 		s.seen[m.Key] = notBlocking
 		return
 	}
-	// Two references to one member may have different applier fields. The worse one counts.
+	// Two references to one member may have different applier fields. The worse severity counts.
 	level := severityOf(m, entry)
 	s.seen[m.Key] = max(before, level)
-	if !twice {
+	if !isRepeated {
 		s.total++
 	}
-	if level != notBlocking && before == notBlocking {
+	if level == notBlocking {
+		return
+	}
+	if before == notBlocking {
 		s.blocked++
 	}
-	s.pending = s.pending || level != notBlocking && entry.Actuation == v1alpha1.ActuationPending
-	if level == notBlocking || level < s.worst {
+	s.isApplyPending = s.isApplyPending || entry.Actuation == v1alpha1.ActuationPending
+	if level < s.worst {
 		return
 	}
 	explanation := Explanation(entry)
@@ -120,13 +124,6 @@ func (s *summary) addWarning(key identity.GKNN, c v1alpha1.Condition) {
 	}
 }
 
-func (s *summary) warning() []v1alpha1.Condition {
-	if s.warned == 0 {
-		return nil
-	}
-	return []v1alpha1.Condition{Warning(s.firstWarning.Reason, andMore(s.firstWarning.Message, s.warned-1))}
-}
-
 // andMore ends a message with a count of what it leaves out, and keeps it to its limit.
 func andMore(message string, others int) string {
 	var more string
@@ -138,32 +135,38 @@ func andMore(message string, others int) string {
 
 func (s *summary) conditions() []v1alpha1.Condition {
 	reason, message := s.reason(), s.message()
-	reconciling := v1alpha1.Condition{Type: v1alpha1.ConditionReconciling, Status: metav1.ConditionFalse, Reason: reason}
-	stalled := v1alpha1.Condition{Type: v1alpha1.ConditionStalled, Status: metav1.ConditionFalse, Reason: reason}
-	ready := v1alpha1.Condition{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, Reason: reason, Message: message}
-	switch {
-	case s.worst == notBlocking:
-		ready.Status = metav1.ConditionTrue
-	case s.worst >= failed:
-		stalled.Status, stalled.Message = metav1.ConditionTrue, message
-	default:
-		reconciling.Status, reconciling.Message = metav1.ConditionTrue, message
+	condition := func(conditionType string, isTrue bool) v1alpha1.Condition {
+		if isTrue {
+			return holds(conditionType, reason, message)
+		}
+		return v1alpha1.Condition{Type: conditionType, Status: metav1.ConditionFalse, Reason: reason}
 	}
+	isReady, isStalled := s.worst == notBlocking, s.worst >= failed
+	ready := condition(v1alpha1.ConditionReady, isReady)
+	ready.Message = message
 	if reason == v1alpha1.ReasonComponentUnknown {
 		ready.Status = metav1.ConditionUnknown
 	}
-	return []v1alpha1.Condition{reconciling, stalled, ready}
+	return []v1alpha1.Condition{
+		condition(v1alpha1.ConditionReconciling, !isReady && !isStalled), condition(v1alpha1.ConditionStalled, isStalled), ready,
+	}
 }
 
 func (s *summary) reason() string {
-	if s.pending && s.worst < failed {
+	if s.isApplyPending && s.worst < failed {
 		return v1alpha1.ReasonApplyUnfinished
 	}
 	return [...]string{
-		notBlocking: v1alpha1.ReasonAllCurrent, unreadable: v1alpha1.ReasonComponentUnknown, terminating: v1alpha1.ReasonComponentTerminating,
-		inProgress: v1alpha1.ReasonComponentInProgress, notFound: v1alpha1.ReasonComponentNotFound,
-		unreported: v1alpha1.ReasonComponentNotApplied, notApplied: v1alpha1.ReasonComponentNotApplied, failedUnapplied: v1alpha1.ReasonComponentNotApplied,
-		failed: v1alpha1.ReasonComponentFailed, onCycle: v1alpha1.ReasonSubgroupCycle,
+		notBlocking:     v1alpha1.ReasonAllCurrent,
+		unreported:      v1alpha1.ReasonComponentNotApplied,
+		unreadable:      v1alpha1.ReasonComponentUnknown,
+		terminating:     v1alpha1.ReasonComponentTerminating,
+		inProgress:      v1alpha1.ReasonComponentInProgress,
+		notFound:        v1alpha1.ReasonComponentNotFound,
+		notApplied:      v1alpha1.ReasonComponentNotApplied,
+		failedUnapplied: v1alpha1.ReasonComponentNotApplied,
+		failed:          v1alpha1.ReasonComponentFailed,
+		onCycle:         v1alpha1.ReasonSubgroupCycle,
 	}[s.worst]
 }
 
@@ -176,9 +179,9 @@ func (s *summary) message() string {
 		return andMore(message+"; warning: "+s.firstWarning.Message, s.warned-1)
 	case s.worst == notBlocking:
 		return message
-	case s.pending && s.waiting:
+	case s.isApplyPending && s.isApplierWaiting:
 		message += "; the last apply has not finished"
-	case s.pending:
+	case s.isApplyPending:
 		message += "; the last apply did not finish"
 	}
 	return andMore(message+"; "+Name(s.blamed, s.groupNamespace)+": "+Cause(s.cause), s.blocked-1)

@@ -36,10 +36,9 @@ func (c *byteCounter) Write(p []byte) (int, error) {
 
 // trim is one way to make a status smaller.
 type trim struct {
-	message     int
+	maxMessage  int
 	dropCurrent bool
-	// keep is how many entries stay explained, failures first. Of the others,
-	// only those that hold applier fields stay at all.
+	// keep is how many entries stay explained, failures first. Any other entry stays only if it holds applier fields.
 	keep int
 }
 
@@ -80,35 +79,36 @@ func (t trim) apply(status v1alpha1.ResourceGroupStatus) v1alpha1.ResourceGroupS
 
 	trimmed := v1alpha1.ResourceGroupStatus{ObservedGeneration: status.ObservedGeneration}
 	for i, entry := range entries {
-		needed := entry.Strategy != "" || entry.Actuation != "" || entry.Reconcile != ""
-		// An entry may be the only record that a Job has ended, or that a member is ignored or skipped.
-		remembers := t.keep > 0 && (!storedOutcome(&entry).Expires.IsZero() || Ignored(entry) || v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionSkipped).IsTrue())
-		wanted := !t.dropCurrent || remembers
+		var isKept bool
 		switch {
-		case remembers || entry.Status == v1alpha1.Current:
+		case t.keep > 0 && isOnlyRecord(entry):
+			isKept = true
+		case entry.Status == v1alpha1.Current:
+			isKept = !t.dropCurrent
 		case entry.Status == v1alpha1.Failed:
-			wanted = roomForFailures > 0
+			isKept = roomForFailures > 0
 			roomForFailures--
 		default:
-			wanted = roomForOthers > 0
+			isKept = roomForOthers > 0
 			roomForOthers--
 		}
 		switch {
-		case wanted:
+		case isKept:
 			entry.Conditions = t.shorten(entry.Conditions)
-		case needed:
+		case entry.Strategy != "" || entry.Actuation != "" || entry.Reconcile != "":
 			entry.Conditions = nil
 		default:
 			continue
 		}
-		if i < len(status.ResourceStatuses) {
-			trimmed.ResourceStatuses = append(trimmed.ResourceStatuses, entry)
-		} else {
-			ref := v1alpha1.GroupRef{Namespace: entry.Namespace, Name: entry.Name}
-			trimmed.SubgroupStatuses = append(trimmed.SubgroupStatuses, v1alpha1.SubgroupStatus{GroupRef: ref, Status: entry.Status, Conditions: entry.Conditions})
-		}
+		appendEntry(&trimmed, entry, i >= len(status.ResourceStatuses))
 	}
 	return trimmed
+}
+
+// isOnlyRecord reports whether an entry may be the only record that a Job has ended, or that a member is ignored or skipped.
+func isOnlyRecord(entry v1alpha1.ResourceStatus) bool {
+	isSkipped := v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionSkipped).IsTrue()
+	return !storedOutcome(&entry).Expires.IsZero() || Ignored(entry) || isSkipped
 }
 
 func (t trim) shorten(conditions []v1alpha1.Condition) []v1alpha1.Condition {
@@ -116,7 +116,7 @@ func (t trim) shorten(conditions []v1alpha1.Condition) []v1alpha1.Condition {
 	for i := range conditions {
 		// These messages are read back.
 		if conditions[i].Reason != v1alpha1.ReasonTTLAfterFinished && conditions[i].Type != v1alpha1.ConditionFailing {
-			conditions[i].Message = text.Line(conditions[i].Message, t.message)
+			conditions[i].Message = text.Line(conditions[i].Message, t.maxMessage)
 		}
 	}
 	return conditions
@@ -124,14 +124,12 @@ func (t trim) shorten(conditions []v1alpha1.Condition) []v1alpha1.Condition {
 
 func (t trim) notice(all int, trimmed v1alpha1.ResourceGroupStatus) v1alpha1.Condition {
 	var shortened, omitted string
-	if t.message < health.MaxMessage {
+	if t.maxMessage < health.MaxMessage {
 		shortened = "messages are shortened"
 	}
 	if missing := all - len(trimmed.ResourceStatuses) - len(trimmed.SubgroupStatuses); missing > 0 {
 		omitted = fmt.Sprintf("%d of %d entries are left out, Current ones first", missing, all)
 	}
-	return v1alpha1.Condition{
-		Type: v1alpha1.ConditionTruncated, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonSizeLimit,
-		Message: text.Join("; ", "the status is too large to store whole", shortened, omitted, "Ready covers every member"),
-	}
+	message := text.Join("; ", "the status is too large to store whole", shortened, omitted, "Ready covers every member")
+	return holds(v1alpha1.ConditionTruncated, v1alpha1.ReasonSizeLimit, message)
 }
