@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -34,7 +33,7 @@ type Diagnostic struct {
 	Severity Severity `json:"severity"`
 	Reason   string   `json:"reason"`
 	Message  string   `json:"message"`
-	// ObjectRef, File and Line are zero if it is about no one object.
+	// ObjectRef, File and Line are zero if the diagnostic is about no single object.
 	v1alpha1.ObjectRef
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
@@ -55,7 +54,7 @@ type Result struct {
 
 const maxFindings = 200
 
-// Cluster is what the manifests are laid over. Its Catalog and Finder are nil if there is none.
+// Cluster is what the manifests are laid over. Its Catalog and Finder are nil without a cluster.
 type Cluster struct {
 	Catalog *kinds.Catalog
 	Finder  lookup.Finder
@@ -69,13 +68,13 @@ type checker struct {
 	overlay     *overlay
 	application *check.Application
 	env         check.Env
-	// said has the findings that are given only for the first object that they apply to.
+	// said has the messages that addOnce has given.
 	said sets.Set[string]
 }
 
 // Check needs the manifests to have been resolved, and given their dry runs. Its result is complete once no lookup is pending.
 func (m *Manifests) Check(cluster Cluster) Result {
-	c := &checker{Cluster: cluster, manifests: m, said: sets.New[string]()}
+	c := &checker{Cluster: cluster, Result: Result{Counts: map[Severity]int{}}, manifests: m, said: sets.New[string]()}
 	c.overlay = &overlay{cluster: cmp.Or[lookup.Finder](cluster.Finder, lookup.NoCluster{}), indexes: map[lookup.Scope]*lookup.Index{}}
 	c.env = check.Env{Finder: c.overlay, Access: check.Wiring | check.Listings | check.SecretData, Clock: &instant.Clock{Now: cluster.Now}}
 	members := make([]member.Member, len(m.Objects))
@@ -97,17 +96,20 @@ func (m *Manifests) Check(cluster Cluster) Result {
 	}
 	c.noteForbidden()
 	if c.application.Incomplete() {
-		c.add(nil, Unchecked, v1alpha1.ReasonOverLimit, "", "some of the selectors, ports and policies, since there are too many to compare each with each")
+		c.skip(v1alpha1.ReasonOverLimit, "some of the selectors, ports and policies, since there are too many to compare each with each")
 	}
 	return c.result()
 }
 
 func (c *checker) add(o *Object, severity Severity, reason, value, message string) {
-	if o == nil || !check.IsSilenced(reason, o.IgnoreWarnings) {
-		c.Findings = append(c.Findings, Diagnostic{Severity: severity, Reason: reason, Message: printable(message), object: o, value: value})
+	if o != nil && check.IsSilenced(reason, o.IgnoreWarnings) {
+		return
 	}
+	c.Counts[severity]++
+	c.Findings = append(c.Findings, Diagnostic{Severity: severity, Reason: reason, Message: printable(message), object: o, value: value})
 }
 
+// addOnce gives a message only for the first object that it applies to.
 func (c *checker) addOnce(o *Object, severity Severity, reason, value, message string) {
 	if !c.said.Has(message) {
 		c.said.Insert(message)
@@ -115,11 +117,15 @@ func (c *checker) addOnce(o *Object, severity Severity, reason, value, message s
 	}
 }
 
+// skip says what could not be checked.
+func (c *checker) skip(reason, what string) { c.addOnce(nil, Unchecked, reason, "", what) }
+
 // checkWiring runs the checks that give a running application its warnings.
 func (c *checker) checkWiring(o *Object) {
 	dryRun := cmp.Or(o.DryRun, &DryRun{})
 	// The server knows its exemptions and webhooks.
-	serverHasJudgedPod := (dryRun.Pod != nil || isRefusal(dryRun.PodErr)) && !c.manifests.Has(namespaceKey(o.Key.Namespace))
+	hasAnswer := dryRun.Pod != nil || isRefusal(dryRun.PodErr)
+	serverHasJudgedPod := hasAnswer && !c.manifests.hasNamespaceOf(o)
 	found, _ := c.application.Warnings(&o.Member, c.env)
 	for _, f := range found {
 		severity := Warns
@@ -135,10 +141,11 @@ func (c *checker) checkWiring(o *Object) {
 func (c *checker) checkKind(o *Object) {
 	switch defined, isDefined := c.manifests.defined[o.Key.GroupKind]; {
 	case isDefined && !slices.Contains(defined.versions, o.version):
-		c.add(o, Blocks, v1alpha1.ReasonKindNotFound, "apiVersion", fmt.Sprintf("its CRD has no version %s, only %s", o.version, text.List(defined.versions, 3)))
+		c.add(o, Blocks, v1alpha1.ReasonKindNotFound, "apiVersion",
+			"its CRD has no version "+o.version+", only "+text.List(defined.versions, 3))
 	case c.Catalog == nil || !o.Resource.Empty():
 	case isDefined:
-		c.addOnce(nil, Unchecked, v1alpha1.ReasonKindNotFound, "", "the fields of each "+o.Key.Kind+", since its CRD is not installed yet")
+		c.skip(v1alpha1.ReasonKindNotFound, "the fields of each "+o.Key.Kind+", since its CRD is not installed yet")
 	default:
 		// A manifest must spell its kind exactly, which a group need not.
 		resolved := c.Catalog.Resolve(o.Key.Ref(), o.Key.Namespace)
@@ -160,7 +167,7 @@ func (c *checker) noteForbidden() {
 		}
 	}
 	if len(unread) > 0 {
-		c.add(nil, Unchecked, v1alpha1.ReasonForbidden, "", "whatever depends on these, which you may not list: "+text.List(sets.List(unread), 10))
+		c.skip(v1alpha1.ReasonForbidden, "whatever depends on these, which you may not list: "+text.List(sets.List(unread), 10))
 	}
 }
 
@@ -169,15 +176,11 @@ func (c *checker) result() Result {
 	slices.SortStableFunc(c.Findings, func(a, b Diagnostic) int {
 		return cmp.Compare(slices.Index(order, a.Severity), slices.Index(order, b.Severity))
 	})
-	c.Counts = map[Severity]int{}
-	for _, f := range c.Findings {
-		c.Counts[f.Severity]++
-	}
 	c.Findings = c.Findings[:min(len(c.Findings), maxFindings)]
 	for i := range c.Findings {
 		if f := &c.Findings[i]; f.object != nil {
 			key, position := f.object.Key, f.object.position
-			f.ObjectRef = v1alpha1.ObjectRef{Group: printable(key.Group), Kind: key.Kind, Namespace: printable(key.Namespace), Name: printable(key.Name)}
+			f.Group, f.Kind, f.Namespace, f.Name = printable(key.Group), key.Kind, printable(key.Namespace), printable(key.Name)
 			f.File, f.Line = printable(position.File), position.LineOf(key.Name, f.value)
 		}
 	}

@@ -18,10 +18,10 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
-// creators has the signs that something among the manifests will create an object that they do not hold. Its zero value is ready to use.
+// creators has the signs that something among the manifests will create an object that they do not hold.
 type creators struct {
-	// named has the words of custom resources and annotations, and passed those that containers and roles are given.
-	named, passed sets.Set[string]
+	// customWords are found in custom resources and annotations, and programWords are given to containers and roles.
+	customWords, programWords sets.Set[string]
 	// owners are the names of the custom resources whose controllers may create anything.
 	owners sets.Set[string]
 	// creatable has the resources that some role lets its holders create.
@@ -29,51 +29,60 @@ type creators struct {
 	hasJob    bool
 }
 
-// passiveGroups have only kinds that refer to other objects, and secretGroups only kinds that make no more than a Secret that they name.
+// Passive kinds only refer to other objects. The kinds of secretGroups make no more than a Secret that they name.
 var (
-	passiveGroups = []string{"gateway.networking.k8s.io", "networking.istio.io", "security.istio.io", "traefik.io", "route.openshift.io", "keda.sh", "autoscaling.k8s.io", "kpt.dev"}
-	passiveKinds  = []string{"ServiceMonitor", "PodMonitor", "PrometheusRule", "CiliumNetworkPolicy", "BackendConfig", "FrontendConfig", "ManagedCertificate"}
-	secretGroups  = []string{"cert-manager.io", "external-secrets.io", "bitnami.com", "secrets-store.csi.x-k8s.io"}
+	passiveGroups = []string{
+		"gateway.networking.k8s.io", "networking.istio.io", "security.istio.io", "traefik.io", "route.openshift.io", "keda.sh",
+		"autoscaling.k8s.io", "kpt.dev",
+	}
+	passiveKinds = []string{
+		"ServiceMonitor", "PodMonitor", "PrometheusRule", "CiliumNetworkPolicy", "BackendConfig", "FrontendConfig", "ManagedCertificate",
+	}
+	secretGroups = []string{"cert-manager.io", "external-secrets.io", "bitnami.com", "secrets-store.csi.x-k8s.io"}
 )
 
+func newCreators() creators {
+	empty := sets.New[string]
+	return creators{customWords: empty(), programWords: empty(), owners: empty(), creatable: empty()}
+}
+
 func (c *creators) add(obj *unstructured.Unstructured) {
-	if c.named == nil {
-		c.named, c.passed, c.owners, c.creatable = sets.New[string](), sets.New[string](), sets.New[string](), sets.New[string]()
-	}
 	root, kind := fields.Map(obj.Object), obj.GroupVersionKind()
 	switch {
 	case kind.Kind == "Service":
-		// OpenShift makes the Secret that one of these names.
-		insertWords(c.named, root.Child("metadata")["annotations"])
+		// OpenShift makes the Secret that an annotation names.
+		insertWords(c.customWords, root.Child("metadata")["annotations"])
 	case kind.Group == rbacv1.GroupName:
 		for _, rule := range root.List("rules") {
 			if verbs := redact.Leaves(rule["verbs"]); slices.Contains(verbs, "create") || slices.Contains(verbs, "*") {
 				c.creatable.Insert(redact.Leaves(rule["resources"])...)
 			}
-			insertWords(c.passed, rule["resourceNames"])
+			insertWords(c.programWords, rule["resourceNames"])
 		}
 	case !apigroup.MayBeCustom(kind.Group):
 		c.hasJob = c.hasJob || kind.Kind == "Job"
 		pod := workload.TemplatePart(obj).Child("spec")
 		for _, container := range slices.Concat(pod.List("initContainers"), pod.List("containers")) {
-			insertWords(c.passed, []any{container["command"], container["args"]})
+			insertWords(c.programWords, []any{container["command"], container["args"]})
 			for _, env := range container.List("env") {
-				insertWords(c.passed, env["value"])
+				insertWords(c.programWords, env["value"])
 			}
 		}
 	case slices.Contains(passiveGroups, kind.Group) || slices.Contains(passiveKinds, kind.Kind):
 	case slices.Contains(secretGroups, kind.Group):
 		spec := root.Child("spec")
-		c.named.Insert(cmp.Or(spec.Text("secretName"), spec.Child("target").Text("name"), spec.Child("template").Child("metadata").Text("name"), obj.GetName()))
+		templateName := spec.Child("template").Child("metadata").Text("name")
+		c.customWords.Insert(cmp.Or(spec.Text("secretName"), spec.Child("target").Text("name"), templateName, obj.GetName()))
 	default:
 		c.owners.Insert(obj.GetName())
-		insertWords(c.named, root["spec"])
+		insertWords(c.customWords, root["spec"])
 	}
 }
 
 func insertWords(into sets.Set[string], tree any) {
+	isSeparator := func(r rune) bool { return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789-.", r) }
 	for _, leaf := range redact.Leaves(tree) {
-		for word := range strings.FieldsFuncSeq(leaf, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-' && r != '.' }) {
+		for word := range strings.FieldsFuncSeq(leaf, isSeparator) {
 			into.Insert(word)
 		}
 	}
@@ -91,5 +100,9 @@ func (c *creators) mayCreate(key identity.GKNN) bool {
 	if key.Kind != wiring.SecretKind && key.Kind != wiring.ConfigMapKind {
 		return false
 	}
-	return c.named.Has(key.Name) || c.creatable.HasAny(strings.ToLower(key.Kind)+"s", "*") && (c.hasJob || c.passed.Has(key.Name))
+	if c.customWords.Has(key.Name) {
+		return true
+	}
+	hasProgram := c.hasJob || c.programWords.Has(key.Name)
+	return hasProgram && c.creatable.HasAny(strings.ToLower(key.Kind)+"s", "*")
 }

@@ -24,18 +24,18 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
-// MaxObjects is about what one group can hold.
-const MaxObjects = 5000
+// maxObjects is about what one group can hold.
+const maxObjects = 5000
 
 // Manifests are the objects of some files. Its zero value is ready to use.
 type Manifests struct {
 	Objects []*Object
 	// defined has the kinds of the CRDs among them.
-	defined map[schema.GroupKind]definition
-	byKey   map[identity.GKNN]*Object
-	// named counts the objects of each name, and limited has the namespaces that have a LimitRange.
-	named   map[string]int
-	limited sets.Set[string]
+	defined     map[schema.GroupKind]definition
+	keys        sets.Set[identity.GKNN]
+	countByName map[string]int
+	// withLimitRange has the namespaces that get a LimitRange.
+	withLimitRange sets.Set[string]
 	// quotas has, by namespace, the lowest limit that a ResourceQuota sets for each resource.
 	quotas   map[string]map[corev1.ResourceName]quota
 	creators creators
@@ -46,14 +46,14 @@ type definition struct {
 	versions   []string
 }
 
-// Object is one of them.
+// Object is one manifest.
 type Object struct {
 	member.Member
 	// Resource is zero unless the cluster serves its kind.
 	Resource schema.GroupVersionResource
-	// Replaced is whether its tool deletes it before it applies it, as Helm does with a hook.
+	// Replaced is whether the tool deletes the object before applying it, as Helm does with a hook.
 	Replaced bool
-	// DryRun is what the API server has made of it, or nil.
+	// DryRun is the API server's answer, or nil.
 	DryRun *DryRun
 
 	position document.Position
@@ -74,8 +74,8 @@ func (m *Manifests) Add(o *document.Object) error {
 	if err := o.Validate(); err != nil {
 		return err
 	}
-	if len(m.Objects) >= MaxObjects {
-		return o.Errorf("the input is over the limit of %d objects", MaxObjects)
+	if len(m.Objects) >= maxObjects {
+		return o.Errorf("the input is over the limit of %d objects", maxObjects)
 	}
 	if err := workload.CheckLimits(&o.Unstructured); err != nil {
 		return o.Errorf("%w", err)
@@ -87,8 +87,8 @@ func (m *Manifests) Add(o *document.Object) error {
 	added := &Object{position: o.Position, version: o.GroupVersionKind().Version, encoded: encoded, Replaced: generated || isReplaced(o)}
 	added.Key, added.Exists, added.IgnoreWarnings = identity.Of(o.Ref()), true, o.Annotation(v1alpha1.AnnotationIgnoreWarnings)
 	m.Objects = append(m.Objects, added)
-	if spec := fields.Map(o.Object).Child("spec"); o.GetKind() == "CustomResourceDefinition" {
-		m.define(spec)
+	if o.GetKind() == "CustomResourceDefinition" {
+		m.define(fields.Map(o.Object).Child("spec"))
 	}
 	return nil
 }
@@ -111,12 +111,14 @@ func (m *Manifests) define(crd fields.Map) {
 }
 
 // clusterScoped has the kinds whose scope matters without a cluster, because other objects refer to them.
-var clusterScoped = []string{"Namespace", "ClusterRole", "ClusterRoleBinding", "IngressClass", "StorageClass", "PersistentVolume", "PriorityClass", "RuntimeClass"}
+var clusterScoped = []string{
+	"Namespace", "ClusterRole", "ClusterRoleBinding", "IngressClass", "StorageClass", "PersistentVolume", "PriorityClass", "RuntimeClass",
+}
 
 // Resolve gives each object its namespace and its resource. catalog is nil without a cluster.
 func (m *Manifests) Resolve(catalog *kinds.Catalog, namespace string) {
-	m.byKey, m.named, m.limited = map[identity.GKNN]*Object{}, map[string]int{}, sets.New[string]()
-	m.quotas = map[string]map[corev1.ResourceName]quota{}
+	m.keys, m.countByName, m.withLimitRange = sets.New[identity.GKNN](), map[string]int{}, sets.New[string]()
+	m.quotas, m.creators = map[string]map[corev1.ResourceName]quota{}, newCreators()
 	for _, o := range m.Objects {
 		namespaced := !slices.Contains(clusterScoped, o.Key.Kind)
 		if kind, served := cmp.Or(catalog, &kinds.Catalog{}).Kind(o.Key.GroupKind); served {
@@ -129,23 +131,34 @@ func (m *Manifests) Resolve(catalog *kinds.Catalog, namespace string) {
 			o.Key.Namespace = ""
 		}
 		obj := o.Decode()
-		o.Facts, m.byKey[o.Key] = &member.Facts{Wiring: wiring.Of(obj)}, o
+		o.Facts = &member.Facts{Wiring: wiring.Of(obj)}
 		if workload.TemplatePart(obj) != nil {
 			o.Facts.Workload = workload.Of(obj)
 		}
 		m.creators.add(obj)
-		m.named[o.Key.Name]++
+		m.keys.Insert(o.Key)
+		m.countByName[o.Key.Name]++
 		switch o.Key.GroupKind.String() {
 		case quotaKind:
 			m.addQuota(o)
 		case lookup.LimitRanges.Kind:
-			m.limited.Insert(o.Key.Namespace)
+			m.withLimitRange.Insert(o.Key.Namespace)
 		}
 	}
 }
 
 // Has reports whether an object is among the manifests.
-func (m *Manifests) Has(key identity.GKNN) bool { return m.byKey[key] != nil }
+func (m *Manifests) Has(key identity.GKNN) bool { return m.keys.Has(key) }
+
+func (m *Manifests) hasCoreObject(kind, namespace, name string) bool {
+	return m.Has(identity.GKNN{GroupKind: schema.GroupKind{Kind: kind}, Namespace: namespace, Name: name})
+}
+
+func (m *Manifests) hasNamespaceOf(o *Object) bool {
+	return m.hasCoreObject(wiring.NamespaceKind, "", o.Key.Namespace)
+}
+
+func (o *Object) spec() fields.Map { return fields.Map(o.Decode().Object).Child("spec") }
 
 // Decode returns the object as it would be applied.
 func (o *Object) Decode() *unstructured.Unstructured {

@@ -54,8 +54,9 @@ func typed[T any](o *Object) *T {
 // Find implements lookup.Finder.
 func (v *overlay) Find(feed lookup.Feed, namespace string, key lookup.Key) ([]*lookup.Object, lookup.State) {
 	own := cmp.Or(v.indexes[lookup.Scope{Feed: feed, Namespace: namespace}], &lookup.Index{}).Find(key)
+	isAnswered := len(own) > 0 && key != lookup.All
 	// Nothing has happened yet to what has not been applied.
-	if feed.Kind == lookup.Warnings.Kind || len(own) > 0 && key != lookup.All {
+	if feed.Kind == lookup.Warnings.Kind || isAnswered {
 		return own, lookup.Done
 	}
 	found, state := v.cluster.Find(feed, namespace, key)

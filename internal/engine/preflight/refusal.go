@@ -20,7 +20,7 @@ import (
 // This file repeats the API server's errors without the values that may be secrets.
 
 var (
-	// quotedValue matches the value in a field's error. A plain one is a short string or a number.
+	// quotedValue matches the value in a field's error. A plain value is a short string or a number.
 	quotedValue = regexp.MustCompile(`^((?:Invalid|Unsupported|Duplicate) value): (.*?)(: [a-zA-Z][^:]*(?::[^{\[]*)?|)$`)
 	plainValue  = regexp.MustCompile(`^("[^"]{0,80}"|-?\d+|true|false)$`)
 	lastField   = regexp.MustCompile(`([A-Za-z]+)(\[[^\]]*\])?"?$`)
@@ -40,11 +40,14 @@ func describeRefusal(o *Object, err error) (message, field string) {
 	secrets := secretsOf(o.Decode())
 	policy := redact.Policy{Values: withSpellings(secrets), Names: []string{o.Key.Namespace, o.Key.Name}}
 	var status apierrors.APIStatus
-	if errors.As(err, &status) && apierrors.IsInvalid(err) && status.Status().Details != nil && len(status.Status().Details.Causes) > 0 {
-		var parts []string
+	var parts []string
+	if errors.As(err, &status) && apierrors.IsInvalid(err) && status.Status().Details != nil {
 		for _, c := range status.Status().Details.Causes {
-			parts, field = append(parts, text.Join(": ", c.Field, withoutValue(c.Message, secrets))), cmp.Or(field, c.Field)
+			parts = append(parts, text.Join(": ", c.Field, withoutValue(c.Message, secrets)))
+			field = cmp.Or(field, c.Field)
 		}
+	}
+	if len(parts) > 0 {
 		message = policy.Apply(text.List(slices.Compact(parts), 3))
 	} else {
 		// Redact first, since a value that has been cut or reworded is no longer found.
@@ -103,12 +106,14 @@ func secretsOf(obj *unstructured.Unstructured) []string {
 	return appendFreeText(values, obj.Object)
 }
 
-// appendFreeText adds the values of the fields that Kubernetes passes on without reading them.
+// freeTextFields are the fields that Kubernetes passes on without reading them.
+var freeTextFields = []string{"value", "command", "args", "annotations", "binaryData", "parameters", "volumeAttributes", "options"}
+
 func appendFreeText(values []string, tree any) []string {
 	switch tree := tree.(type) {
 	case map[string]any:
 		for key, item := range tree {
-			if slices.Contains([]string{"value", "command", "args", "annotations", "binaryData", "parameters", "volumeAttributes", "options"}, key) {
+			if slices.Contains(freeTextFields, key) {
 				values = append(values, redact.Leaves(item)...)
 			} else {
 				values = appendFreeText(values, item)

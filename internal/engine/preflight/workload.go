@@ -25,13 +25,13 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
-// startsPods reports whether it is a workload of Kubernetes' own, and is not idle.
+// startsPods reports whether the object is a workload of Kubernetes' own, and is not idle.
 func (o *Object) startsPods() bool {
 	w := o.Workload()
 	return w != nil && w.Spec().Lifetime != workload.Unknown && !w.Spec().IsIdle
 }
 
-// severityWithoutPods is that of whatever keeps its Pods from starting. A CronJob is applied and ready all the same.
+// severityWithoutPods is the severity of whatever keeps Pods from starting. A CronJob is applied and ready all the same.
 func (o *Object) severityWithoutPods() Severity {
 	if workload.RunsPods(o.Workload()) {
 		return Blocks
@@ -39,7 +39,7 @@ func (o *Object) severityWithoutPods() Severity {
 	return Warns
 }
 
-// Pod returns one that it would start, or nil.
+// Pod returns a Pod that the object would start, or nil.
 func (o *Object) Pod() (*corev1.Pod, error) {
 	if !o.startsPods() {
 		return nil, nil
@@ -54,8 +54,8 @@ func (o *Object) Pod() (*corev1.Pod, error) {
 	for _, claim := range fields.Map(obj.Object).Child("spec").List("volumeClaimTemplates") {
 		volume := corev1.Volume{Name: claim.Child("metadata").Text("name")}
 		volume.PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: o.firstClaim(volume.Name)}
-		others := slices.DeleteFunc(pod.Spec.Volumes, func(other corev1.Volume) bool { return other.Name == volume.Name })
-		pod.Spec.Volumes = append(others, volume)
+		pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, func(other corev1.Volume) bool { return other.Name == volume.Name })
+		pod.Spec.Volumes = append(pod.Spec.Volumes, volume)
 	}
 	return pod, nil
 }
@@ -86,10 +86,10 @@ func (c *checker) checkWorkload(o *Object) {
 
 func (c *checker) checkPodError(o *Object, severity Severity) {
 	err := o.DryRun.PodErr
-	quota, lacksAccount := check.QuotaIn(err.Error()), strings.Contains(err.Error(), `serviceaccount "default" not found`)
+	quota, lacksAccount := check.QuotaIn(err.Error()), mentions(err, `serviceaccount "default" not found`)
 	switch {
 	case !isRefusal(err) || dependsOnCreator.MatchString(err.Error()) || lacksAccount:
-		c.addOnce(nil, Unchecked, v1alpha1.ReasonNoDryRun, "", "whether Pods would be admitted: "+describeError(o, err))
+		c.skip(v1alpha1.ReasonNoDryRun, "whether Pods would be admitted: "+describeError(o, err))
 	case c.isMendedByFiles(o, err), quota != nil && o.DryRun.mayFreeUp(quota):
 	default:
 		message, field := describeRefusal(o, err)
@@ -102,7 +102,10 @@ func (c *checker) checkPodError(o *Object, severity Severity) {
 
 // mayFreeUp reports whether a workload's own Pods may be what uses a quota, and will make way.
 func (d *DryRun) mayFreeUp(quota *check.ExceededQuota) bool {
-	return d.Exists && !d.Surges && (!d.Changed || quota.FitsIfEmpty())
+	if !d.Exists || d.Surges {
+		return false
+	}
+	return !d.Changed || quota.FitsIfEmpty()
 }
 
 // defaultRequests does what the API server would.
@@ -126,18 +129,22 @@ func (c *checker) checkNodes(o *Object, severity Severity, pod *corev1.Pod) {
 	found, state := c.overlay.Find(lookup.Nodes, "", lookup.All)
 	if len(found) == 0 {
 		if state == lookup.Done {
-			c.addOnce(nil, Unchecked, v1alpha1.ReasonUnschedulable, "", "whether Pods fit a node, since the cluster has none")
+			c.skip(v1alpha1.ReasonUnschedulable, "whether Pods fit a node, since the cluster has none")
 		}
 		return
 	}
-	why := scheduling.NewPod(pod).WhyNeverFits(check.Nodes(found), int(fields.Map(o.Decode().Object).Child("spec").Count("replicas")))
+	why := scheduling.NewPod(pod).WhyNeverFits(check.Nodes(found), int(o.spec().Count("replicas")))
 	if why == "" {
 		return
 	}
 	if c.hasNodeAutoscaler() {
 		severity, why = Warns, why+"; an autoscaler may add one"
 	}
-	c.add(o, severity, v1alpha1.ReasonUnschedulable, append(firstNeed.FindStringSubmatch(why), "", "")[1], "its Pods fit no node: "+why)
+	var need string
+	if match := firstNeed.FindStringSubmatch(why); match != nil {
+		need = match[1]
+	}
+	c.add(o, severity, v1alpha1.ReasonUnschedulable, need, "its Pods fit no node: "+why)
 }
 
 // firstNeed matches the resource or the label that no node has.
@@ -158,7 +165,7 @@ func (c *checker) checkClaims(o *Object) {
 	case kind == wiring.ClaimKind:
 		c.checkClaim(o, o.Decode().Object, o.Key.Name)
 	case kind == workload.StatefulSetKind && o.startsPods():
-		for _, template := range fields.Map(o.Decode().Object).Child("spec").List("volumeClaimTemplates") {
+		for _, template := range o.spec().List("volumeClaimTemplates") {
 			c.checkClaim(o, template, o.firstClaim(template.Child("metadata").Text("name")))
 		}
 	}

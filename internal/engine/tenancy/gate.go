@@ -39,20 +39,22 @@ type Gate struct {
 	policy Policy
 	reader Reader
 	group  *v1alpha1.ResourceGroup
-	// source is the one that the group was generated for. For any other group it has only the namespace set.
-	source  v1alpha1.ObjectRef
-	vouched sets.Set[v1alpha1.ObjectRef]
+	// source is what the group was generated for. If the group is not generated, only the namespace is set.
+	source v1alpha1.ObjectRef
+	// consentedBySource is Inventory.Vouched.
+	consentedBySource sets.Set[v1alpha1.ObjectRef]
 	// opened has what the members have opened, by their namespace.
 	opened map[string]*opening
 	// holders has the holders of each id that has been looked up.
 	holders map[claim]holders
 }
 
-// GateFor returns the gate of one walk. inv is nil unless the group was built from one.
+// GateFor returns the gate of one walk. inv is nil unless the group was built from an inventory.
 func (p Policy) GateFor(group *v1alpha1.ResourceGroup, inv *inventory.Inventory, reader Reader) *Gate {
 	g := &Gate{policy: p, reader: reader, group: group, source: v1alpha1.ObjectRef{Namespace: group.Namespace}}
+	g.opened, g.holders = map[string]*opening{}, map[claim]holders{}
 	if inv != nil {
-		g.source, g.vouched = inv.Source, inv.Vouched
+		g.source, g.consentedBySource = inv.Source, inv.Vouched
 	}
 	return g
 }
@@ -76,13 +78,13 @@ func (g *Gate) Resolve(ref v1alpha1.ObjectRef) member.Member {
 
 // Member implements Reader, for a key from Resolve.
 func (g *Gate) Member(kind kinds.Kind, key identity.GKNN) member.State {
-	state, _ := g.pass(key, g.reader.Member(kind, key))
+	state, _ := g.filter(key, g.reader.Member(kind, key))
 	return state
 }
 
 // Subgroup implements Reader, for a key from Resolve.
 func (g *Gate) Subgroup(name types.NamespacedName) member.State {
-	state, _ := g.pass(kinds.GroupKey(name), g.reader.Subgroup(name))
+	state, _ := g.filter(kinds.GroupKey(name), g.reader.Subgroup(name))
 	return state
 }
 
@@ -102,13 +104,13 @@ func (g *Gate) SubgroupsOf(parent types.NamespacedName) []types.NamespacedName {
 		if !g.policy.NeedsConsent(parent.Namespace, child.Namespace) {
 			return false
 		}
-		_, shown := lister.pass(kinds.GroupKey(child), g.reader.Subgroup(child))
+		_, shown := lister.filter(kinds.GroupKey(child), g.reader.Subgroup(child))
 		return !shown
 	})
 }
 
-// pass returns a member's state if the group may see that, and otherwise one that does not depend on the member.
-func (g *Gate) pass(key identity.GKNN, state member.State) (_ member.State, shown bool) {
+// filter returns a member's state if the group may see it, and otherwise a state that does not depend on the member.
+func (g *Gate) filter(key identity.GKNN, state member.State) (_ member.State, shown bool) {
 	saysNothing := state.KindUnreadable() && state.Reason != v1alpha1.ReasonTooSlow
 	if !g.needsConsent(key) || saysNothing {
 		return state, true
@@ -117,15 +119,15 @@ func (g *Gate) pass(key identity.GKNN, state member.State) (_ member.State, show
 	if state.Removed != nil {
 		consent = state.Removed.Consent
 	}
-	owned, read := g.owns(key.Namespace, consent)
-	if owned || Names(consent, g.source) || g.vouched.Has(key.Ref()) {
+	isOwned, ownership := g.owns(key.Namespace, consent)
+	if isOwned || Names(consent, g.source) || g.consentedBySource.Has(key.Ref()) {
 		g.open(key, state)
 		return state, true
 	}
 	switch namespace := g.namespace(key.Namespace); {
 	case namespace.Allows(g.group.Namespace):
 		return state, true
-	case read == lookup.Pending:
+	case ownership == lookup.Pending:
 		return member.Placeholder(v1alpha1.Unknown, v1alpha1.ReasonSyncing, "it is not known yet whether the group may see it"), false
 	case isUnread(namespace):
 		return namespace, false

@@ -14,7 +14,7 @@ import (
 )
 
 // An inventory id, and the name of an Application in Argo CD's own namespace, name no namespace, and anyone can copy them.
-// This file decides which of the objects that hold such an id is the one that a member means.
+// This file decides which holder of such an id a member belongs to.
 
 // claim is an id that the group holds, and the feed that has all its holders.
 type claim struct {
@@ -40,7 +40,7 @@ func (g *Gate) owns(namespace string, consent member.Consent) (bool, lookup.Stat
 		return true, lookup.Done
 	}
 	// An id of Config Sync's can be guessed, also once its group has gone.
-	if home, _, named := strings.Cut(id, "_"); named && (home == namespace || g.policy.trusts(home)) {
+	if home, _, hasHome := strings.Cut(id, "_"); hasHome && g.policy.hasRights(home, namespace) {
 		return false, lookup.Done
 	}
 	return g.isRightful(own, claim{lookup.InventoryHolders, id}, namespace, consent.Created)
@@ -52,7 +52,7 @@ func isMadeFor(id string, group lookup.Holder) bool {
 	return id == group.Namespace+"_"+group.Name || strings.HasPrefix(id, hex.EncodeToString(sum[:])+"-")
 }
 
-// isRightful reports whether no holder in another namespace can be the one that has applied a member.
+// isRightful reports whether no holder in another namespace can have applied a member.
 // namespace and created are the member's.
 func (g *Gate) isRightful(own lookup.Holder, held claim, namespace string, created int64) (bool, lookup.State) {
 	found := g.holdersOf(held)
@@ -66,8 +66,10 @@ func (g *Gate) isRightful(own lookup.Holder, held claim, namespace string, creat
 	// Age alone is no proof, since an old group can be given any label.
 	decidedBy := max(found.all[at].Created, created)
 	return !slices.ContainsFunc(found.all, func(rival lookup.Holder) bool {
-		hasRights := rival.Namespace == namespace || g.policy.trusts(rival.Namespace)
-		return rival.Namespace != own.Namespace && (hasRights || isMadeFor(held.id, rival) || rival.Created <= decidedBy)
+		if rival.Namespace == own.Namespace {
+			return false
+		}
+		return g.policy.hasRights(rival.Namespace, namespace) || isMadeFor(held.id, rival) || rival.Created <= decidedBy
 	}), lookup.Done
 }
 
@@ -86,9 +88,6 @@ func (g *Gate) holdersOf(held claim) holders {
 			found.all = append(found.all, *related.Holder)
 		}
 		found.state = max(found.state, state)
-	}
-	if g.holders == nil {
-		g.holders = map[claim]holders{}
 	}
 	g.holders[held] = found
 	return found

@@ -12,7 +12,7 @@ import (
 
 // Policy limits the namespaces that a group may read. Its zero value has no limit.
 type Policy struct {
-	// Watched is empty when all namespaces are.
+	// Watched is empty when all namespaces are watched.
 	Watched []string
 	// SameNamespaceOnly keeps each group to its own namespace, unless that is trusted.
 	SameNamespaceOnly bool
@@ -26,9 +26,12 @@ func (p Policy) trusts(namespace string) bool {
 	return slices.Contains(p.Trusted, namespace) || slices.Contains(p.Trusted, "*")
 }
 
-// NeedsConsent reports whether the groups of the namespace own see another only by consent.
+// hasRights reports whether the groups of the namespace own are exempt from the limits on the namespace other.
+func (p Policy) hasRights(own, other string) bool { return own == other || p.trusts(own) }
+
+// NeedsConsent reports whether the groups of the namespace own see the namespace other only by consent.
 func (p Policy) NeedsConsent(own, other string) bool {
-	return p.RequireConsent && other != own && !p.trusts(own)
+	return p.RequireConsent && !p.hasRights(own, other)
 }
 
 // ReadsNamespaces reports whether a Namespace can give consent. With --watch-namespaces, the operator may not watch them.
@@ -54,8 +57,8 @@ func (p Policy) Denies(groupNamespace, namespace string) (member.State, bool) {
 // Names reports whether an object's consent names a group's namespace, or the group's source along with its namespace.
 // A group that is not generated passes a source that has only the namespace set.
 func Names(consent member.Consent, source v1alpha1.ObjectRef) bool {
-	return consent.Allows(source.Namespace) || consent.IsDeployedFrom(source.Namespace) ||
-		isApplication(source) && consent.Application == source.Namespace+"_"+source.Name
+	namesApplication := isApplication(source) && consent.Application == source.Namespace+"_"+source.Name
+	return consent.Allows(source.Namespace) || consent.IsDeployedFrom(source.Namespace) || namesApplication
 }
 
 func isApplication(source v1alpha1.ObjectRef) bool {

@@ -13,7 +13,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
-// opening is what the members that have consented open of one namespace: themselves, and what they own.
+// opening is the part of a namespace that a group sees through members that have consented: the members, and what they own.
 type opening struct {
 	queries sets.Set[query]
 	// used has the queries for what their Pods name, such as a Secret.
@@ -28,6 +28,8 @@ type query struct {
 	key  lookup.Key
 }
 
+func (o *opening) allows(q query) bool { return q.key.FollowsOwner() || o.queries.Has(q) }
+
 func (o *opening) use(needs []wiring.Need) {
 	for _, need := range needs {
 		o.used.Insert(query{lookup.Of(need.Kind), lookup.ByName(need.Name)})
@@ -39,9 +41,6 @@ func (g *Gate) open(key identity.GKNN, state member.State) {
 	namespace, kind := key.Namespace, key.GroupKind.String()
 	if key == namespaceKey(key.Name) {
 		namespace = key.Name
-	}
-	if g.opened == nil {
-		g.opened = map[string]*opening{}
 	}
 	if g.opened[namespace] == nil {
 		g.opened[namespace] = &opening{queries: sets.New[query](), used: sets.New[query]()}
@@ -92,7 +91,7 @@ func (g *Gate) Find(feed lookup.Feed, namespace string, key lookup.Key) ([]*look
 		return g.reader.Find(feed, namespace, key)
 	}
 	opened := g.opened[about]
-	if opened != nil && (key.FollowsOwner() || opened.queries.Has(query{feed, key})) {
+	if opened != nil && opened.allows(query{feed, key}) {
 		return g.reader.Find(feed, namespace, key)
 	}
 	switch state := g.namespace(about); {
