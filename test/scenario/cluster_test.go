@@ -143,7 +143,7 @@ func (c *cluster) SubgroupsOf(types.NamespacedName) []types.NamespacedName { ret
 
 func (c *cluster) inventory(source v1alpha1.ObjectRef, policy tenancy.Policy) *inventory.Inventory {
 	reader := inventory.Reader{Records: c.records, Sees: func(other v1alpha1.ObjectRef, consent member.Consent) (bool, error) {
-		return !policy.NeedsConsent(source.Namespace, other.Namespace) || tenancy.Names(consent, source), nil
+		return !policy.NeedsConsent(source.Namespace, other.Namespace) || tenancy.IsConsentFor(consent, source), nil
 	}}
 	inv, err := reader.Read(tools.Storage(), source)
 	if err != nil {

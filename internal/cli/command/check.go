@@ -69,9 +69,9 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			idle := idleRules(rules, results)
-			if len(idle) > 0 {
-				fmt.Fprintf(a.ErrOut, "warning: no object was judged by %s; check the group and the kind\n", text.Line(text.List(idle, 5), health.MaxMessage))
+			unused := unusedRules(rules, results)
+			if len(unused) > 0 {
+				fmt.Fprintf(a.ErrOut, "warning: no object was judged by %s; check the group and the kind\n", text.Line(text.List(unused, 5), health.MaxMessage))
 			}
 			if err := a.printChecked(results, output); err != nil || !exitCode {
 				return err
@@ -123,15 +123,15 @@ func readRules(input files.Input) (*health.Rules, error) {
 	return rules, nil
 }
 
-func idleRules(rules *health.Rules, results []checked) []string {
-	idle := sets.New[string]()
+func unusedRules(rules *health.Rules, results []checked) []string {
+	unused := sets.New[string]()
 	for name := range rules.Ready {
-		idle.Insert(rulesv1alpha1.Kind + "/" + name)
+		unused.Insert(rulesv1alpha1.Kind + "/" + name)
 	}
 	for _, r := range results {
-		idle.Delete(r.Rule)
+		unused.Delete(r.Rule)
 	}
-	return sets.List(idle)
+	return sets.List(unused)
 }
 
 // checker judges objects as they are read, and keeps none.

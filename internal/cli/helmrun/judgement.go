@@ -30,7 +30,7 @@ func (w *watch) judge(s *live.Snapshot, group *live.Group) *judgement {
 	older := sets.New[v1alpha1.ObjectRef]()
 	for i, ref := range group.Spec.Refs() {
 		m := &group.Members[i]
-		touched := w.changes.Touch(ref, m.Template())
+		touched := w.changes.Affects(ref, m.Template())
 		startingUntil, wasUnready := w.baseline.unready[ref]
 		isInherited := wasUnready && !touched
 		switch {

@@ -20,7 +20,7 @@ func (r Remains) Add(refs ...v1alpha1.ObjectRef) { sets.Set[v1alpha1.ObjectRef](
 func (r Remains) AddMembers(top *live.Group) {
 	for group := range top.All() {
 		for i, ref := range group.Spec.Refs() {
-			if ref != helm.Ref(ref.Namespace, ref.Name) && (group.Inventory == nil || !group.Inventory.Outlasts(ref)) {
+			if ref != helm.Ref(ref.Namespace, ref.Name) && (group.Inventory == nil || !group.Inventory.SurvivesDeletion(ref)) {
 				r.Add(group.Members[i].Key.Ref())
 			}
 		}

@@ -129,10 +129,10 @@ func (b *Builder) ofEntry(group *live.Group, entry v1alpha1.ResourceStatus) Repo
 	out := Report{
 		ObjectRef: printable(entry.ObjectRef), Status: v1alpha1.Status(text.Line(string(entry.Status), health.MaxReason)),
 		Reason: line(explanation.Reason), Message: line(explanation.Message), Since: explanation.LastTransitionTime,
-		Done: rollup.Done(entry), Warning: warningIn(entry.Conditions),
+		Done: rollup.IsDone(entry), Warning: warningIn(entry.Conditions),
 	}
 	// An older operator does not set the Ignored condition.
-	out.Ignored = rollup.Ignored(entry) || !out.Done && rollup.Ready(&group.Status).IsTrue()
+	out.Ignored = rollup.IsIgnored(entry) || !out.Done && rollup.Ready(&group.Status).IsTrue()
 	if out.NeedsAttention() {
 		out.Next = b.next(out, group)
 	}

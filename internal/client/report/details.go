@@ -66,7 +66,7 @@ func (r *Report) markOlderFaults(changes *inventory.Changes) {
 	for i := range r.Members {
 		m := &r.Members[i]
 		isDatedFault := !m.Done && !m.isHook && m.ObjectRef != r.source && !m.Since.IsZero()
-		if isDatedFault && !changes.Touch(m.ObjectRef, m.template) && m.Since.Time.Before(changes.Began) {
+		if isDatedFault && !changes.Affects(m.ObjectRef, m.template) && m.Since.Time.Before(changes.Began) {
 			m.Predates = true
 		}
 	}

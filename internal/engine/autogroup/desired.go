@@ -147,7 +147,7 @@ func Preview(
 		// The plain name may belong to a source of another kind. The hashed name cannot, so it comes last and wins.
 		for _, name := range Names(child) {
 			if ref := groupRef(child.Namespace, name); listed.Has(ref) && !listed.Has(child) {
-				subgroups[child] = subgroup{name, entries[ref] != nil && rollup.Ignored(*entries[ref])}
+				subgroups[child] = subgroup{name, entries[ref] != nil && rollup.IsIgnored(*entries[ref])}
 			}
 		}
 	}

@@ -52,7 +52,7 @@ func (p planner) readerFor(own v1alpha1.ObjectRef) inventory.Reader {
 			why := errors.New("it is " + placeholder.Message)
 			return false, apierrors.NewForbidden(schema.GroupResource{Resource: other.Kind}, other.Name, why)
 		}
-		if !p.Tenancy.NeedsConsent(own.Namespace, other.Namespace) || tenancy.Names(consent, own) {
+		if !p.Tenancy.NeedsConsent(own.Namespace, other.Namespace) || tenancy.IsConsentFor(consent, own) {
 			return true, nil
 		}
 		namespace, known := p.Namespace(other.Namespace)
@@ -91,9 +91,9 @@ func withSubgroups(inv *inventory.Inventory, catalog *kinds.Catalog, subgroups m
 		return ref
 	}
 	inv = inv.MapMembers(rename)
-	inv.Vouched = inv.Vouched.Clone()
+	inv.ConsentedBySource = inv.ConsentedBySource.Clone()
 	for source, group := range subgroups {
-		inv.Vouched.Insert(groupRef(source.Namespace, group.name))
+		inv.ConsentedBySource.Insert(groupRef(source.Namespace, group.name))
 		if group.ignored {
 			inv.Ignore(groupRef(source.Namespace, group.name))
 		}

@@ -28,9 +28,9 @@ type Changes struct {
 	Rewritten sets.Set[v1alpha1.ObjectRef] `json:"-"`
 }
 
-// Touch reports whether the manifest of a member has changed, or of an object that its Pods use, such as a ConfigMap.
+// Affects reports whether the manifest of a member has changed, or of an object that its Pods use, such as a ConfigMap.
 // Nil Changes touch every member, since there is nothing to compare with.
-func (c *Changes) Touch(member v1alpha1.ObjectRef, template *wiring.Template) bool {
+func (c *Changes) Affects(member v1alpha1.ObjectRef, template *wiring.Template) bool {
 	if c == nil || c.Rewritten.Has(member) {
 		return true
 	}

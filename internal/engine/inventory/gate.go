@@ -50,8 +50,8 @@ func (g *Gate) Check(inv *Inventory, now time.Time) (_ *Inventory, again time.Ti
 		}
 	case inv.Rollback && inv.Revision != g.first:
 		out.hold(health.Final(v1alpha1.ReasonRolledBack, "it has been rolled back since this wait began, which was at "+g.first))
-	case inv.Unapplied != "" && mayPass:
-		out.hold(notApplied(inv.Unapplied))
+	case inv.PendingChange != "" && mayPass:
+		out.hold(notApplied(inv.PendingChange))
 	case now.Before(g.settledAt):
 		out.Applying, again = true, g.settledAt
 		if isHealthy {
@@ -101,6 +101,6 @@ func (g *Gate) explainOtherRevision(inv *Inventory) health.Verdict {
 	case wasTried:
 		return notApplied(overtaken + ", and has not been tried again")
 	}
-	why := cmp.Or(inv.Unapplied, text.Join(", ", inv.State.Reason, inv.State.Message))
+	why := cmp.Or(inv.PendingChange, text.Join(", ", inv.State.Reason, inv.State.Message))
 	return notApplied(text.Join("; ", "it has not tried "+g.Revision+" yet, and is at "+at, why))
 }

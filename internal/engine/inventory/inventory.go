@@ -28,8 +28,8 @@ type Inventory struct {
 	Revision string
 	// Generation is a Flux object's. Together with Revision, it identifies what State is about.
 	Generation int64
-	// Unapplied describes a pending change that the source will not apply by itself. What is running may still be healthy.
-	Unapplied string
+	// PendingChange describes a pending change that the source will not apply by itself. What is running may still be healthy.
+	PendingChange string
 	// Rollback is whether Revision is a rollback.
 	Rollback bool
 	// Revisions is set for a GitOps source.
@@ -62,8 +62,8 @@ type Inventory struct {
 	Specs map[v1alpha1.ObjectRef]*member.Spec
 	// Kept lists the members that are meant to remain after the source is deleted.
 	Kept []v1alpha1.ObjectRef
-	// Vouched holds the members that need no consent of their own, because a source in their namespace has given it for them.
-	Vouched sets.Set[v1alpha1.ObjectRef]
+	// ConsentedBySource holds the members that need no consent of their own, because a source in their namespace has given it for them.
+	ConsentedBySource sets.Set[v1alpha1.ObjectRef]
 
 	// MembersUnknown means that the source cannot list its members now, so an earlier list should be used.
 	MembersUnknown bool
@@ -128,8 +128,8 @@ func (inv *Inventory) HasWritten(at time.Time) bool {
 	return !inv.ApplyingSince.IsZero() && !at.Before(inv.ApplyingSince)
 }
 
-// Outlasts reports whether a member remains after its source is deleted.
-func (inv *Inventory) Outlasts(ref v1alpha1.ObjectRef) bool {
+// SurvivesDeletion reports whether a member remains after its source is deleted.
+func (inv *Inventory) SurvivesDeletion(ref v1alpha1.ObjectRef) bool {
 	_, isHook := inv.Hooks[ref]
 	return isHook || slices.Contains(inv.Kept, ref)
 }

@@ -26,10 +26,9 @@ func (w *walk) applyInventory(i int, ref v1alpha1.ObjectRef) {
 	hook, isHook := inv.Hooks[ref]
 	isMarked := inv.Skips(m.State) || inv.Ignored.Has(ref) || hook.Optional
 	m.Ignored = isMarked && !inv.IgnoresNone
-	// An observed deletion or a stored outcome takes precedence over what the source knows.
 	if isHook {
 		judgeHook(m, hook, inv.State.Verdict)
-	} else if m.Status == v1alpha1.NotFound && m.Removed == nil && rollup.Removed(m.State, w.storedEntry(i), w.Now).Status == "" {
+	} else if m.Status == v1alpha1.NotFound && !w.knowsHowItEnded(i) {
 		w.judgeAbsent(i, ref)
 	}
 	if unmet := inv.Specs[ref].Diff(m.Spec()); unmet != "" && m.Exists && m.Status != v1alpha1.Terminating {
@@ -40,6 +39,12 @@ func (w *walk) applyInventory(i int, ref v1alpha1.ObjectRef) {
 		// The health of the old object says nothing about the new one.
 		m.Verdict, m.Facts, m.Absence = health.InProgress(v1alpha1.ReasonNotApplied, message), nil, nil
 	}
+}
+
+// knowsHowItEnded reports whether the deletion of the i'th member was seen, or its outcome stored. Either outweighs what the source knows.
+func (w *walk) knowsHowItEnded(i int) bool {
+	state := w.Members[i].State
+	return state.Removed != nil || rollup.VerdictOfExpiredJob(state, w.storedEntry(i), w.Now).Status != ""
 }
 
 // judgeAbsent looks for the reason why the i'th member does not exist.

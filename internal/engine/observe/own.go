@@ -57,8 +57,8 @@ func (w *walk) readMembers() {
 // recallRemovedJob gives a Job the last verdict that it had before its TTL removed it.
 func (w *walk) recallRemovedJob(i int) {
 	m, before := &w.Members[i], w.previousEntry(i)
-	if last := rollup.Removed(m.State, before, w.Now); last.Status != "" {
-		m.State = member.State{Verdict: last, SourceHash: before.SourceHash, Ignored: m.Ignored || rollup.Ignored(*before)}
+	if last := rollup.VerdictOfExpiredJob(m.State, before, w.Now); last.Status != "" {
+		m.State = member.State{Verdict: last, SourceHash: before.SourceHash, Ignored: m.Ignored || rollup.IsIgnored(*before)}
 		m.Changed = last.Expires // It had finished by then.
 	}
 }

@@ -25,7 +25,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
-// startsPods reports whether the object is a workload of Kubernetes' own, and is not idle.
+// startsPods reports whether the object is a workload of Kubernetes' own, and is neither suspended nor scaled to zero.
 func (o *Object) startsPods() bool {
 	w := o.Workload()
 	return w != nil && w.Spec().Lifetime != workload.Unknown && !w.Spec().IsIdle

@@ -153,8 +153,8 @@ func Explanation(entry v1alpha1.ResourceStatus) v1alpha1.Condition {
 	return v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionReconciling)
 }
 
-// Done reports whether an entry is Current, or was pruned successfully.
-func Done(entry v1alpha1.ResourceStatus) bool {
+// IsDone reports whether an entry is Current, or was pruned successfully.
+func IsDone(entry v1alpha1.ResourceStatus) bool {
 	if entry.Status == v1alpha1.NotFound {
 		return entry.Strategy == v1alpha1.StrategyDelete && entry.Actuation == v1alpha1.ActuationSucceeded
 	}

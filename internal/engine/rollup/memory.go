@@ -34,8 +34,8 @@ func FailingCondition(failing finding.Failing) *v1alpha1.Condition {
 	return &c
 }
 
-// Removed returns the last verdict of an absent Job, if its TTL removed it, and otherwise the zero Verdict.
-func Removed(live member.State, stored *v1alpha1.ResourceStatus, now time.Time) health.Verdict {
+// VerdictOfExpiredJob returns the last verdict of an absent Job, if its TTL removed it, and otherwise the zero Verdict.
+func VerdictOfExpiredJob(live member.State, stored *v1alpha1.ResourceStatus, now time.Time) health.Verdict {
 	last := storedOutcome(stored)
 	// For the same run, prefer the stored verdict, which may have the deeper cause.
 	if live.Removed != nil && !live.Removed.Last.Expires.Equal(last.Expires) {

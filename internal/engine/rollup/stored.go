@@ -26,8 +26,8 @@ func Stalled(status *v1alpha1.ResourceGroupStatus) v1alpha1.Condition {
 	return v1alpha1.FindCondition(status.Conditions, v1alpha1.ConditionStalled)
 }
 
-// Ignored reports whether an entry is left out of its group's conditions.
-func Ignored(entry v1alpha1.ResourceStatus) bool {
+// IsIgnored reports whether an entry is left out of its group's conditions.
+func IsIgnored(entry v1alpha1.ResourceStatus) bool {
 	return v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionIgnored).IsTrue()
 }
 
@@ -40,9 +40,9 @@ func StoredCount(group *v1alpha1.ResourceGroup) Count {
 	}
 	for _, entry := range group.Status.Entries() {
 		switch ref := kinds.Normalize(entry.ObjectRef, group.Namespace); {
-		case Ignored(entry), !Done(entry) && Ready(&group.Status).IsTrue():
+		case IsIgnored(entry), !IsDone(entry) && Ready(&group.Status).IsTrue():
 			members.Delete(ref)
-		case !Done(entry):
+		case !IsDone(entry):
 			blocked.Insert(ref)
 		}
 	}

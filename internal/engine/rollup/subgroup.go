@@ -58,7 +58,7 @@ func byEntries(group *v1alpha1.ResourceGroup) health.Verdict {
 		switch {
 		case entry.Status == v1alpha1.Failed:
 			return health.Final(v1alpha1.ReasonComponentFailed, entry.Kind+"/"+entry.Name+" is Failed")
-		case !Done(entry) && verdict.Status == v1alpha1.Current:
+		case !IsDone(entry) && verdict.Status == v1alpha1.Current:
 			verdict = health.InProgress(v1alpha1.ReasonComponentInProgress, entry.Kind+"/"+entry.Name+" is "+string(entry.Status))
 		}
 	}

@@ -30,7 +30,7 @@ const (
 
 func severityOf(m *member.Member, entry v1alpha1.ResourceStatus) severity {
 	switch {
-	case Done(entry):
+	case IsDone(entry):
 		return notBlocking
 	case !m.Exists && m.Reason == v1alpha1.ReasonSubgroupCycle:
 		return onCycle

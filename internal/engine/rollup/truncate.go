@@ -108,7 +108,7 @@ func (t trim) apply(status v1alpha1.ResourceGroupStatus) v1alpha1.ResourceGroupS
 // isOnlyRecord reports whether an entry may be the only record that a Job has ended, or that a member is ignored or skipped.
 func isOnlyRecord(entry v1alpha1.ResourceStatus) bool {
 	isSkipped := v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionSkipped).IsTrue()
-	return !storedOutcome(&entry).Expires.IsZero() || Ignored(entry) || isSkipped
+	return !storedOutcome(&entry).Expires.IsZero() || IsIgnored(entry) || isSkipped
 }
 
 func (t trim) shorten(conditions []v1alpha1.Condition) []v1alpha1.Condition {

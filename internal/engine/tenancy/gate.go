@@ -40,8 +40,7 @@ type Gate struct {
 	reader Reader
 	group  *v1alpha1.ResourceGroup
 	// source is what the group was generated for. If the group is not generated, only the namespace is set.
-	source v1alpha1.ObjectRef
-	// consentedBySource is Inventory.Vouched.
+	source            v1alpha1.ObjectRef
 	consentedBySource sets.Set[v1alpha1.ObjectRef]
 	// opened has what the members have opened, by their namespace.
 	opened map[string]*opening
@@ -54,7 +53,7 @@ func (p Policy) GateFor(group *v1alpha1.ResourceGroup, inv *inventory.Inventory,
 	g := &Gate{policy: p, reader: reader, group: group, source: v1alpha1.ObjectRef{Namespace: group.Namespace}}
 	g.opened, g.holders = map[string]*opening{}, map[claim]holders{}
 	if inv != nil {
-		g.source, g.consentedBySource = inv.Source, inv.Vouched
+		g.source, g.consentedBySource = inv.Source, inv.ConsentedBySource
 	}
 	return g
 }
@@ -120,7 +119,7 @@ func (g *Gate) filter(key identity.GKNN, state member.State) (_ member.State, sh
 		consent = state.Removed.Consent
 	}
 	isOwned, ownership := g.owns(key.Namespace, consent)
-	if isOwned || Names(consent, g.source) || g.consentedBySource.Has(key.Ref()) {
+	if isOwned || IsConsentFor(consent, g.source) || g.consentedBySource.Has(key.Ref()) {
 		g.open(key, state)
 		return state, true
 	}

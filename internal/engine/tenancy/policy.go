@@ -54,9 +54,9 @@ func (p Policy) Denies(groupNamespace, namespace string) (member.State, bool) {
 	}
 }
 
-// Names reports whether an object's consent names a group's namespace, or the group's source along with its namespace.
+// IsConsentFor reports whether an object's consent names a group's namespace, or the group's source along with its namespace.
 // A group that is not generated passes a source that has only the namespace set.
-func Names(consent member.Consent, source v1alpha1.ObjectRef) bool {
+func IsConsentFor(consent member.Consent, source v1alpha1.ObjectRef) bool {
 	namesApplication := isApplication(source) && consent.Application == source.Namespace+"_"+source.Name
 	return consent.Allows(source.Namespace) || consent.IsDeployedFrom(source.Namespace) || namesApplication
 }

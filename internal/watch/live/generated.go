@@ -53,10 +53,10 @@ func (r *reader) reportedInventory(source v1alpha1.ObjectRef) *inventory.Invento
 		inv.Revision, inv.Revisions.Tried = descriptor.Revision, strings.Split(descriptor.Revision, ", ")
 	}
 	if inv.State.WarningReason == v1alpha1.ReasonOutOfSync || inv.State.WarningReason == v1alpha1.ReasonSuspended {
-		inv.Unapplied = inv.State.WarningMessage + ", and you may not read whether a change is waiting"
+		inv.PendingChange = inv.State.WarningMessage + ", and you may not read whether a change is waiting"
 	}
 	for _, entry := range r.group.Status.Entries() {
-		if rollup.Ignored(entry) {
+		if rollup.IsIgnored(entry) {
 			inv.Ignore(entry.ObjectRef)
 		}
 		hasEnded := entry.Status == v1alpha1.Current || entry.Status == v1alpha1.Failed

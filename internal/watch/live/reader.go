@@ -129,8 +129,8 @@ func (r *reader) fromOperator(key identity.GKNN) member.State {
 	r.group.FromOperator.Insert(key)
 	explanation := rollup.Explanation(entry)
 	state := member.Placeholder(entry.Status, explanation.Reason, explanation.Message)
-	isReadyWithoutMember := ready && !rollup.Done(entry)
-	state.Ignored = rollup.Ignored(entry) || isReadyWithoutMember
+	isReadyWithoutMember := ready && !rollup.IsDone(entry)
+	state.Ignored = rollup.IsIgnored(entry) || isReadyWithoutMember
 	warning := v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionWarning)
 	state.WarningReason, state.WarningMessage = warning.Reason, warning.Message
 	return state

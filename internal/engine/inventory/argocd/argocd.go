@@ -87,7 +87,7 @@ func (t Tool) Decode(meta metav1.Object) *inventory.Record {
 		b.UnattendedSince = app.operation.Time("finishedAt")
 	}
 	if obj.GetAnnotations()["argocd.argoproj.io/refresh"] != "" {
-		b.Unapplied, b.Applying = "Argo CD has yet to finish the refresh that was asked for", true
+		b.PendingChange, b.Applying = "Argo CD has yet to finish the refresh that was asked for", true
 	}
 	destination := app.spec.Child("destination")
 	if strings.TrimSuffix(destination.Text("server"), "/") == "https://kubernetes.default.svc" || destination.Text("name") == "in-cluster" {
@@ -105,7 +105,7 @@ func (b *body) readDifference(app application, owners []metav1.OwnerReference) {
 	if app.differsOnlyByExtras() {
 		return
 	}
-	b.Unapplied, b.Applying = b.State.WarningMessage+"; sync it", !app.operationIsCurrent()
+	b.PendingChange, b.Applying = b.State.WarningMessage+"; sync it", !app.operationIsCurrent()
 	for _, owner := range owners {
 		if owner.Kind == applicationSetKind && b.Applying {
 			b.set = v1alpha1.ObjectRef{Group: b.Source.Group, Kind: owner.Kind, Namespace: b.Source.Namespace, Name: owner.Name}

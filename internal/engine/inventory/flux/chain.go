@@ -69,9 +69,10 @@ func (c *chain) correct(l *link) {
 	switch {
 	case l.isSuspended && err != nil:
 		unknown := fmt.Sprintf("it is suspended, and only %s can tell whether a change is waiting: %v", nameOf(l.source), err)
-		l.Unapplied = cmp.Or(l.Unapplied, unknown)
+		l.PendingChange = cmp.Or(l.PendingChange, unknown)
 	case l.isSuspended && isNewer:
-		l.Unapplied, l.Applying = fmt.Sprintf("it is suspended, and has not applied %s of %s; resume it", fetched, nameOf(l.source)), true
+		l.PendingChange = fmt.Sprintf("it is suspended, and has not applied %s of %s; resume it", fetched, nameOf(l.source))
+		l.Applying = true
 	case l.isSuspended:
 	case l.blocker == bySource && source != nil, hasBrokenChart:
 		// The object's own message may be old.
@@ -171,7 +172,7 @@ func (l *link) await(reason string, hasNothingNew bool, awaited ...*link) {
 // noteSource adds what is wrong with an object's source, where that does not decide its verdict.
 func (l *link) noteSource(source *link) {
 	isActive := source.hasStatus && !source.isSuspended
-	isBusy := source.Applying || source.Unapplied != ""
+	isBusy := source.Applying || source.PendingChange != ""
 	switch state := source.State; {
 	case l.State.WarningReason != "":
 	case state.Status == v1alpha1.Failed:
@@ -179,7 +180,7 @@ func (l *link) noteSource(source *link) {
 	case state.WarningReason == v1alpha1.ReasonSourceFailed:
 		l.Warn(state.WarningReason, state.WarningMessage)
 	case l.State.Status == v1alpha1.Current && isActive && isBusy:
-		l.Unapplied, l.Applying = nameOf(l.source)+" may be about to bring a new revision", true
+		l.PendingChange, l.Applying = nameOf(l.source)+" may be about to bring a new revision", true
 	}
 }
 

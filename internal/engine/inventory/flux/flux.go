@@ -132,11 +132,11 @@ func (s status) appliedAt() time.Time {
 func (o *object) readPendingRun(s status, request string) {
 	switch {
 	case request != "" && request != s.Text("lastHandledReconcileAt"):
-		o.Unapplied = "Flux has yet to finish the reconciliation that was asked for"
+		o.PendingChange = "Flux has yet to finish the reconciliation that was asked for"
 	case o.State.Attempt.Running && s.substitutesFromObjects():
-		o.Unapplied = "Flux is reconciling it, perhaps with new values"
+		o.PendingChange = "Flux is reconciling it, perhaps with new values"
 	}
-	o.Applying = o.Unapplied != "" && !o.State.Attempt.Checking
+	o.Applying = o.PendingChange != "" && !o.State.Attempt.Checking
 }
 
 // readSuspension looks for a change of spec that a suspended object has not applied.
@@ -144,7 +144,7 @@ func (o *object) readSuspension(s status) {
 	o.Warn(v1alpha1.ReasonSuspended, "Flux applies no change until it is resumed")
 	// The suspension itself accounts for one generation.
 	if applied := cmp.Or(s.ready.Count("observedGeneration"), s.Count("observedGeneration")); o.Generation > applied+1 {
-		o.Unapplied = "it is suspended, and its spec has changed since it was last applied; resume it"
+		o.PendingChange = "it is suspended, and its spec has changed since it was last applied; resume it"
 	}
 }
 

@@ -70,7 +70,7 @@ func (r *helmRelease) complete(inv *inventory.Inventory, reader inventory.Reader
 	if release != nil && ref.Namespace != inv.Source.Namespace {
 		// Flux does not label hooks.
 		isElsewhere := func(hook v1alpha1.ObjectRef) bool { return hook.Namespace != ref.Namespace }
-		inv.Vouched = sets.New(slices.DeleteFunc(release.HookRefs(), isElsewhere)...)
+		inv.ConsentedBySource = sets.New(slices.DeleteFunc(release.HookRefs(), isElsewhere)...)
 	}
 	isReady, needsRelease := inv.State.Status == v1alpha1.Current, !r.hasInventory && r.installed.Name != ""
 	switch {

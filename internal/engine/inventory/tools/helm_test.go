@@ -66,7 +66,7 @@ func TestWhatARevisionTouches(t *testing.T) {
 		"nothing has succeeded yet":       {history: of(release(1, "failed", "a", "x"), release(2, "pending-upgrade", "a", "x")), want: true},
 	} {
 		changes, err := readerOf(c.history).Changes(Storage(), helm.Ref("ns", "it"))
-		if got := changes.Touch(v1alpha1.ObjectRef{Kind: "Pod", Namespace: "ns", Name: "web"}, c.wired); err != nil || got != c.want {
+		if got := changes.Affects(v1alpha1.ObjectRef{Kind: "Pod", Namespace: "ns", Name: "web"}, c.wired); err != nil || got != c.want {
 			t.Errorf("%s: got %t, %v", name, got, err)
 		}
 	}
