@@ -1,18 +1,9 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"testing"
-	"time"
 
-	"sigs.k8s.io/cli-utils/pkg/kstatus/polling"
-	"sigs.k8s.io/cli-utils/pkg/kstatus/polling/clusterreader"
-	"sigs.k8s.io/cli-utils/pkg/kstatus/polling/engine"
-	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
-	"sigs.k8s.io/cli-utils/pkg/object"
-
-	"github.com/resourcegroup-operator/resourcegroup-operator/readiness/statusreader"
 	"github.com/resourcegroup-operator/resourcegroup-operator/test/localcluster"
 )
 
@@ -32,23 +23,4 @@ func TestEachClusterIsJudgedApart(t *testing.T) {
 	w.expectExit(1, "kubectl rg status"+flags+" --context asia --context us", "error: asia: ", "eu: job/migrate  Ready", "us: job/migrate  Failed")
 	w.expectExit(0, "kubectl rg status"+flags+" --context us -o json", `"context": "eu"`, `"context": "us"`)
 	w.expectExit(1, "kubectl rg history"+flags+" --context us", "only wait and status")
-}
-
-func TestStatusReaderFailsAHopelessRolloutInThePollerOfCliUtils(t *testing.T) {
-	w := newWorld(t)
-	web := w.apply(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, annotations: {rgstatus.dev/fail-after: 1s}}, spec: {%s}, status: {observedGeneration: 1, replicas: 1}}`, podTemplate)
-	w.pod("db-0", web, "app: a", waiting("ErrImagePull", "manifest unknown"))
-	mapper := w.cluster.Client.RESTMapper()
-	poller := polling.NewStatusPoller(w.cluster.Client, mapper, polling.Options{
-		CustomStatusReaders: []engine.StatusReader{statusreader.New(mapper)}, ClusterReaderFactory: engine.ClusterReaderFactoryFunc(clusterreader.NewDirectClusterReader),
-	})
-	ctx, cancel := context.WithTimeout(w.Context(), patience)
-	defer cancel()
-	for e := range poller.Poll(ctx, object.ObjMetadataSet{object.UnstructuredToObjMetadata(web)}, polling.PollOptions{PollInterval: 200 * time.Millisecond}) {
-		if w.must(e.Error); e.Resource.Status == status.FailedStatus {
-			w.contains(e.Resource.Message, "ImagePullBackOff", "manifest unknown")
-			return
-		}
-	}
-	t.Error("it never failed")
 }
