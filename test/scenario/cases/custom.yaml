@@ -32,7 +32,7 @@ scenarios:
   what the controller says of a failure comes first:
     set: [broken-database, StatefulSet/db: {owner: Widget/a}, Widget/a: {conditions: {Stalled: True GaveUp no quorum since 1m ago}}]
     want: Failed GaveUp | no quorum; ImagePullBackOff | StatefulSet/db
-  a rule that reads the time gets the grace period too:
+  a rule that reads the time fails when that comes, and is not final:
     set:
       HealthRule/overdue: {spec: {group: x.test, failed: "now - timestamp(status.began) > duration('5m')", current: "false"}}
       Widget/a: {reported: now, status: {began: 4m ago}}
