@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -25,9 +24,6 @@ import (
 )
 
 const name = "resourcegroup-operator"
-
-// gcPercent trades some CPU for memory, since nearly all of the heap is long-lived stores.
-const gcPercent = 25
 
 func main() {
 	settings, err := parseFlags(os.Args[1:], os.Stdout)
@@ -53,7 +49,7 @@ func run(s *settings) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		tuneCollector(time.Now().Add(startUp))
 	}
 	if s.pprofAddress == "0" {
 		runtime.MemProfileRate = 0

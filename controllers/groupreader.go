@@ -20,6 +20,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/related"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/watchdog"
+	"github.com/resourcegroup-operator/resourcegroup-operator/resourcemap"
 )
 
 const (
@@ -47,6 +48,7 @@ func (c *caches) observe(group *groupcache.Record, settings observe.Settings, no
 		}()
 	}
 	unread := settings
+	unread.Buffer = nil // The walk may still be writing to it.
 	unread.Inventory = inventory.Unread(v1alpha1.ObjectRef{}, v1alpha1.ReasonTooSlow, "cannot judge the group: "+err.Error())
 	seen = observe.Group(group.ResourceGroup, &groupReader{catalog: c.discovery.Catalog()}, unread, now)
 	seen.Deadline = now.Add(limit + overrunRetry)
@@ -55,19 +57,19 @@ func (c *caches) observe(group *groupcache.Record, settings observe.Settings, no
 
 // walk sets a group's interests to exactly what it has read.
 func (c *caches) walk(group *groupcache.Record, settings observe.Settings, now time.Time) (seen observe.Observation) {
-	reader := &groupReader{caches: c, group: client.ObjectKeyFromObject(group), catalog: c.discovery.Catalog()}
+	key := client.ObjectKeyFromObject(group)
+	reader := &groupReader{caches: c, catalog: c.discovery.Catalog(), members: c.memberMap.Update(key), related: c.relatedMap.Update(key)}
 	if !group.Disabled() {
-		reader.membersRead = make([]identity.GKNN, 0, len(group.Spec.Resources))
 		seen = observe.Group(group.ResourceGroup, reader, settings, now)
 	}
 	if slices.ContainsFunc(seen.Members, func(m member.Member) bool { return !m.Exists && m.Reason != v1alpha1.ReasonNotFound && !m.Syncing() }) {
-		reader.register(anyKind())
+		reader.members.Add(anyKind())
 	}
-	c.memberMap.Set(reader.group, reader.membersRead)
+	reader.members.End()
 	if c.discovery.Catalog() != reader.catalog {
-		c.groups.Wake(reader.group) // The catalog changed before the interest was registered.
+		c.groups.Wake(key) // The catalog changed before the interest was registered.
 	}
-	c.relatedMap.Set(reader.group, reader.relatedRead)
+	reader.related.End()
 	return seen
 }
 
@@ -85,27 +87,21 @@ func (c *caches) release(group types.NamespacedName) {
 // groupReader is the tenancy.Reader of one walk. It registers the group's interest in
 // each thing before it reads it, so that no event falls between the two.
 type groupReader struct {
-	caches                   *caches
-	group                    types.NamespacedName
-	catalog                  *kinds.Catalog
-	membersRead, relatedRead []identity.GKNN
-}
-
-func (r *groupReader) register(key identity.GKNN) {
-	r.caches.memberMap.Add(r.group, key)
-	r.membersRead = append(r.membersRead, key)
+	caches           *caches
+	catalog          *kinds.Catalog
+	members, related *resourcemap.Update
 }
 
 func (r *groupReader) Catalog() *kinds.Catalog { return r.catalog }
 
 func (r *groupReader) Member(kind kinds.Kind, key identity.GKNN) member.State {
-	r.register(key)
+	r.members.Add(key)
 	return r.caches.members.Get(kind, key)
 }
 
 func (r *groupReader) Subgroup(name types.NamespacedName) member.State {
 	key := kinds.GroupKey(name)
-	r.register(key)
+	r.members.Add(key)
 	switch record, watch := r.caches.groups.Find(name); {
 	case watch.Phase == informer.Syncing:
 		return member.Syncing(kinds.ResourceGroupResource().GroupResource())
@@ -119,7 +115,7 @@ func (r *groupReader) Subgroup(name types.NamespacedName) member.State {
 }
 
 func (r *groupReader) SubgroupsOf(name types.NamespacedName) []types.NamespacedName {
-	r.register(identity.GKNN{GroupKind: groupcache.SubgroupListKind(), Namespace: name.Namespace, Name: name.Name})
+	r.members.Add(identity.GKNN{GroupKind: groupcache.SubgroupListKind(), Namespace: name.Namespace, Name: name.Name})
 	if record, _ := r.caches.groups.Find(name); record != nil {
 		return record.Subgroups
 	}
@@ -127,9 +123,7 @@ func (r *groupReader) SubgroupsOf(name types.NamespacedName) []types.NamespacedN
 }
 
 func (r *groupReader) Find(feed lookup.Feed, namespace string, key lookup.Key) ([]*lookup.Object, lookup.State) {
-	interest := related.Interest(feed, namespace, key)
-	r.caches.relatedMap.Add(r.group, interest)
-	r.relatedRead = append(r.relatedRead, interest)
+	r.related.Add(related.Interest(feed, namespace, key))
 	found, state, _ := r.caches.related.Find(feed, namespace, key)
 	return found, state
 }

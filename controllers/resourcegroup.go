@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/observe"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/pacing"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
@@ -41,6 +43,8 @@ type groupReconciler struct {
 	throttleLog, refusalLog rate.Sometimes
 	// sources is nil unless groups are generated.
 	sources *sourceReconciler
+	// spareMembers has those of finished passes, which would otherwise be a fifth of all garbage.
+	spareMembers sync.Pool
 }
 
 // cluster is what Reconcile reads and writes. The implementation is caches.
@@ -69,10 +73,15 @@ func (r *groupReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 	}
 	settings := r.settings
 	settings.Inventory = inv
+	if spare, exists := r.spareMembers.Get().(*[]member.Member); exists {
+		settings.Buffer = *spare
+	}
 	state := r.tracker.of(group)
 
 	seen := r.cluster.observe(group, settings, now)
 	decision := r.decide(group, state, seen, now)
+	r.spareMembers.Put(new(seen.Members))
+	seen.Members = nil // A write takes long, and many may be under way.
 	// A standby does everything except write, so that it knows what is left to do when it takes over.
 	if !r.leading() {
 		if decision.Write != nil {

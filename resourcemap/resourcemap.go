@@ -34,6 +34,10 @@ type link struct {
 	name string
 }
 
+func (l link) key() identity.GKNN {
+	return identity.GKNN{GroupKind: l.kind, Namespace: l.namespace, Name: l.name}
+}
+
 // Map is safe for concurrent use. Its zero value is ready to use.
 type Map struct {
 	mu      sync.RWMutex // guards both directions, which always agree
@@ -46,9 +50,7 @@ func (m *Map) Set(group types.NamespacedName, members []identity.GKNN) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	owner := unique.Make(group)
-	if old := m.members[owner]; !slices.EqualFunc(old, members, func(l link, member identity.GKNN) bool {
-		return identity.GKNN{GroupKind: l.kind, Namespace: l.namespace, Name: l.name} == member
-	}) {
+	if old := m.members[owner]; !slices.EqualFunc(old, members, func(l link, member identity.GKNN) bool { return l.key() == member }) {
 		for _, l := range old {
 			m.unlink(l, owner)
 		}

@@ -36,11 +36,15 @@ func TestMapAgreesWithAPlainModel(t *testing.T) {
 
 	for range 2000 {
 		group := types.NamespacedName{Name: fmt.Sprint("g", random.IntN(4))}
-		model[group] = nil
+		model[group] = model[group][:random.IntN(len(model[group])+1)]
 		for range random.IntN(4) {
 			model[group] = append(model[group], universe[random.IntN(len(universe))])
 		}
-		m.Set(group, model[group])
+		if random.IntN(2) == 0 {
+			m.Set(group, model[group])
+		} else {
+			update(t, &m, group, model[group])
+		}
 
 		probe := universe[random.IntN(len(universe))]
 		expect("Groups", m.Groups(probe), func(k identity.GKNN) bool { return k == probe })
@@ -58,5 +62,17 @@ func TestMapAgreesWithAPlainModel(t *testing.T) {
 	}
 	if len(m.members)+len(m.buckets) > 0 {
 		t.Errorf("left behind: %v %v", m.members, m.buckets)
+	}
+}
+
+func update(t *testing.T, m *Map, group types.NamespacedName, members []identity.GKNN) {
+	t.Helper()
+	u := m.Update(group)
+	defer u.End()
+	for _, member := range members {
+		u.Add(member)
+		if !slices.Contains(m.Groups(member), group) {
+			t.Fatalf("an event about %v would be missed before the update has ended", member)
+		}
 	}
 }

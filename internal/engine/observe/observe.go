@@ -2,6 +2,7 @@
 package observe
 
 import (
+	"hash/maphash"
 	"slices"
 	"time"
 
@@ -33,6 +34,8 @@ type Settings struct {
 	Others func() []member.Member
 	// Previous is the result of the last walk, for a caller that cannot store it in the group.
 	Previous *v1alpha1.ResourceGroupStatus
+	// Buffer, if set, is the Members of an earlier Observation that is no longer needed. The walk reuses its memory.
+	Buffer []member.Member
 }
 
 // Observation is the state of a group's members at one time.
@@ -93,6 +96,9 @@ func (w *walk) run() Observation {
 func (w *walk) runOnDistinct() Observation {
 	w.resolve(w.group.Spec.Resources)
 	listed := w.group.Spec.Resources
+	if !mayHaveDuplicates(w.Members[:len(listed)]) {
+		return w.run()
+	}
 	distinct, positions := make([]v1alpha1.ObjectRef, 0, len(listed)), make([]int, len(listed))
 	positionOf := make(map[identity.GKNN]int, len(listed))
 	for i, ref := range listed {
@@ -104,9 +110,6 @@ func (w *walk) runOnDistinct() Observation {
 		}
 		positions[i] = position
 	}
-	if len(distinct) == len(listed) {
-		return w.run()
-	}
 	w.resolve(distinct)
 	seen := w.run()
 	members := make([]member.Member, len(listed))
@@ -115,6 +118,16 @@ func (w *walk) runOnDistinct() Observation {
 	}
 	seen.Members = slices.Concat(members, seen.Members[len(distinct):])
 	return seen
+}
+
+// mayHaveDuplicates takes a tenth of the memory that a map of the keys would.
+func mayHaveDuplicates(members []member.Member) bool {
+	seed, hashes := maphash.MakeSeed(), make([]uint64, len(members))
+	for i := range members {
+		hashes[i] = maphash.Comparable(seed, members[i].Key)
+	}
+	slices.Sort(hashes)
+	return len(slices.Compact(hashes)) < len(members)
 }
 
 // runByNamespace walks each namespace as a group of its own, so that what happens in one excuses nothing in another.
@@ -142,7 +155,7 @@ func (w *walk) resolve(resources []v1alpha1.ObjectRef) {
 	w.group = new(*w.group)
 	w.group.Spec.Resources = resources
 	refs := w.group.Spec.Refs()
-	w.Members = make([]member.Member, len(refs))
+	w.Members = slices.Grow(w.settings.Buffer[:0], len(refs))[:len(refs)]
 	for i, ref := range refs {
 		w.Members[i] = w.gate.Resolve(ref)
 	}

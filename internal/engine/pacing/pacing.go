@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/observe"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
 )
@@ -41,7 +42,8 @@ type State struct {
 	generation int64
 	specSeenAt time.Time
 
-	lastWrite time.Time
+	lastWrite      time.Time
+	hasJustWritten bool
 	// retryAt and backoff follow failed writes.
 	retryAt time.Time
 	backoff time.Duration
@@ -114,11 +116,21 @@ func Decide(s State, in Input, now time.Time) (State, Decision) {
 	if !s.applier.finished {
 		hold = hold.orLater(s.lastWrite.Add(spacing), Spacing)
 	}
-	if hold.Until.After(now) {
+	// The first pass after a write is mostly its echo. To find that nothing has changed saves another pass when the hold ends.
+	mayBeEcho := s.hasJustWritten
+	s.hasJustWritten = false
+	if hold.Until.After(now) && !mayBeEcho {
 		return s, hold
 	}
 
-	stored, desired := &in.Group.Status, in.Desired()
+	// During a listing only a stored Ready can make a write urgent, so no other status is worth a roll-up.
+	stored, listingEnds := &in.Group.Status, s.syncingSince.Add(syncHold)
+	if in.Observation.Syncing && !rollup.Ready(stored).IsTrue() && listingEnds.After(now) {
+		s.wantedSince = cmp.Or(s.wantedSince, now)
+		return s, Decision{Until: instant.Earliest(listingEnds, s.wantedSince.Add(maxHold)), Reason: Listing}
+	}
+
+	desired := in.Desired()
 	change := rollup.Diff(stored, desired)
 	if change == rollup.Unchanged {
 		s.wantedSince, s.backoff = time.Time{}, 0
@@ -156,7 +168,7 @@ func listingHold(stored, desired *v1alpha1.ResourceGroupStatus) time.Duration {
 // Wrote is the state after a write that succeeded.
 func (s State) Wrote(now time.Time) State {
 	s.lastWrite, s.wantedSince, s.retryAt, s.backoff = now, time.Time{}, time.Time{}, 0
-	s.applier.finished = false
+	s.applier.finished, s.hasJustWritten = false, true
 	return s
 }
 

@@ -99,6 +99,18 @@ func (l *timeline) writes() {
 	l.group.Status, l.state = *status, l.state.Wrote(l.now)
 	l.touch()
 	l.ownVersion = l.group.ResourceVersion
+	if !l.syncing {
+		l.rests() // The write's own event leaves no timer behind.
+	}
+}
+
+func (l *timeline) rollsUpNothing() {
+	l.Helper()
+	rollUp := func() *v1alpha1.ResourceGroupStatus {
+		l.Fatal("rolled up, though no write could follow")
+		return nil
+	}
+	Decide(l.state, Input{Group: &l.group, Desired: rollUp, Observation: observe.Observation{Syncing: l.syncing}}, l.now)
 }
 
 // writesAfter expects a hold that an event just before its end does not change, and then the write.
@@ -130,11 +142,21 @@ func TestLargeGroupsAreSpacedFurtherAndNotRolledUpMeanwhile(t *testing.T) {
 	}
 	l.writes()
 	l.member(v1alpha1.Failed, "")
-	Decide(l.state, Input{Group: &l.group, Desired: func() *v1alpha1.ResourceGroupStatus {
-		t.Fatal("rolled up, though no write could follow")
-		return nil
-	}}, l.now)
+	l.rollsUpNothing()
 	l.writesAfter(Spacing, 2*time.Second)
+}
+
+func TestGroupThatIsNotReadyIsNotRolledUpDuringAListing(t *testing.T) {
+	l := newTimeline(t, nil)
+	l.syncing = true
+	l.rollsUpNothing()
+	l.writesAfter(Listing, 30*time.Second)
+}
+
+func TestChangeRightAfterAWriteIsSpacedToo(t *testing.T) {
+	l := newTimeline(t, nil)
+	l.state = l.state.Wrote(l.now)
+	l.writesAfter(Spacing, time.Second+time.Second/2500)
 }
 
 func TestDuringAnApplyWritesWaitForQuietAndAWaitingApplier(t *testing.T) {

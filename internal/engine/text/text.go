@@ -18,6 +18,9 @@ var escapes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(?:\a|\
 // Line returns s as one line of valid UTF-8 of at most limit bytes, with no recognizable credentials, and nothing that a terminal
 // or a CI system would run as a command. Each run of spaces and unprintable characters becomes one space, and a cut ends in "…".
 func Line(s string, limit int) string {
+	if s == "" {
+		return "" // Most annotations are absent.
+	}
 	line := defuse(printable(maskCredentials(withoutEscapes(s)), limit))
 	if len(line) > limit {
 		return cut(line, limit)
@@ -67,7 +70,8 @@ func cut(s string, limit int) string {
 
 // Join joins the parts that are not empty.
 func Join(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
+	kept := append(make([]string, 0, 8), parts...) // So few stay on the stack.
+	return strings.Join(slices.DeleteFunc(kept, func(part string) bool { return part == "" }), separator)
 }
 
 // List names up to limit things, and counts the rest.

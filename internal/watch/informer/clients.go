@@ -55,6 +55,9 @@ func NewClients(config *rest.Config) (*Clients, error) {
 		config := rest.CopyConfig(config)
 		config.GroupVersion, config.APIPath, config.ContentType = &version, path, contentType
 		config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+		if version == v1alpha1.GroupVersion {
+			config.NegotiatedSerializer = newQuickJSON(config.NegotiatedSerializer, decodeGroup)
+		}
 		client, err := rest.RESTClientForConfigAndClient(config, connection)
 		failures = append(failures, err)
 		return client

@@ -86,7 +86,7 @@ func (w *Watches) Find(feed lookup.Feed, namespace string, key lookup.Key) ([]*l
 		found, state = serving.find(namespace, key, state)
 	}
 	switch {
-	case apierrors.IsForbidden(state.Err) || apierrors.IsNotFound(state.Err):
+	case state.Err != nil && isRefusal(state.Err):
 		return nil, lookup.Forbidden, state
 	case state.Phase == informer.Failing && !feed.IsEssential():
 		return nil, lookup.Forbidden, state
@@ -96,3 +96,5 @@ func (w *Watches) Find(feed lookup.Feed, namespace string, key lookup.Key) ([]*l
 		return found, lookup.Done, state
 	}
 }
+
+func isRefusal(err error) bool { return apierrors.IsForbidden(err) || apierrors.IsNotFound(err) }
