@@ -73,25 +73,27 @@ func (l *Logs) Capture(reports []Report) {
 	}
 }
 
-func (l *Logs) keep(r Report, read func(Report) []string) {
+func (l *Logs) keep(r Report, read func(Report) *Log) {
 	earlier, kept := l.kept[r.ObjectRef], &keptLog{run: r.run, complete: make(chan struct{})}
 	l.kept[r.ObjectRef] = kept
 	go func() {
 		defer close(kept.complete)
-		if lines := read(r); len(lines) > 0 {
-			kept.log = &Log{Pod: r.run.pod, Container: r.run.container, Lines: lines}
+		if log := read(r); len(log.Lines) > 0 {
+			kept.log = log
 		} else if earlier != nil {
 			kept.log = earlier.await()
 		}
 	}()
 }
 
-func (l *Logs) readOnce(r Report) []string {
+// readOnce reads the log of the container that has failed, though another may still run.
+func (l *Logs) readOnce(r Report) *Log {
 	r.addLog(l.tail, l.read)
-	return cmp.Or(r.Log, &Log{}).Lines
+	return cmp.Or(r.Log, &Log{})
 }
 
-func (l *Logs) follow(r Report) (last []string) {
+func (l *Logs) follow(r Report) *Log {
+	var last []string
 	l.Follow(r.locationNamespace, r.run.pod, r.run.container, maxTail, func(line string) {
 		last = append(last, line)
 		last = last[max(len(last)-int(l.tail), 0):]
@@ -99,7 +101,7 @@ func (l *Logs) follow(r Report) (last []string) {
 			l.Echo(r.ObjectRef, line)
 		}
 	})
-	return last
+	return &Log{Pod: r.run.pod, Container: r.run.container, Lines: last}
 }
 
 // Drain waits a moment for the last lines of the logs that are followed.

@@ -71,3 +71,14 @@ func TestEachRunOfAHookIsFollowedOnce(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestLogOfAJobNamesTheContainerThatWroteIt(t *testing.T) {
+	logs := NewLogs(10, func(_, _ string, o corev1.PodLogOptions) ([]string, error) { return []string{o.Container}, nil })
+	job := blaming("Job", v1alpha1.ReasonContainerFailed, finding.Location{Name: "p", Container: "migrate"})
+	job[0].run.container = "proxy"
+	logs.Capture(job)
+	logs.Add(job)
+	if got := fmt.Sprint(job[0].Log); got != "&{p migrate [migrate] }" {
+		t.Errorf("got %s", got)
+	}
+}
