@@ -15,14 +15,14 @@ func init() {
 		Reason: "RunContainerError",
 		Also:   []string{"CreateContainerError", "CreateContainerConfigError"},
 		Doc: "A container cannot be created or started. It needs a change if a Secret, a ConfigMap or a key is missing, " +
-			"or if its command, user or mounts cannot work.",
+			"or if its command, user or mounts cannot work. Any other reason for which it waits is repeated, and may heal.",
 		Rank: RankCannotStart, IsShared: true,
 		RunOnContainer: checkRuntime,
 	})
 }
 
 // routineWaits are the reasons that say nothing by themselves of why a container waits.
-var routineWaits = []string{"", "ContainerCreating", "PodInitializing", reasonCrashLoop, "RunContainerError", "PostStartHookError"}
+var routineWaits = []string{"", "ContainerCreating", "PodInitializing", "PostStartHookError"}
 
 func checkRuntime(p *Pass, pod *workload.Pod, c *workload.Container) {
 	waiting, crash := c.Waiting(), c.LastCrash(pod)
@@ -36,8 +36,8 @@ func checkRuntime(p *Pass, pod *workload.Pod, c *workload.Container) {
 		p.Report(p.withBlamed(failure(waiting.Reason, waiting.Message, pod.Reported), waiting.Message, 0))
 	case waiting.Reason == "CreateContainerError":
 		p.Report(failure(waiting.Reason, waiting.Message, p.firstFailure(pod, c, c.WaitingSince(pod))))
-	case !slices.Contains(routineWaits, waiting.Reason):
-		// The set of reasons is open.
+	case !slices.Contains(routineWaits, waiting.Reason) && Of(waiting.Reason).RunOnContainer == nil:
+		// The set of reasons is open, so this stands in for each that has no check of its own.
 		f := failure(waiting.Reason, waiting.Message, c.WaitingSince(pod))
 		f.Outlook = finding.MayHeal
 		p.Report(f)

@@ -71,7 +71,8 @@ func (l Lifetime) HasPods() bool { return l == LongRunning || l == RunsOnce }
 // Spec is what a workload asks for.
 type Spec struct {
 	// Applied is when that last changed.
-	Applied  time.Time
+	Applied time.Time
+	// Replicas is zero for a manifest that leaves them to the default.
 	Replicas int
 	// RevisionKind is the kind that holds its revisions, if any. They have the label Label, written as "key=value".
 	RevisionKind, Label string
