@@ -2,9 +2,12 @@ package informer
 
 import (
 	"context"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
@@ -12,8 +15,15 @@ import (
 // This file has what an informer with Config.Keep needs when Keep changes its answer.
 
 // Backfill lists parts of the resource, and stores the objects that were dropped before Config.Keep wanted them. The
-// informer must have been fresh at some time since then. Calls must not overlap.
-func (i *Informer[T]) Backfill(ctx context.Context, config Config[T], parts []Source) error {
+// informer must have been fresh at some time since then. Calls must not overlap. It returns how many objects it has listed.
+func (i *Informer[T]) Backfill(ctx context.Context, config Config[T], parts []Source) (int64, error) {
+	var count atomic.Int64
+	// The watch keeps a stored object up to date. In a spreading outage, each backfill lists more of those.
+	config.skip = func(obj runtime.Object) bool {
+		count.Add(1)
+		_, isStored, _ := i.Get(keyOf(obj.(metav1.Object)))
+		return isStored
+	}
 	i.writing.Lock()
 	i.touched = sets.New[types.NamespacedName]()
 	i.writing.Unlock()
@@ -31,7 +41,7 @@ func (i *Informer[T]) Backfill(ctx context.Context, config Config[T], parts []So
 	touched := i.touched
 	i.touched = nil
 	if err != nil || touched == nil {
-		return err
+		return count.Load(), err
 	}
 	for _, list := range listed {
 		for _, obj := range list.Items {
@@ -42,7 +52,7 @@ func (i *Informer[T]) Backfill(ctx context.Context, config Config[T], parts []So
 			}
 		}
 	}
-	return nil
+	return count.Load(), nil
 }
 
 // Prune removes the objects that Config.Keep no longer wants.

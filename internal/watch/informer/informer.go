@@ -90,6 +90,9 @@ type Config[T Object] struct {
 	OnError func(error)
 	// OnResume, if set, is called at the end of an interruption too short to change the phase.
 	OnResume func()
+
+	// skip, if set, says which listed objects need no Transform.
+	skip func(runtime.Object) bool
 }
 
 // Informer is a self-healing cache of one kind. Its zero value is empty and Syncing.

@@ -34,6 +34,9 @@ func (c Config[T]) listPage(
 		return nil, err
 	}
 	err = meta.EachListItem(page, func(obj runtime.Object) error {
+		if c.skip != nil && c.skip(obj) {
+			return nil
+		}
 		if it := c.transform(obj); c.keeps(it.value) {
 			into.Items = append(into.Items, it)
 		}

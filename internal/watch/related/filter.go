@@ -187,13 +187,13 @@ func (f *filter) backfillMissing(ctx context.Context) error {
 	for namespace := range namespaces {
 		parts = append(parts, f.options.Sources(f.feed, namespace))
 	}
-	before := f.arrived.Load()
+	listed, err := f.informer.Backfill(ctx, *f.config, parts)
 	// NotFound means that the kind is cluster-scoped, so that a namespace has none.
-	if err := f.informer.Backfill(ctx, *f.config, parts); err != nil && !apierrors.IsNotFound(err) {
+	if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
 	if wide {
-		f.clusterSize.Store(f.arrived.Load() - before)
+		f.clusterSize.Store(listed)
 	}
 	f.mu.Lock()
 	f.missing.Delete(batch...)

@@ -145,6 +145,18 @@ func TestBackfillDoesNotUndoWhatTheWatchHasSeen(t *testing.T) {
 	}, warning("deleted", "theirs"), warning("moved", "theirs"), warning("unchanged", "theirs"))
 }
 
+func TestBackfillLeavesStoredObjectsAlone(t *testing.T) {
+	inWideWatch(t, func(w *wideWatch) {
+		before, _, _ := w.watches.Find(eventKind, "ns", lookup.ByOwner("ours"))
+		w.expectWoken(0, "ours")
+		w.expect("theirs", lookup.Pending)
+		w.expectWoken(time.Second, "theirs")
+		if after, _, _ := w.watches.Find(eventKind, "ns", lookup.ByOwner("ours")); len(after) != 1 || after[0] != before[0] {
+			t.Error("the stored Event was reduced again")
+		}
+	}, warning("a", "ours"), warning("x", "theirs"))
+}
+
 func TestFailingBackfillHoldsUpOnlyItsOwnLookups(t *testing.T) {
 	inWideWatch(t, func(w *wideWatch) {
 		w.Refuse(apierrors.NewServiceUnavailable("down"), "list")
