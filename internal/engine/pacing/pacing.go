@@ -124,10 +124,11 @@ func Decide(s State, in Input, now time.Time) (State, Decision) {
 	}
 
 	// During a listing only a stored Ready can make a write urgent, so no other status is worth a roll-up.
-	stored, listingEnds := &in.Group.Status, s.syncingSince.Add(syncHold)
+	stored, wantedSince := &in.Group.Status, cmp.Or(s.wantedSince, now)
+	listingEnds := instant.Earliest(s.syncingSince.Add(syncHold), wantedSince.Add(maxHold))
 	if in.Observation.Syncing && !rollup.Ready(stored).IsTrue() && listingEnds.After(now) {
-		s.wantedSince = cmp.Or(s.wantedSince, now)
-		return s, Decision{Until: instant.Earliest(listingEnds, s.wantedSince.Add(maxHold)), Reason: Listing}
+		s.wantedSince = wantedSince
+		return s, Decision{Until: listingEnds, Reason: Listing}
 	}
 
 	desired := in.Desired()
@@ -136,7 +137,7 @@ func Decide(s State, in Input, now time.Time) (State, Decision) {
 		s.wantedSince, s.backoff = time.Time{}, 0
 		return s, Decision{Reason: Unchanged}
 	}
-	s.wantedSince = cmp.Or(s.wantedSince, now)
+	s.wantedSince = wantedSince
 	hold = hold.orLater(s.applier.safeAt(s.wantedSince), Applier)
 	if change == rollup.MessagesChanged {
 		hold = hold.orLater(s.lastWrite.Add(spacing+messageDelay), OnlyMessages)

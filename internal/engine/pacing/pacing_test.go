@@ -153,6 +153,12 @@ func TestGroupThatIsNotReadyIsNotRolledUpDuringAListing(t *testing.T) {
 	l.writesAfter(Listing, 30*time.Second)
 }
 
+func TestListingHoldsNoWritePastTheLongestHold(t *testing.T) {
+	l := newTimeline(t, nil)
+	l.syncing, l.state.wantedSince = true, l.now.Add(-50*time.Second)
+	l.writesAfter(Listing, 10*time.Second)
+}
+
 func TestChangeRightAfterAWriteIsSpacedToo(t *testing.T) {
 	l := newTimeline(t, nil)
 	l.state = l.state.Wrote(l.now)
