@@ -50,10 +50,10 @@ func anyKind() identity.GKNN {
 func newCaches(clients *informer.Clients, options Options, selection groupcache.Selection, channel chan<- event.GenericEvent, rulesChanged, kindsChanged func()) *caches {
 	c, perNamespace := &caches{watchdog: clients.Watchdog, onDiscovery: func() {}}, len(options.Tenancy.Watched) > 0
 	memberEvents := handler.EnqueueEventToChannel{Map: &c.memberMap, Channel: channel}
-	var relatedWide func(int, bool) bool
+	var relatedWide, ownedWide func(int, bool) bool
 	if !perNamespace {
 		c.namespaces = discovery.NewNamespaces(clients, options.MaxScopedNamespaces, func() { c.groups.Replan() })
-		c.clusterWide, relatedWide = c.namespaces.ClusterWide, c.namespaces.RelatedClusterWide
+		c.clusterWide, relatedWide, ownedWide = c.namespaces.ClusterWide, c.namespaces.RelatedClusterWide, c.namespaces.OwnedClusterWide
 	}
 	c.groups = groupcache.NewCache(groupclient.NewClient(clients), selection, c.namespaces, memberEvents)
 	c.groups.Watchdog = clients.Watchdog
@@ -86,8 +86,8 @@ func newCaches(clients *informer.Clients, options Options, selection groupcache.
 	c.related = related.New(related.Options{
 		Sources:     related.From(clients, c.discovery.Catalog),
 		Events:      handler.EnqueueEventToChannel{Map: &c.relatedMap, Channel: channel},
-		ClusterWide: relatedWide,
-		Watchdog:    clients.Watchdog,
+		ClusterWide: relatedWide, OwnedClusterWide: ownedWide,
+		Watchdog: clients.Watchdog,
 	})
 	return c
 }

@@ -73,6 +73,8 @@ const (
 	ConditionFailureExpires = "FailureExpires"
 	// ConditionFailing is on the entry of a member whose controller reports a failure. Its time is when that began, and its message identifies the attempt.
 	ConditionFailing = "Failing"
+	// ConditionCause has what is wrong with the workloads of a custom resource, so that it outlives their Pods.
+	ConditionCause = "Cause"
 	// ConditionSkipped is on the entry of a member that its tool lists, but does not create.
 	ConditionSkipped = "Skipped"
 	// ConditionWarning is on an entry, and on its group, when something is wrong that does not affect Ready.

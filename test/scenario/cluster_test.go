@@ -104,7 +104,11 @@ func (c *cluster) list(kind schema.GroupKind, namespace string) ([]unstructured.
 }
 
 func (c *cluster) Find(feed lookup.Feed, namespace string, key lookup.Key) ([]*lookup.Object, lookup.State) {
-	c.read.Insert(feed.GroupKind().Kind)
+	if feed.IsOwned {
+		c.read.Insert("owned")
+	} else {
+		c.read.Insert(feed.GroupKind().Kind)
+	}
 	if c.listing {
 		return nil, lookup.Pending
 	}

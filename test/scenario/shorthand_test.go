@@ -42,7 +42,7 @@ var apiVersions = map[string]string{
 	"admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration* ValidatingWebhookConfiguration*",
 	"apiextensions.k8s.io/v1":         "CustomResourceDefinition*",
 	"apps/v1":                         "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet",
-	"argoproj.io/v1alpha1":            "Application ApplicationSet",
+	"argoproj.io/v1alpha1":            "Application ApplicationSet Rollout",
 	"autoscaling/v2":                  "HorizontalPodAutoscaler",
 	"batch/v1":                        "CronJob Job",
 	"discovery.k8s.io/v1":             "EndpointSlice",
@@ -58,7 +58,7 @@ var apiVersions = map[string]string{
 	"rgstatus.dev/v1alpha1":           "HealthRule*",
 	"source.toolkit.fluxcd.io/v1":     "GitRepository HelmChart",
 	"storage.k8s.io/v1":               "StorageClass*",
-	"x.test/v1":                       "Backup Gadget Widget",
+	"x.test/v1":                       "Backup Gadget Widget Workflow",
 }
 
 var catalog = sync.OnceValue(func() *kinds.Catalog {

@@ -167,11 +167,12 @@ func (b *Builder) addFindings(r *Report, m *member.Member, group *live.Group) {
 	if group.Inventory != nil {
 		_, r.isHook = group.Inventory.Hooks[m.Key.Ref()]
 	}
+	r.isCustom = m.Custom != nil
 	if !r.Done {
 		r.cause, r.run = m.Cause(), latestRun(m)
 		r.location, r.Blames, r.Details = r.cause.Location, printable(r.cause.Blames.Ref()), lines(r.cause.Details)
 		if worthComparing(m, r.Rollout, sinceOf(m)) {
-			r.compared = m.Workload()
+			r.compared = m.Subject()
 		}
 		pod, running := m.Running()
 		if running != nil && (r.Reason == v1alpha1.ReasonJobRunning || r.Reason == v1alpha1.ReasonHookRunning) {

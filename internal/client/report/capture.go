@@ -54,7 +54,7 @@ func (k *keptLog) await() *Log {
 	}
 }
 
-// Capture reads the log of each Job's container as soon as it has failed, since a TTL, the Job's controller or Helm may remove its Pod.
+// Capture reads the log of a Job's or a custom resource's container as soon as it has failed, since a TTL, a controller or Helm may remove its Pod.
 func (l *Logs) Capture(reports []Report) {
 	for r := range everyReport(reports) {
 		earlier := l.kept[r.ObjectRef]
@@ -67,7 +67,7 @@ func (l *Logs) Capture(reports []Report) {
 		switch {
 		case r.isHook && l.Follow != nil:
 			l.keep(*r, l.follow)
-		case (r.isHook || r.Kind == "Job") && hasCrashed && !isRunning && hasRoom:
+		case (r.isHook || r.isCustom || r.Kind == "Job") && hasCrashed && !isRunning && hasRoom:
 			l.keep(*r, l.readOnce)
 		}
 	}

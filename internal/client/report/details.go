@@ -93,7 +93,7 @@ func lines(raw []string) (printable []string) {
 
 // worthComparing reports whether a workload that is not ready may have been broken by its last change.
 func worthComparing(m *member.Member, rollout *workload.Rollout, since time.Time) bool {
-	w := m.Workload()
+	w := m.Subject()
 	if m.Inquiry == nil || w == nil || w.Spec().RevisionKind == "" || m.Status == v1alpha1.Terminating {
 		return false
 	}

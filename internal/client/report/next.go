@@ -70,10 +70,11 @@ func (b *Builder) next(m Report, group *live.Group) string {
 	case v1alpha1.ReasonNotFound, v1alpha1.ReasonWatchFailed, v1alpha1.ReasonSyncing:
 		return b.kubectl(namespace, "get", resource)
 	case v1alpha1.ReasonJobRunning:
-		return b.kubectl(namespace, "logs", resource+"/"+m.Name)
-	default:
-		return b.kubectl(namespace, "describe", resource+"/"+m.Name)
+		if resource == "job" {
+			return b.kubectl(namespace, "logs", resource+"/"+m.Name)
+		}
 	}
+	return b.kubectl(namespace, "describe", resource+"/"+m.Name)
 }
 
 // show is the command that shows a cause at its location.

@@ -31,7 +31,13 @@ func (b *Builder) provenance(top *live.Group, verdict v1alpha1.Status) (notes []
 		}
 	}
 	fromOperator, unseen, removed, skipped := sets.New[string](), sets.New[string](), sets.New[string](), sets.New[string]()
+	guessed := sets.New[string]()
 	for group := range top.All() {
+		for _, m := range group.Members {
+			if m.IsGuess && !m.Ignored && !m.Cause().Found() && !m.Owned().HasServers {
+				guessed.Insert(rollup.Name(m.Key, top.Namespace))
+			}
+		}
 		for key := range group.FromOperator {
 			fromOperator.Insert(rollup.Name(key, top.Namespace))
 		}
@@ -59,6 +65,9 @@ func (b *Builder) provenance(top *live.Group, verdict v1alpha1.Status) (notes []
 	}
 	if len(unseen) > 0 {
 		notes = append(notes, "You may not list the Pods or ReplicaSets of "+text.List(sets.List(unseen), maxNamed)+", so a crash loop may go unnoticed.")
+	}
+	if len(guessed) > 0 {
+		notes = append(notes, "Only a guess from the words in its status, which a HealthRule can correct: "+text.List(sets.List(guessed), maxNamed)+".")
 	}
 	if len(removed) > 0 {
 		notes = append(notes, "Counted as done, since it was applied and a TTL has removed it: "+text.List(sets.List(removed), maxNamed)+".")

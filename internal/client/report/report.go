@@ -67,9 +67,9 @@ type Report struct {
 	// Unusable is set on a target that does not exist or cannot be read.
 	Unusable bool `json:"-"`
 
-	cause    finding.Finding
-	isHook   bool
-	template *wiring.Template
+	cause            finding.Finding
+	isHook, isCustom bool
+	template         *wiring.Template
 	// compared is a workload, and source a source, to compare with its last good revision.
 	compared workload.Workload
 	source   v1alpha1.ObjectRef

@@ -32,7 +32,9 @@ type difference struct {
 func describe(before, after fields.Map, why finding.Finding) (lines []string) {
 	all := compareFields(nil, before.Child("spec"), after.Child("spec"))
 	all = append(all, compareFields(nil, before.Child("metadata"), after.Child("metadata"))...)
-	all = slices.DeleteFunc(all, func(d difference) bool { return d.isUnder("pod-template-hash") || d.path[0] == "creationTimestamp" })
+	all = slices.DeleteFunc(all, func(d difference) bool {
+		return strings.HasSuffix(d.path[len(d.path)-1], "pod-template-hash") || d.path[0] == "creationTimestamp"
+	})
 	for i, d := range all {
 		isOfContainer := d.path[0] == "containers" || d.path[0] == "initContainers"
 		if isOfContainer && len(d.path) > 2 {

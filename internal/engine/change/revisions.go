@@ -4,7 +4,6 @@ package change
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
 // Revision is a ReplicaSet or a ControllerRevision.
@@ -42,8 +42,7 @@ func RevisionOf(obj *unstructured.Unstructured) Revision {
 		r.Owner = owner.UID
 	}
 	if obj.GetKind() == "ReplicaSet" {
-		// A ReplicaSet with no number sorts as the oldest.
-		r.number, _ = strconv.ParseInt(obj.GetAnnotations()["deployment.kubernetes.io/revision"], 10, 64)
+		r.number = int64(workload.RevisionOf(obj)) // One with no number sorts as the oldest.
 		r.isReused = obj.GetAnnotations()["deployment.kubernetes.io/revision-history"] != ""
 		r.template, r.isServing = root.Child("spec").Child("template"), root.Child("status").Count("availableReplicas") > 0
 	}

@@ -96,18 +96,22 @@ func (p *Pass) lastWarning(job workload.Workload) string {
 			events = append(events, p.EventsBy(lookup.Warnings, lookup.AboutPod(pod))...)
 		}
 	}
+	if reason, message := lastStartFailure(events); reason != "" {
+		return "the last warning was " + reason + ": " + message
+	}
+	return ""
+}
+
+// lastStartFailure reads the last of some Warnings that says why a Pod does not run. The reason is "" if none does.
+func lastStartFailure(events lookup.Events) (reason, message string) {
 	last := events.Latest(func(e *lookup.Event) bool {
 		// The kubelet follows each failed pull with Events that say nothing more.
 		isEcho := isPullFailure(strings.TrimPrefix(e.Message, "Error: "))
 		return slices.Contains(startFailures, e.Reason) && !isEcho
 	})
-	switch message := workload.Normalize(last.Message); {
-	case last.Reason == "":
-		return ""
-	case strings.HasPrefix(message, "Failed to pull image"):
-		image, _, _ := strings.Cut(message, ": ")
-		return "the last warning was: " + image + ": " + innermostError(message)
-	default:
-		return "the last warning was " + last.Reason + ": " + message
+	message = workload.Normalize(last.Message)
+	if image, _, _ := strings.Cut(message, ": "); strings.HasPrefix(image, "Failed to pull image") {
+		return "ErrImagePull", image + ": " + innermostError(message)
 	}
+	return last.Reason, message
 }

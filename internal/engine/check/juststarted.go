@@ -44,6 +44,15 @@ func (p *Pass) podsDisagree(w workload.Workload) bool {
 		return p.Before(instant.Latest(p.Member.Changed, since).Add(watchLag))
 	}
 	progress := w.Progress()
-	areUnseen := len(p.Pods) == 0 && progress.ReadyPods > 0 && p.State == lookup.Done
-	return areUnseen && p.Before(progress.Reported.Add(watchLag+truncation))
+	if len(p.Pods) >= int(progress.ReadyPods) || p.State != lookup.Done {
+		return false
+	}
+	// Either the Pods have not been seen yet, or the workload has not seen that one was deleted.
+	since := progress.Reported
+	for _, pod := range w.Pods(p, workload.All) {
+		if pod.Deletion != nil && pod.IsReady {
+			since = instant.Latest(since, pod.Deletion.At)
+		}
+	}
+	return p.Before(since.Add(watchLag + truncation))
 }

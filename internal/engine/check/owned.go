@@ -1,86 +1,203 @@
 package check
 
 import (
+	"cmp"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
+	"time"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
-// maxOwnerKinds bounds the watches that one custom resource can start.
-const maxOwnerKinds = 16
-
 func init() {
 	register(Check{
-		Doc:    "A custom resource that is not ready is explained by the Pods below it, and keeps its own status.",
-		Effect: finding.Explains,
+		Doc: "A custom resource is judged by the workloads and Pods that it owns, too. " +
+			"It gets the reason of the one that is not ready, and fails as that one would.",
+		Except: "Revisions that have been replaced. The steps of a run, such as a Workflow, that have ended.",
 		Run:    checkOwned,
 	})
 }
 
 func checkOwned(p *Pass) {
-	own := p.Member.Verdict
-	if p.Workload == nil || p.Workload.Spec().Lifetime != workload.Unknown || own.Status == v1alpha1.Terminating {
+	if p.Member.Custom == nil || p.Ownership == nil {
 		return
 	}
-	uid := p.Workload.Identity().UID
-	f := p.explainOwned(uid, p.ownerKinds(), sets.New(uid))
-	if f.Elaborate != nil {
-		f = f.Elaborate(f)
+	p.State = p.Ownership.State
+	all := p.parts()
+	parts := current(all, p.Member.Applied())
+	for _, w := range parts {
+		p.examinePart(w)
 	}
-	f.Effect, f.Elaborate = finding.Explains, nil
-	if own.Status == v1alpha1.Failed && f.Found() && f.Outlook != finding.Progressing {
-		// Its Pods may be a side issue, so what the controller says of the failure comes first.
-		f.Reason, f.Message = own.Reason, text.Join("; ", text.Line(own.Message, health.MaxMessage/2), f.String())
-		p.Report(f)
-	} else if f.IsFault() {
-		p.Report(f)
+	p.owned = sumUp(parts, p.Member.Applied())
+	if p.awaitsTemplate() {
+		return
+	}
+	var lastRun time.Time
+	for _, w := range parts {
+		if w.isRun() {
+			lastRun = instant.Latest(lastRun, w.Identity().Created)
+		}
+	}
+	for _, w := range parts {
+		if w.isRun() {
+			p.adopt(w, p.findingsOfRun(w, lastRun))
+		} else if w.isServer() {
+			p.adopt(w, findingsOfServer(w))
+		}
+	}
+	cause := p.Cause()
+	if !cause.Found() {
+		p.awaitRollout(parts)
+		cause = p.recallRemoved(all)
+	}
+	p.conclude(cause)
+}
+
+// examinePart runs the checks on a part as if it were a member, unless it is at rest or is a run that does not matter yet.
+func (p *Pass) examinePart(w *part) {
+	as := &member.Member{State: member.State{Verdict: w.verdict}}
+	as.Facts, as.Changed = &member.Facts{Workload: w.Workload}, w.Progress().Reported
+	switch {
+	case w.isRun():
+		hasSucceeded := w.Progress().IsFinished && w.Progress().Failure == nil
+		if hasSucceeded || p.Member.Status == v1alpha1.Current {
+			return
+		}
+		as.Verdict = health.Verdict{}
+	case !w.isServer(), w.verdict.Status == v1alpha1.Current && p.IsResting(as.Changed):
+		return
+	case w.verdict.Status != v1alpha1.Current && !MayExplain(as):
+		return
+	}
+	other := p.explainAs(as)
+	w.findings, w.pods = other.found, other.Pods
+	if w.isServer() {
+		p.Pods = append(p.Pods, w.pods...)
 	}
 }
 
-// ownerKinds returns the kinds that may lie between the member and its Pods. Owner references only point upward, so it
-// starts with the owners of Pods, then adds their owners, and so on.
-func (p *Pass) ownerKinds() []string {
-	// The last two can be failing without having any Pod.
-	kinds := []string{workload.PodKind, workload.ReplicaSetKind, workload.StatefulSetKind}
-	for i := 0; i < len(kinds); i++ {
-		for _, stub := range p.Visible(lookup.Of(kinds[i]), lookup.OwnerKinds) {
-			kind, _ := stub.Owner()
-			isNew := kind != "" && kind != p.Workload.Identity().Kind && !slices.Contains(kinds, kind)
-			if isNew && len(kinds) < maxOwnerKinds {
-				kinds = append(kinds, kind)
-			}
+// sumUp does for the parts what a walk does for a member's siblings.
+func sumUp(parts []*part, applied time.Time) (owned member.Owned) {
+	for _, w := range parts {
+		hasComeUp := w.isServer() && w.verdict.Status == v1alpha1.Current
+		if hasComeUp || (w.isRun() && w.Progress().IsFinished && w.Progress().Failure == nil) {
+			owned.Coming.Changed = instant.Latest(owned.Coming.Changed, cmp.Or(w.Progress().UpSince, w.Progress().Reported))
+		}
+		isOver := w.isRun() && w.Progress().IsFinished && (w.isStep || !isSince(w.Identity().Created, applied))
+		if w.isServer() {
+			owned.HasServers = true
+		} else if !isOver {
+			owned.Runs = append(owned.Runs, w.Workload)
 		}
 	}
-	return kinds
+	owned.Coming.IsOnItsWay = slices.ContainsFunc(parts, func(w *part) bool {
+		// Some operators run their servers as Pods that are not restarted.
+		isServing := w.Identity().Kind == workload.PodKind && w.verdict.Status == v1alpha1.Current
+		isRunning := w.isRun() && !w.Progress().IsFinished && !isServing
+		isStarting := w.isServer() && w.verdict.Status == v1alpha1.InProgress && w.Progress().UpSince.IsZero()
+		return (isRunning || isStarting) && !finding.Root(w.findings...).WithSiblings(owned.Coming).IsHopeless()
+	})
+	return owned
 }
 
-// explainOwned returns the deepest cause among an object's descendants, and names the workload that has it.
-func (p *Pass) explainOwned(uid types.UID, kinds []string, visited sets.Set[types.UID]) (cause Finding) {
-	for _, kind := range kinds {
-		for _, owned := range p.Visible(lookup.Of(kind), lookup.ByOwner(uid)) {
-			var f Finding
-			switch {
-			case visited.Has(owned.UID):
-			case owned.Pod != nil && owned.Pod.Deletion == nil:
-				f = p.explainPod(owned.Pod)
-			case workload.RunsPods(owned.Workload) && owned.Workload.Spec().Retries:
-				f = p.explainOther(owned.Workload)
-			case workload.RunsPods(owned.Workload):
-				f = p.explainOther(owned.Workload)
-				f.Message = lookup.Of(kind).GroupKind().Kind + "/" + owned.Name + ": " + f.Message
-			default:
-				f = p.explainOwned(owned.UID, kinds, visited.Insert(owned.UID))
-			}
-			cause = finding.Root(cause, f)
-		}
+// adopt makes a part's findings the member's.
+func (p *Pass) adopt(w *part, found []Finding) {
+	// What has not been touched since the spec changed is still that of the spec before.
+	isOutdated := p.Member.IsBehind && !isSince(w.Spec().Applied, p.Member.Applied())
+	subject := p.subjectFor(w)
+	if p.owned.Subject == nil && (len(found) > 0 || w.isRevision()) {
+		p.owned.Subject = subject
 	}
-	return cause
+	for _, f := range found {
+		f.Message, f.Attempt, f.Workload = w.describe(f.Message), "of a workload that it owns", subject
+		f.Location = cmp.Or(f.Location, locationOf(w.Identity()))
+		if !f.Since.IsZero() && w.Identity().Kind != workload.PodKind {
+			f.Since = instant.Latest(f.Since, w.Spec().Applied)
+		}
+		if isOutdated && f.Outlook == finding.NeedsChange {
+			f.Outlook, f.Recurs = finding.MayHeal, false
+		}
+		if !p.isWorthSaying(f) {
+			f.Reason = ""
+		}
+		p.add(f)
+	}
+}
+
+// isWorthSaying reports whether a finding says more than the member does of itself.
+func (p *Pass) isWorthSaying(f Finding) bool {
+	switch {
+	case p.Member.Status == v1alpha1.Failed:
+		return f.Outlook != finding.Progressing
+	case p.Member.Status == v1alpha1.Current:
+		return true
+	default:
+		return f.IsFault()
+	}
+}
+
+// findingsOfServer returns findings that block Ready, if the workload would not be Current as a member.
+func findingsOfServer(w *part) (found []Finding) {
+	isBlocked := slices.ContainsFunc(w.findings, func(f Finding) bool { return f.Effect == finding.BlocksReady })
+	if w.verdict.Status == v1alpha1.Current && !isBlocked {
+		return nil
+	}
+	hasFailed := w.verdict.Status == v1alpha1.Failed
+	for _, f := range w.findings {
+		hasFailed = hasFailed && f.Effect != finding.Reprieves
+		if f.Effect != finding.MayFail && f.Effect != finding.BlocksReady {
+			f.Outlook, f.Recurs = min(f.Outlook, finding.Ended), false
+		}
+		f.Effect = finding.BlocksReady
+		found = append(found, f)
+	}
+	if w.verdict.Status == v1alpha1.Current {
+		return found
+	}
+	own := Finding{Reason: w.verdict.Reason, Message: w.verdict.Message, Outlook: finding.Progressing, Effect: finding.BlocksReady}
+	if failure := w.Progress().Failure; hasFailed && failure != nil {
+		own.Outlook, own.Since = finding.NeedsChange, failure.Since
+	}
+	if finding.Root(found...).Found() {
+		own.Reason = ""
+	}
+	return append(found, own)
+}
+
+// subjectFor returns the workload whose revisions show what has changed for a part.
+func (p *Pass) subjectFor(w *part) workload.Workload {
+	switch {
+	case w.isRevision():
+		return workload.OfRevisions(w.owner, instant.Latest(p.Member.Applied(), w.Identity().Created))
+	case w.Spec().RevisionKind != "":
+		return w.Workload
+	default:
+		return nil
+	}
+}
+
+// conclude notes the cause, and puts before it what the controller says of a failure, since the cause may be a side issue.
+func (p *Pass) conclude(cause Finding) {
+	own := p.Member.Verdict
+	if !cause.Found() {
+		return
+	}
+	p.owned.Subject = cmp.Or(cause.Workload, p.owned.Subject)
+	if cause.Outlook != finding.Progressing {
+		p.owned.Cause = finding.Cause{Reason: cause.Reason, Message: cause.Message}
+	}
+	if own.Status != v1alpha1.Failed {
+		return
+	}
+	for i := range p.found {
+		p.found[i].Reason = ""
+	}
+	cause.Reason, cause.Message = own.Reason, text.Join("; ", text.Line(own.Message, health.MaxMessage/2), cause.String())
+	cause.Effect = finding.Explains
+	p.add(cause)
 }

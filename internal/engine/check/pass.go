@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,6 +36,10 @@ type Env struct {
 	MinUptime time.Duration
 	// Last is the member's last verdict.
 	Last finding.Memory
+	// These are set for a custom resource in a namespace. IsResting reports whether a ready workload whose status last changed
+	// at some time needs no look at its Pods.
+	Ownership *lookup.Ownership
+	IsResting func(reported time.Time) bool
 }
 
 // Pass is one run of the checks on one member. Its lookups are in the member's namespace.
@@ -54,6 +59,7 @@ type Pass struct {
 	// viable has the Pods that are ready, or may become so.
 	viable workload.Pods
 	chain  serviceChain
+	owned  member.Owned
 	// These are for warnings.
 	app      *Application
 	backends *backends
@@ -77,8 +83,7 @@ func MayExplain(m *member.Member) bool {
 	case m.IsPaused(), m.Reason == v1alpha1.ReasonGenerationNotObserved:
 		return false // Its Pods are not those that its spec asks for.
 	default:
-		mayOwnPods := m.Workload() != nil && m.Key.Namespace != ""
-		return isClaim || mayOwnPods
+		return isClaim || workload.RunsPods(m.Workload())
 	}
 }
 
@@ -87,7 +92,9 @@ func Explain(m *member.Member, env Env) *member.Inquiry {
 	p := newPass(m, env)
 	p.explain()
 	if p.State == lookup.Pending {
-		return &member.Inquiry{Lookup: p.State}
+		// What a workload says of itself needs no more lookups.
+		isUnsure := func(f Finding) bool { return m.Custom == nil || f.Outlook != finding.Progressing }
+		return &member.Inquiry{Findings: slices.DeleteFunc(p.found, isUnsure), Lookup: p.State, Owned: member.Owned{Cause: p.Last.Cause}}
 	}
 	for i, f := range p.found {
 		// The Pods that may not be read may be fine.
@@ -95,17 +102,15 @@ func Explain(m *member.Member, env Env) *member.Inquiry {
 			p.found[i].Effect = finding.Explains
 		}
 	}
-	return &member.Inquiry{Findings: p.found, Lookup: p.State, Pods: p.Pods}
+	return &member.Inquiry{Findings: p.found, Lookup: p.State, Pods: p.Pods, Owned: p.owned}
 }
 
-// explain returns the finding that explains most.
-func (p *Pass) explain() Finding {
+func (p *Pass) explain() {
 	if p.judgesPods() {
 		p.examinePods()
 	}
 	p.runAll(causes)
 	p.elaborate()
-	return p.Cause()
 }
 
 func (p *Pass) runAll(checks []*Check) {
@@ -130,12 +135,20 @@ func (p *Pass) elaborate() {
 	p.add(elaborated)
 }
 
-// explainOther runs the checks on a workload that the member owns.
-func (p *Pass) explainOther(w workload.Workload) Finding {
-	other := Pass{Env: p.Env, Search: p.Search, Member: &member.Member{}, Workload: w}
+// explainAs runs the checks on something that the member owns, as if that were a member.
+func (p *Pass) explainAs(m *member.Member) *Pass {
+	other := &Pass{Env: p.Env, Search: p.Search, Member: m, Workload: m.Workload()}
 	other.Last = finding.Memory{}
-	defer func() { p.State = other.State }()
-	return other.explain()
+	other.explain()
+	p.State = other.State
+	return other
+}
+
+// explainRun returns the cause of a run that the member owns.
+func (p *Pass) explainRun(run workload.Workload) Finding {
+	m := &member.Member{}
+	m.Facts = &member.Facts{Workload: run}
+	return p.explainAs(m).Cause()
 }
 
 // Report adds a finding, with the check's reason and effect unless it has its own. It ignores one that says nothing.

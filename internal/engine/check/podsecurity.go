@@ -28,7 +28,7 @@ func checkPodSecurity(p *Pass, template *wiring.Template) {
 	wired, _ := p.LookUp(identity.GKNN{GroupKind: schema.GroupKind{Kind: wiring.NamespaceKind}, Name: p.Namespace})
 	namespace, enforces := wired.(*wiring.Namespace)
 	// Pods that were admitted under the present level are exempt from it, or are changed on their way in.
-	if !enforces || namespace.Since.Before(p.Workload.Spec().Applied) {
+	if !enforces || namespace.Since.Before(p.Member.Applied()) {
 		return
 	}
 	if violations := template.Violations.Of(namespace.Level); violations != "" {

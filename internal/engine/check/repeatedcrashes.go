@@ -3,9 +3,9 @@ package check
 import (
 	"time"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
@@ -22,11 +22,15 @@ func init() {
 		Doc:    "A container is ready now, but has crashed three times in a row, the last time within 10 minutes.",
 		Except: "Crashes within 2 s of starting, and those that ended when another member came up.",
 		Effect: finding.Warns, Rank: RankCrash,
-		Run: onTemplate(checkRepeatedCrashes),
+		Run: checkRepeatedCrashes,
 	})
 }
 
-func checkRepeatedCrashes(p *Pass, _ *wiring.Template) {
+func checkRepeatedCrashes(p *Pass) {
+	runsOnce := p.Workload != nil && p.Workload.Spec().Lifetime == workload.RunsOnce
+	if p.Member.Status != v1alpha1.Current || runsOnce {
+		return
+	}
 	for pod, c := range p.Pods.Containers() {
 		crash := c.LastCrash(pod)
 		isRepeated := crash != nil && c.IsRunning() && crash.Length >= briefRun && crash.InARow+1 >= hopelessRestarts

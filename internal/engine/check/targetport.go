@@ -10,7 +10,6 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
 func init() {
@@ -90,6 +89,6 @@ func (b *backends) speaksTo(declared wiring.Port) bool {
 
 func (b *backends) mayListenOn(undeclared int32) bool {
 	return slices.ContainsFunc(b.members, func(m backend) bool {
-		return len(m.Ports) == 0 || m.Lifetime == workload.Unknown || slices.Contains(m.Mentioned, undeclared)
+		return len(m.Ports) == 0 || !m.RunsTemplate || slices.Contains(m.Mentioned, undeclared)
 	})
 }

@@ -22,6 +22,9 @@ type Case struct {
 	Applied, Reported time.Time
 	// Siblings sums up the members that it may depend on.
 	Siblings Input
+	// Prerequisites sums up what may be all that a failure of its own is waiting for. Corrected is when something that it names last changed.
+	Prerequisites Input
+	Corrected     time.Time
 	// AwaitsRevision is whether its source is applying a change that has not reached it yet.
 	AwaitsRevision bool
 }
@@ -35,7 +38,12 @@ type Memory struct {
 	// Warning is the reason of its warning.
 	Warning string
 	Failing Failing
+	// Cause is what was last wrong with the workloads that a custom resource owns.
+	Cause Cause
 }
+
+// Cause is what is remembered of a finding.
+type Cause struct{ Reason, Message string }
 
 // Failing dates a failure whose own times are reset by each retry. It is zero if there is none.
 type Failing struct {
@@ -153,11 +161,9 @@ func (f Finding) WithSiblings(siblings Input) Finding {
 func (d *decider) withContext(f Finding) Finding {
 	if f.Recurs {
 		f.Since = instant.Latest(instant.Earliest(f.Since, d.before.Failing.Since, d.Now), d.Applied).Truncate(time.Second)
-		d.failing = Failing{Since: f.Since}
+		d.failing = cmp.Or(d.failing, Failing{Since: f.Since, Attempt: f.Attempt})
 	}
-	// That a sibling is an input is a guess, which may delay a failure but does not end one. A deploy, though, may bring what was missing.
-	isSettled := d.before.Status == v1alpha1.Failed && !d.Applied.After(d.before.Since) && !d.RollsBack
-	if !isSettled {
+	if !d.isSettled() {
 		f = f.WithSiblings(d.Siblings)
 	}
 	if f.Since.IsZero() {
@@ -170,6 +176,12 @@ func (d *decider) withContext(f Finding) Finding {
 		}
 	}
 	return f
+}
+
+// isSettled reports whether other members no longer count as inputs. That they are is a guess, which may delay a failure but does not
+// end one. A deploy, though, may bring what was missing.
+func (d *decider) isSettled() bool {
+	return d.before.Status == v1alpha1.Failed && !d.Applied.After(d.before.Since) && !d.RollsBack
 }
 
 // ownFailure returns the failure that the member reports, or that it reported before the retry which is now running.
@@ -192,11 +204,17 @@ func (d *decider) ownFailure() (f Finding, knownUntil time.Time, isRemembered bo
 		return Finding{}, knownUntil, false
 	case d.Own.IsFinal && attempt.ID == "":
 		return Finding{Reason: d.Own.Reason, Message: d.Own.Message, Outlook: Final}, knownUntil, false
+	case d.Prerequisites.IsOnItsWay && !d.isSettled():
+		// The failure is not dated, so that its grace period begins when the wait is over.
+		return Finding{Reason: d.Own.Reason, Message: d.Own.Message, Since: d.Own.Since}, knownUntil, false
 	default:
 		f = Finding{Reason: d.Own.Reason, Message: d.Own.Message}
 		d.failing = Failing{Since: d.ownFailureSince(continues), Attempt: attempt.ID, IsFinal: d.Own.IsFinal}
 	}
 	f.Since, f.Outlook = d.failing.Since, NeedsChange
+	if !d.isSettled() {
+		f.Since = instant.Latest(f.Since, d.Corrected)
+	}
 	if d.failing.IsFinal {
 		f.Outlook = Final
 	}
@@ -204,7 +222,7 @@ func (d *decider) ownFailure() (f Finding, knownUntil time.Time, isRemembered bo
 }
 
 func (d *decider) ownFailureSince(continues bool) time.Time {
-	since, before := cmp.Or(d.Own.Since, d.Now), d.before
+	since, before := instant.Latest(cmp.Or(d.Own.Since, d.Now), d.Prerequisites.Changed), d.before
 	// Older releases let a rule or a convention fail a member with no grace period, and did not date that.
 	isUndated := before.Status == v1alpha1.Failed && before.Failing.Since.IsZero() && d.Own.Attempt.IsUnannounced
 	if continues {

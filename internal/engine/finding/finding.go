@@ -8,8 +8,10 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/scheduling"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
 // Finding is one thing that is wrong: a cause, a warning, or what preflight reports.
@@ -32,6 +34,8 @@ type Finding struct {
 	Patience time.Duration
 	// Recurs is whether the objects show only its latest occurrence, so that how long it has lasted must be remembered.
 	Recurs bool
+	// Attempt is remembered with it. No failure that the member reports itself continues one of another attempt.
+	Attempt string
 	// IsBeyondRollback is whether the previous revision has it too.
 	IsBeyondRollback bool
 
@@ -81,11 +85,18 @@ type Input struct {
 	IsOnItsWay bool
 }
 
+// And sums up two inputs.
+func (in Input) And(other Input) Input {
+	return Input{instant.Latest(in.Changed, other.Changed), in.IsOnItsWay || other.IsOnItsWay}
+}
+
 // Evidence leads a user to a finding. No verdict depends on it.
 type Evidence struct {
 	Location Location
 	// Blames is the object at fault, if that holds up whatever depends on it in the same way.
 	Blames identity.GKNN
+	// Workload, if set, is the one that it is about, among those that the member owns.
+	Workload workload.Workload
 	// Details are too long for a status, or change too often.
 	Details  []string
 	Shortage *scheduling.Shortage

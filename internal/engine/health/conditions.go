@@ -161,7 +161,9 @@ func (c condition) isUnhealthy() bool {
 func (s subject) explain(decider condition, status v1alpha1.Status) Verdict {
 	best := decider
 	for _, c := range s.conditions {
-		if c.isUnhealthy() && !c.name.has(isHistory) && c.detail() > best.detail() {
+		isFresher := c.detail() == best.detail() && s.isLeftOver(best) && !s.isLeftOver(c)
+		isBetter := c.detail() > best.detail() || isFresher
+		if c.isUnhealthy() && !c.name.has(isHistory) && isBetter {
 			best = c
 		}
 	}
@@ -192,6 +194,8 @@ func ofCondition(c fields.Map, status v1alpha1.Status) Verdict {
 	reason := c.Text("reason")
 	if reason == "" && c.IsTrue() {
 		reason = c.Text("type")
+	} else if c.IsFalse() && toneOf(reason) == good {
+		reason = "Not" + c.Text("type") // Some controllers give a condition the same reason whatever its status.
 	}
 	return New(status, reason, cmp.Or(c.Text("message"), c.Text("type")+" is "+cmp.Or(c.Text("status"), "unset")))
 }

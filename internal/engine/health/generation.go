@@ -6,6 +6,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
 // staleGeneration is the verdict on a status or a condition that is about an older spec.
@@ -43,21 +44,35 @@ func (s subject) staleStatus() Verdict {
 	return s.staleGeneration(s.status)
 }
 
-// judgeCurrentConditions judges by the conditions of the current generation when the rest of the status is stale: many
+// judgeCurrentConditions judges by the conditions that are about the present spec when the rest of the status is stale: many
 // controllers advance observedGeneration only after a success. The result can be Failed or InProgress, but never Current.
 func (s subject) judgeCurrentConditions(lag Verdict, judge func(subject) Verdict) Verdict {
 	var present []any
 	for _, c := range s.conditions {
-		if s.isOfCurrentGeneration(c) {
+		if s.isOfCurrentGeneration(c) || s.hasChangedSinceSpec(c) {
 			present = append(present, map[string]any(c.Map))
 		}
 	}
-	narrowed := s.with(fields.Map{"conditions": present})
-	if !narrowed.hasCondition(condition.isUnhealthy) {
-		return lag
+	if narrowed := s.with(fields.Map{"conditions": present}); narrowed.hasCondition(condition.isUnhealthy) {
+		if verdict := judge(narrowed); verdict.IsUnready() {
+			verdict.IsBehind = true
+			return verdict
+		}
 	}
-	if verdict := judge(narrowed); verdict.IsUnready() {
-		return verdict
+	// A condition that goes from one error to another keeps its time.
+	for _, c := range s.conditions {
+		if c.Count("observedGeneration") == 0 && c.isUnhealthy() && c.reasonTone() == bad {
+			said := text.Join(", ", c.reason(), c.Text("message"))
+			lag.Message = text.Line(lag.Message+"; its last error, which may be about an earlier spec, is "+said, MaxMessage)
+			break
+		}
 	}
+	lag.IsBehind = true
 	return lag
+}
+
+// hasChangedSinceSpec is for a condition that has no generation of its own. It needs the time at which the spec was changed.
+func (s subject) hasChangedSinceSpec(c condition) bool {
+	isDated := s.specChanged.After(s.created) && !transitionTime(c.Map).IsZero()
+	return c.Count("observedGeneration") == 0 && isDated && !s.isLeftOver(c)
 }

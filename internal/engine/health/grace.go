@@ -5,20 +5,18 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
 
-// withGrace dates a failure that a convention or a rule has found, which gives it the grace period. Only a run that has ended is final.
+// withGrace dates a failure that a convention or a rule has found, which gives it the grace period unless it is final.
 func withGrace(o object, verdict Verdict) Verdict {
 	if verdict.timed != nil || !verdict.IsUnready() {
 		return verdict
 	}
-	if s := subjectOf(o, Traits{}); verdict.Status == v1alpha1.Failed && s.lifecycle() != longRunning && s.hasEnded() {
+	s := subjectOf(o, Traits{})
+	if verdict.Status == v1alpha1.Failed && s.hasGivenUp() {
 		verdict.IsFinal = true
 		return verdict
 	}
@@ -31,18 +29,29 @@ func withGrace(o object, verdict Verdict) Verdict {
 		// A write after the report may be the fix.
 		changed := instant.Latest(LastReport(o.Unstructured), wiring.LastChange(o.Unstructured))
 		verdict.Since = cmp.Or(changed, o.created()).UTC()
+	} else if !verdict.IsBehind {
+		verdict.Since = s.unreadySince()
 	}
 	return verdict
 }
 
-// LastReport is when an object's status last changed, or zero.
-// It prefers a custom resource's conditions, since its status may also hold a heartbeat.
-func LastReport(obj *unstructured.Unstructured) (last time.Time) {
-	for _, c := range objectOf(obj).status.List("conditions") {
-		last = instant.Latest(last, transitionTime(c))
+// hasGivenUp reports whether a failure is that of a run which has ended, or of a rollout which has been aborted.
+func (s subject) hasGivenUp() bool {
+	isAbort := func(c condition) bool {
+		reason := wordsOf(c.reason())
+		return reason.last() == "aborted" && isOneOf(reason[0], "rollout", "update", "upgrade") && !s.isLeftOver(c)
 	}
-	if apigroup.MayBeCustom(obj.GroupVersionKind().Group) {
-		return cmp.Or(last, wiring.LastWrite(obj, "status"))
+	cycle := s.lifecycle()
+	hasEnded := (cycle != longRunning && s.hasEnded()) || (cycle == runsToCompletion && s.isAnyTrue("failed"))
+	return hasEnded || s.hasCondition(isAbort)
+}
+
+// unreadySince is when the first of the main conditions that are not true became so, or zero.
+func (s subject) unreadySince() (since time.Time) {
+	for _, c := range s.conditions {
+		if c.isMain() && !c.IsTrue() {
+			since = instant.Earliest(since, transitionTime(c.Map))
+		}
 	}
-	return cmp.Or(wiring.LastWrite(obj, "status"), last)
+	return since.UTC()
 }

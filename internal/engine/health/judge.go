@@ -9,6 +9,7 @@ import (
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
@@ -92,6 +93,9 @@ func (j Judge) decide(o object, plain Verdict) (Verdict, string) {
 	if j.Rule != nil {
 		// If a built-in rule fails on an unexpected object, fall back to the conventions.
 		if verdict := j.Rule.judge(o); !j.Rule.builtIn || verdict.Reason != v1alpha1.ReasonRuleError {
+			if j.Rule.builtIn {
+				verdict = subjectOf(o, j.Traits).complete(o, verdict)
+			}
 			return withGrace(o, verdict), j.Rule.String()
 		}
 	}
@@ -111,14 +115,24 @@ func (j Judge) decide(o object, plain Verdict) (Verdict, string) {
 		return plain, "kstatus"
 	}
 	s := subjectOf(o, j.Traits)
+	verdict, decidedBy := s.judge(o, plain)
+	verdict = s.complete(o, verdict)
+	if decidedBy == "kstatus" {
+		return verdict, decidedBy
+	}
+	return withGrace(o, verdict), decidedBy
+}
+
+// judge goes by the conventions, or else by kstatus.
+func (s subject) judge(o object, plain Verdict) (Verdict, string) {
 	if lag := cmp.Or(s.staleStatus(), s.staleCondition()); lag.Status != "" {
-		return withGrace(o, s.judgeCurrentConditions(lag, func(present subject) Verdict {
+		return s.judgeCurrentConditions(lag, func(present subject) Verdict {
 			verdict, _ := present.byConvention()
 			return verdict
-		})), "convention: generation"
+		}), "convention: generation"
 	}
 	if verdict, name := s.byConvention(); verdict.Status != "" {
-		return withGrace(o, verdict), "convention: " + name
+		return verdict, "convention: " + name
 	}
 	if o.status["observedGeneration"] != nil && plain.Status != v1alpha1.Current {
 		// observedGeneration is not stale, or the check above would have returned. Remove it, so that kstatus does not fail on it.
@@ -126,5 +140,19 @@ func (j Judge) decide(o object, plain Verdict) (Verdict, string) {
 		delete(status, "observedGeneration")
 		plain = Kstatus(o.with(map[string]any{"status": map[string]any(status)}).Unstructured)
 	}
+	plain.IsGuess = s.hasMainPhase(phase.isUnrecognized) && !s.reportsHealthy()
 	return plain, "kstatus"
+}
+
+// complete adds to a custom resource's verdict what holds for all of them, unless a user's rule has decided.
+func (s subject) complete(o object, verdict Verdict) Verdict {
+	switch {
+	case !apigroup.MayBeCustom(o.kind().Group):
+		return verdict
+	case verdict.Status == v1alpha1.Current:
+		verdict.IgnoresChanges = s.spec.Text("paused") == "true"
+		return awaitingAnswer(o, verdict)
+	default:
+		return s.withPause(verdict)
+	}
 }

@@ -75,10 +75,10 @@ func correctStatefulSet(o object, plain Verdict) Verdict {
 		want = 1
 	}
 	if ready := o.status.Count("readyReplicas"); updatesOnDelete(o.spec) && ready < want {
-		return tooFew("Ready", ready, want)
+		return TooFew("Ready", ready, want)
 	}
 	if available := o.status.Count("availableReplicas"); o.spec.Count("minReadySeconds") > 0 && available < want {
-		return tooFew("Available", available, want)
+		return TooFew("Available", available, want)
 	}
 	return plain
 }
@@ -88,7 +88,7 @@ func correctDaemonSet(o object, plain Verdict) Verdict {
 		return plain
 	}
 	if available, want := o.status.Count("numberAvailable"), o.status.Count("desiredNumberScheduled"); available < want {
-		return tooFew("Available", available, want)
+		return TooFew("Available", available, want)
 	}
 	return Current()
 }
@@ -113,8 +113,8 @@ func correctBudget(o object, plain Verdict) Verdict {
 	}
 }
 
-// tooFew reports missing replicas in kstatus's wording.
-func tooFew(what string, have, want int64) Verdict {
+// TooFew reports missing replicas in kstatus's wording.
+func TooFew(what string, have, want int64) Verdict {
 	return InProgress("Less"+what, fmt.Sprintf("%s: %d/%d", what, have, want))
 }
 

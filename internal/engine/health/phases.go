@@ -65,7 +65,9 @@ func (s subject) explainPhase(p phase, status v1alpha1.Status) Verdict {
 	if p.detail == "" && s.hasCondition(condition.isUnhealthy) {
 		p.detail = s.explain(condition{}, status).Message
 	}
-	return New(status, v1alpha1.ReasonPhase, text.Join(": ", p.path+" is "+p.value, cmp.Or(p.detail, s.firstError())))
+	verdict := New(status, v1alpha1.ReasonPhase, text.Join(": ", p.path+" is "+p.value, cmp.Or(p.detail, s.firstError())))
+	verdict.IsGuess = !p.isMain || !hasWord(p.value, isListed)
+	return verdict
 }
 
 func (s subject) failedPhase() Verdict {
@@ -77,11 +79,13 @@ func (s subject) failedPhase() Verdict {
 	return Verdict{}
 }
 
-// phase finds a phase that is busy or bad. If a main phase is good or stopped, only the decisive phases count.
+// phase finds a phase that is busy or bad. If a main phase is good or stopped, or the conditions agree that all is well, only
+// the decisive phases count.
 func (s subject) phase() Verdict {
-	isSettled := s.hasGoodPhase() || s.hasMainPhase(phase.isStopped)
+	isSettled := s.hasGoodPhase() || s.hasMainPhase(phase.isStopped) || s.conditionsAgree()
 	for _, p := range s.phases {
-		counts := p.isDecisive() || !isSettled
+		onlyEndsInIng := p.tone == busy && !wordsOf(p.value).has(isListed)
+		counts := !isSettled || (p.isDecisive() && !(onlyEndsInIng && s.conditionsAgree()))
 		if counts && p.tone >= busy {
 			return s.explainPhase(p, p.tone.status())
 		}
@@ -92,6 +96,14 @@ func (s subject) phase() Verdict {
 		}
 	}
 	return Verdict{}
+}
+
+// conditionsAgree reports whether some condition says that the object is ready or available, and none says otherwise.
+func (s subject) conditionsAgree() bool {
+	isUp := func(c condition) bool {
+		return c.IsTrue() && c.tone == good && isOneOf(c.name.last(), "ready", "available", "healthy")
+	}
+	return s.hasCondition(isUp) && !s.hasCondition(condition.isUnhealthy)
 }
 
 func (p phase) isUnrecognized() bool {

@@ -57,7 +57,7 @@ func (s subject) replicas() Verdict {
 			countsServing = true
 		}
 		if have < want {
-			short[state] = tooFew(state, have, want)
+			short[state] = TooFew(state, have, want)
 		}
 	}
 	// A zero count is usually omitted, so infer it from the other counts.
@@ -67,9 +67,9 @@ func (s subject) replicas() Verdict {
 	switch {
 	case countsServing:
 	case unavailable > 0:
-		short["Available"] = tooFew("Available", max(want-unavailable, 0), want)
+		short["Available"] = TooFew("Available", max(want-unavailable, 0), want)
 	case want > 0 && expectsCount && !s.reportsHealthy():
-		short["Ready"] = tooFew("Ready", 0, want)
+		short["Ready"] = TooFew("Ready", 0, want)
 	}
 	if s.isReady() {
 		return short["Updated"] // The Ready condition decides how many must be up.

@@ -77,13 +77,27 @@ items:
       kind: Rollout
       inProgress: >-
         has(status.workloadObservedGeneration) && status.workloadObservedGeneration !=
-          metadata.?annotations[?'rollout.argoproj.io/workload-generation'].orValue(status.workloadObservedGeneration)
+          metadata.?annotations[?'rollout.argoproj.io/workload-generation'].orValue(status.workloadObservedGeneration) ||
+        status.?phase.orValue('') == 'Degraded' && status.?message.orValue('').startsWith('RolloutAborted') &&
+          has(status.abortedAt) && !status.?abort.orValue(false)
       failed: >-
         has(status.phase) ? status.phase == 'Degraded' : status.?conditions.orValue([]).exists(c,
           c.type == 'InvalidSpec' && c.status == 'True' || c.?reason.orValue('') in ['ProgressDeadlineExceeded', 'RolloutAborted'])
       current: >-
         has(status.phase) ? status.phase == 'Healthy' :
           ['replicas', 'updatedReplicas', 'availableReplicas'].all(count, status[?count].orValue(0) == spec.?replicas.orValue(1))
+      # After an abort, status.message says nothing of a new spec that is invalid.
+      message: >-
+        status.?conditions.orValue([]).exists(c, c.type == 'InvalidSpec' && c.status == 'True') ?
+          status.conditions.filter(c, c.type == 'InvalidSpec')[0].message :
+        status.phase == 'Paused' && status.?message.orValue('') == 'CanaryPauseStep' ?
+          'it is paused at step ' + string(status.currentStepIndex + 1) + ' of ' + string(size(spec.strategy.canary.steps)) +
+          spec.strategy.canary.steps[status.currentStepIndex].pause.?duration.optMap(d, ', for ' + string(d)).orValue(
+            ', and waits to be promoted') :
+        status.phase == 'Paused' && status.?message.orValue('') == 'BlueGreenPause' ?
+          'it is paused, and its preview ' + (spec.strategy.blueGreen.?autoPromotionEnabled.orValue(true) ?
+            'will be promoted by itself' : 'waits to be promoted') :
+        'phase is ' + status.phase + status.?message.optMap(m, ': ' + m).orValue('')
 
   # Cluster API can say Ready before the phase has settled.
   - metadata: {name: cluster-api-cluster}

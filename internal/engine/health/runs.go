@@ -26,6 +26,9 @@ var (
 	isEndTime   = anyOf("completionTime completionTimestamp completedAt completeTime finishedAt finishTime endTime")
 )
 
+// IsRun reports whether a kind's name says that its objects run to completion, or may.
+func IsRun(kind string) bool { return subject{kind: kind}.lifecycle() != longRunning }
+
 func (s subject) lifecycle() lifecycle {
 	name := wordsOf(strings.TrimSuffix(s.kind, "Session"))
 	neverReports := s.traits.Statusless && len(s.status) == 0

@@ -15,8 +15,9 @@ type subject struct {
 	kind         string
 	spec, status fields.Map
 	generation   int64
-	created      time.Time
-	traits       Traits
+	// specChanged is zero for a part.
+	created, specChanged time.Time
+	traits               Traits
 
 	// These are read from the status, and leave out fields about the past.
 	fields     []field
@@ -43,7 +44,9 @@ func (c condition) reason() string { return c.Text("reason") }
 func (c condition) reasonTone() tone { return toneOf(c.reason()) }
 
 func subjectOf(o object, traits Traits) subject {
-	return subject{kind: o.GetKind(), spec: o.spec, generation: o.GetGeneration(), created: o.created(), traits: traits}.with(o.status)
+	s := subject{kind: o.GetKind(), spec: o.spec, generation: o.GetGeneration(), traits: traits}
+	s.created, s.specChanged = o.created(), SpecChanged(o.Unstructured)
+	return s.with(o.status)
 }
 
 // with returns the subject with another status.

@@ -33,6 +33,12 @@ type Verdict struct {
 	Since time.Time
 	// IsFinal is for a failure that nothing can mend. Any other gets a grace period.
 	IsFinal bool
+	// IsBehind is whether a custom resource's controller has yet to say that it has carried out the present spec.
+	IsBehind bool
+	// IsGuess is whether the verdict rests only on what some word in the status sounds like.
+	IsGuess bool
+	// IgnoresChanges is whether a custom resource is Current, and its spec tells its controller to leave it alone.
+	IgnoresChanges bool
 	// At Deadline, if there is one, Status becomes Later, and Message becomes LaterMessage if that is set.
 	Deadline     time.Time
 	Later        v1alpha1.Status

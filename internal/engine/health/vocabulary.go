@@ -26,12 +26,18 @@ var (
 
 	isBusy = anyOf(`scheduled submitted requested new unknown unavailable unready notready partial partially offline down disconnected
 		warn yellow outofsync outofdate outdated stale drifted blocked backoff unschedulable unbound unsynced incomplete insufficient
-		orphaned unable cannot`)
+		orphaned unable cannot deleted destroyed decommissioned`)
 
 	// onlySoundsBusy matches the words in -ing that describe a healthy steady state, or are nouns.
 	onlySoundsBusy = anyOf(`working listening watching monitoring streaming replicating existing passing leading following binding
-		mapping setting routing networking logging tracing matching autoscaling nothing`)
+		mapping setting routing networking logging tracing matching autoscaling nothing
+		enforcing auditing protecting observing accepting receiving forwarding proxying collecting scraping consuming tracking`)
 )
+
+// isListed matches the words whose meaning does not have to be guessed from their ending.
+func isListed(word string) bool {
+	return isBad(word) || isGood(word) || isDone(word) || isBusy(word) || isChange(word) || isCancelled(word) || isNegation(word)
+}
 
 func toneOfWord(word string) tone {
 	endsInIng := len(word) > len("ring") && strings.HasSuffix(word, "ing")

@@ -130,6 +130,11 @@ func (c *Catalog) Serves(kind schema.GroupKind) (namespaced, served bool) {
 	return found.Namespaced, served
 }
 
+// IsNamespaced reports whether there is such a kind, and it can be watched in a namespace.
+func (c *Catalog) IsNamespaced(kind schema.GroupKind) bool {
+	return c.kinds[kind].Namespaced && c.kinds[kind].Watchable
+}
+
 // All yields every kind.
 func (c *Catalog) All() iter.Seq[Kind] { return maps.Values(c.kinds) }
 

@@ -46,17 +46,23 @@ func IsDecoded(group string, template fields.Map) bool {
 
 // Check returns an error if an object must not be decoded into Kubernetes' types. template is its Pod template, or nil.
 func Check(obj *unstructured.Unstructured, template fields.Map) error {
-	group := obj.GroupVersionKind().Group
-	if IsDecoded(group, template) {
-		if err := checkSize(template); err != nil {
-			return err
-		}
+	switch group := obj.GroupVersionKind().Group; {
+	case !apigroup.MayBeCustom(group):
+		return cmp.Or(checkSize(template), checkQuantities([]any{obj.Object["spec"], obj.Object["status"]}))
+	case IsDecoded(group, template):
+		return CheckTemplate(template)
+	default:
+		return checkQuantities(map[string]any(template))
 	}
-	parts := []any{map[string]any(template)}
-	if !apigroup.MayBeCustom(group) {
-		parts = []any{obj.Object["spec"], obj.Object["status"]}
-	}
-	if name := findAbsurdQuantity(parts); name != "" {
+}
+
+// CheckTemplate is Check for a Pod template alone.
+func CheckTemplate(template fields.Map) error {
+	return cmp.Or(checkSize(template), checkQuantities(map[string]any(template)))
+}
+
+func checkQuantities(tree any) error {
+	if name := findAbsurdQuantity(tree); name != "" {
 		return fmt.Errorf("the quantity %s cannot be read: %w", text.Line(name, 100), errQuantity)
 	}
 	return nil

@@ -21,7 +21,12 @@ type Feed struct {
 	Fields, Labels string
 	// OfHolders is whether the objects stand only for an id that they hold.
 	OfHolders bool
+	// IsOwned is whether it has only the objects that may belong to a custom resource.
+	IsOwned bool
 }
+
+// Owned returns the feed of the objects of a kind that may belong to a custom resource. A workload comes with its own verdict.
+func Owned(kind string) Feed { return Feed{Kind: kind, IsOwned: true} }
 
 // Of returns the feed of all objects of a kind.
 func Of(kind string) Feed { return Feed{Kind: kind} }
@@ -80,7 +85,8 @@ func (f Feed) NeedsFullObject() bool {
 
 // IsEssential reports whether a verdict needs the feed. Any other only adds detail, and is left out if it cannot be read.
 func (f Feed) IsEssential() bool {
-	return f == Pods || f.Kind == workload.ReplicaSetKind || f.OfHolders
+	isOwnedWorkload := f.IsOwned && workload.LifetimeOf(f.GroupKind()) != workload.Unknown
+	return f == Pods || f.Kind == workload.ReplicaSetKind || f.OfHolders || isOwnedWorkload
 }
 
 // IsClusterScoped knows the kinds that checks look up.

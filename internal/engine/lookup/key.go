@@ -50,11 +50,14 @@ func AboutJob(name string) Key { return Key("Job " + name) }
 // AboutPod finds the Events about a Pod, which may be gone.
 func AboutPod(name string) Key { return Key("Pod " + name) }
 
+// AboutPodsOf finds the Events about the Pods of a ReplicaSet or a StatefulSet, which may be gone.
+func AboutPodsOf(name string) Key { return AboutPod(name + "-") }
+
 // Name returns the name that a key of ByName finds.
 func (k Key) Name() string { return strings.TrimPrefix(string(k), string(ByName(""))) }
 
 // FollowsOwner reports whether a key leads from an object that has been found to what it owns. A search can have a UID
-// only from the object itself, and the name of a Pod that is gone only from the Events of its Job.
+// only from the object itself, and the name of a Pod that is gone only from its owner.
 func (k Key) FollowsOwner() bool {
 	return k == OwnerKinds || strings.HasPrefix(string(k), string(ByOwner(""))) || strings.HasPrefix(string(k), string(AboutPod("")))
 }

@@ -13,7 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/scheduling"
@@ -39,6 +41,8 @@ type Object struct {
 	Holder   *Holder
 	Workload workload.Workload
 	Wiring   wiring.Wiring
+	// Verdict is what a workload in a feed of Owned says of itself.
+	Verdict *health.Verdict
 	// writes is set for a ConfigMap or a Secret.
 	writes []wiring.Write
 }
@@ -90,11 +94,13 @@ func (o *Object) IsNeededFor(isWanted func(Key) bool) bool {
 	if o.extraKey == Unread || slices.ContainsFunc(o.keys(), isWanted) {
 		return true
 	}
-	// The kinds of owners only serve to find a way down to what is broken.
-	isHealthyPod := o.Pod != nil && (o.Pod.IsReady || o.Pod.Phase == corev1.PodSucceeded)
-	isIdle := o.Workload != nil && o.Workload.Spec().IsIdle
-	return len(o.owners) > 0 && !isHealthyPod && !isIdle && isWanted(OwnerKinds)
+	// Only custom resources are found by the kinds of owners.
+	hasCustomOwner := slices.ContainsFunc(o.owners, func(by owner) bool { return apigroup.MayBeCustom(by.kind.Group) })
+	return hasCustomOwner && isWanted(OwnerKinds)
 }
+
+// IsLeftOut reports whether the object only stands in for one that its feed does not have.
+func (o *Object) IsLeftOut() bool { return o.UID == "" && o.extraKey == "" }
 
 func (o *Object) keys() (keys []Key) {
 	for _, owner := range o.owners {
@@ -112,6 +118,10 @@ func (o *Object) keys() (keys []Key) {
 	}
 	if o.extraKey != "" {
 		keys = append(keys, o.extraKey)
+	}
+	// A controller adds a dash and some letters, or a number, to its own name.
+	if at := strings.LastIndex(string(o.extraKey), "-"); at > 0 && o.Event != nil && o.owners[0].kind.Kind == workload.PodKind {
+		keys = append(keys, o.extraKey[:at+1])
 	}
 	return keys
 }
@@ -207,6 +217,10 @@ func (o *Object) read(feed Feed, obj *unstructured.Unstructured) {
 		}
 	default:
 		o.Workload = workload.WithoutTemplate(obj)
+		if feed.IsOwned {
+			verdict, _ := health.Judge{}.Verdict(obj)
+			o.Verdict, o.Workload.Spec().Containers = &verdict, workload.ContainersOf(obj)
+		}
 	}
 }
 
@@ -215,7 +229,7 @@ const maxEventMessage = 2048
 func (o *Object) readEvent(e *corev1.Event) {
 	about := e.InvolvedObject
 	event := &Event{Reason: e.Reason, Message: text.Line(e.Message, maxEventMessage), Count: e.Count}
-	o.Event, o.owners = event, []owner{{uid: about.UID}}
+	o.Event, o.owners = event, []owner{{schema.GroupKind{Kind: about.Kind}, about.UID}}
 	switch about.Kind {
 	case "Job":
 		o.extraKey = AboutJob(about.Name)

@@ -9,6 +9,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
@@ -21,8 +22,13 @@ func Of(obj metav1.Object, judge health.Judge) State {
 	full, isFull := obj.(*unstructured.Unstructured)
 	if !isFull {
 		state := Existing(obj, health.OfMetadata(obj))
-		if keys := wiring.KeysOf(wiring.WritesOf(obj)); keys != nil {
+		writes := wiring.WritesOf(obj)
+		if keys := wiring.KeysOf(writes); keys != nil {
 			state.Facts = &Facts{Wiring: keys}
+		}
+		state.Changed = obj.GetCreationTimestamp().Time
+		for _, write := range writes {
+			state.Changed = instant.Latest(state.Changed, write.At)
 		}
 		return state
 	}
@@ -34,9 +40,19 @@ func Of(obj metav1.Object, judge health.Judge) State {
 	state.Changed = health.LastReport(full)
 	facts := Facts{Wiring: wiring.Of(full)}
 	kind := full.GroupVersionKind().GroupKind()
-	mayOwnCause := apigroup.MayBeCustom(kind.Group) && verdict.Status != v1alpha1.Current
-	if mayOwnCause || workload.LifetimeOf(kind) != workload.Unknown || workload.TemplatePart(full) != nil {
+	isWorkload := workload.LifetimeOf(kind) != workload.Unknown
+	if isWorkload || workload.HasTemplate(full) {
 		facts.Workload = workload.Of(full)
+	}
+	switch {
+	case isWorkload, judge.KstatusOnly, judge.Reporter != nil:
+	case apigroup.MayBeCustom(kind.Group):
+		state.Custom = &Custom{UID: obj.GetUID(), Applied: health.SpecChanged(full)}
+		if verdict.IsUnready() {
+			facts.Names = namesIn(full, verdict.Message)
+		}
+	case state.Changed.IsZero():
+		state.Changed = instant.Latest(obj.GetCreationTimestamp().Time, wiring.LastChange(full))
 	}
 	if facts != (Facts{}) {
 		state.Facts = &facts

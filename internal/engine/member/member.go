@@ -49,8 +49,23 @@ type Absence struct {
 type Inquiry struct {
 	Findings []finding.Finding
 	Lookup   lookup.State
-	// Pods are those that a workload is judged by.
+	// Pods are those that a workload, or a custom resource, is judged by.
 	Pods workload.Pods
+	Owned
+}
+
+// Owned is what the checks have learnt of the workloads that a custom resource owns.
+type Owned struct {
+	// Coming sums up those that are starting, or have come up. The resource and its other workloads may be waiting for them.
+	Coming finding.Input
+	// Subject is the one that the resource's cause is about, or nil.
+	Subject workload.Workload
+	// Cause is what is wrong with them, or was before their Pods were removed.
+	Cause finding.Cause
+	// Runs are its Jobs, its CronJobs and its Pods that run once.
+	Runs []workload.Workload
+	// HasServers is whether any other keeps Pods running.
+	HasServers bool
 }
 
 var noInquiry Inquiry
@@ -65,6 +80,17 @@ func (m *Member) CausePending() bool { return cmp.Or(m.Inquiry, &noInquiry).Look
 
 // Pods returns those that it was judged by.
 func (m *Member) Pods() workload.Pods { return cmp.Or(m.Inquiry, &noInquiry).Pods }
+
+// Owned is zero unless it is a custom resource.
+func (m *Member) Owned() Owned { return cmp.Or(m.Inquiry, &noInquiry).Owned }
+
+// Subject returns the workload that its cause is about: itself, one that it owns, or nil.
+func (m *Member) Subject() workload.Workload {
+	if workload.RunsPods(m.Workload()) {
+		return m.Workload()
+	}
+	return m.Owned().Subject
+}
 
 // Running returns the container of a Job or a bare Pod that has run for longest, or nil.
 func (m *Member) Running() (*workload.Pod, *workload.Container) {

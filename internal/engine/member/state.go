@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
@@ -56,8 +58,17 @@ func RemovalOf(job State, at time.Time) *Removal {
 type Unshared struct {
 	// Facts is nil for an object that has no causes and no warnings to look for.
 	Facts *Facts
-	// Changed is when its status last changed. Workloads that depend on it may have been waiting for that.
+	// Custom is nil unless it is a custom resource that is also judged by what it owns.
+	Custom *Custom
+	// Changed is when its status last changed or, if it has none, its content. What depends on it may have been waiting for that.
 	Changed time.Time
+}
+
+// Custom is what leads from a custom resource to what it runs. It is read-only, and is small since there may be very many.
+type Custom struct {
+	UID types.UID
+	// Applied is when its spec last changed, or else when it was created.
+	Applied time.Time
 }
 
 // Facts are what is needed to judge an object together with others. They are read-only.
@@ -65,11 +76,13 @@ type Facts struct {
 	Workload workload.Workload
 	Wiring   wiring.Wiring
 	Spec     *Spec
+	// Names is set for a custom resource that is not ready.
+	Names *Names
 }
 
 var noFacts Facts
 
-// Workload returns nil unless it has a Pod template, or is a custom resource that is not ready.
+// Workload returns nil unless it has a Pod template.
 func (s State) Workload() workload.Workload { return cmp.Or(s.Facts, &noFacts).Workload }
 
 // Template returns that of its Pods, or nil.
@@ -85,6 +98,21 @@ func (s State) Wiring() wiring.Wiring { return cmp.Or(s.Facts, &noFacts).Wiring 
 
 // Spec returns what to compare with its manifest, or nil.
 func (s State) Spec() *Spec { return cmp.Or(s.Facts, &noFacts).Spec }
+
+// Applied is when the spec of a workload or a custom resource last changed. It is zero for any other object.
+func (s State) Applied() time.Time {
+	switch {
+	case s.Custom != nil:
+		return s.Custom.Applied
+	case s.Workload() != nil:
+		return s.Workload().Spec().Applied
+	default:
+		return time.Time{}
+	}
+}
+
+// Names returns those that it mentions, or nil.
+func (s State) Names() *Names { return cmp.Or(s.Facts, &noFacts).Names }
 
 // IsPaused reports whether it is paused or suspended.
 func (s State) IsPaused() bool {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
@@ -23,15 +24,19 @@ func (w *walk) inquire() {
 	anyPending, anyWasFailed := false, false
 	for i := range w.Members {
 		m := &w.Members[i]
-		if !w.needsInquiry(i) {
+		ownership := w.ownershipFor(i)
+		if ownership == nil && !w.needsInquiry(i) {
 			continue
 		}
 		env := w.env(m, w.gate.ForCauses())
-		env.Last = rollup.MemoryOf(w.previousEntry(i))
+		env.Last, env.Ownership = rollup.MemoryOf(w.previousEntry(i)), ownership
+		if ownership != nil {
+			env.IsResting = func(reported time.Time) bool { return w.isResting(i, reported) }
+		}
 		m.Inquiry = check.Explain(m, env)
 		if m.CausePending() && m.Basis == health.ByDefault {
 			w.awaitLookup(i)
-		} else if m.Inquiry.Lookup == lookup.Forbidden && m.Workload() != nil && w.settings.SecondOpinion != nil {
+		} else if m.Inquiry.Lookup == lookup.Forbidden && (m.Workload() != nil || m.Custom != nil) && w.settings.SecondOpinion != nil {
 			w.settings.SecondOpinion(m)
 		}
 		anyPending = anyPending || m.CausePending()
@@ -60,20 +65,48 @@ func (w *walk) needsInquiry(i int) bool {
 		return check.MayExplain(m)
 	}
 	mayStillCrash := workload.RunsPods(m.Workload()) && !m.Workload().Spec().Retries
-	return mayStillCrash && m.Basis == health.ByDefault && !w.isResting(i)
+	// Each restart of a crash loop changes the workload's status.
+	return mayStillCrash && m.Basis == health.ByDefault && !w.isResting(i, m.Workload().Progress().Reported)
+}
+
+type ownershipScope struct {
+	namespace string
+	withPods  bool
+}
+
+// ownershipFor returns nil unless the i'th member is a custom resource that may own workloads.
+func (w *walk) ownershipFor(i int) *lookup.Ownership {
+	m := &w.Members[i]
+	// What it owns is listed beside its own kind, so that its first verdict takes no longer.
+	isUnread := m.Syncing() && apigroup.MayBeCustom(m.Key.Group) && !m.IsSource && m.Key.Group != v1alpha1.Group
+	isOpenToChecks := m.IsUnready() || (m.Status == v1alpha1.Current && m.Basis == health.ByDefault)
+	if m.Key.Namespace == "" || (!isUnread && (m.Custom == nil || !isOpenToChecks)) {
+		return nil
+	}
+	at := ownershipScope{m.Key.Namespace, m.IsUnready() || !w.isResting(i, m.Applied())}
+	if w.ownerships[at] == nil {
+		w.ownerships[at] = lookup.OwnershipIn(w.gate, at.namespace, at.withPods, w.gate.Catalog().IsNamespaced)
+	}
+	ownership := w.ownerships[at]
+	ownsNothing := ownership.State == lookup.Done && len(ownership.Feeds(m.Key.GroupKind.String())) == 0
+	if _, hasTemplateRef := m.Wiring().(*wiring.TemplateRef); isUnread || (ownsNothing && !hasTemplateRef) {
+		return nil
+	}
+	return ownership
 }
 
 // isResting reports whether a workload has been ready for a while. Its Pods are not read, so a healthy cluster has no watch on them.
-func (w *walk) isResting(i int) bool {
+// reported is when its status last changed. It is the i'th member, or belongs to it.
+func (w *walk) isResting(i int, reported time.Time) bool {
 	m, stored := &w.Members[i], rollup.MemoryOf(w.storedEntry(i))
-	// Each restart of a crash loop changes the workload's status.
-	reported := m.Workload().Progress().Reported
 	wasLeftOut := stored.Status == "" && w.isTruncated()
 	wasReady := stored.Status == v1alpha1.Current || wasLeftOut
 	switch {
 	case w.settings.Access.Has(check.RestingPods):
 		return false
 	case stored.Status == v1alpha1.InProgress, stored.Status == v1alpha1.Failed, stored.Warning == check.ReasonRepeatedCrashes:
+		return false
+	case stored.Warning == check.ReasonLastRunFailed, stored.Warning == check.ReasonRunStuck:
 		return false
 	case !wasReady && w.Now.Before(reported.Add(workload.TrustedRun)):
 		return false
@@ -93,7 +126,7 @@ func (w *walk) awaitLookup(i int) {
 		m.Verdict, w.Syncing = health.New(v1alpha1.Unknown, v1alpha1.ReasonSyncing, "its Events have not been read yet"), true
 	case m.Status == v1alpha1.Current && !mayTrustEntry:
 		m.Verdict, w.Syncing = health.InProgress(v1alpha1.ReasonSyncing, "its Pods have not been read yet"), true
-	case isClaim, m.Status == v1alpha1.Failed && workload.RunsPods(m.Workload()):
+	case isClaim, m.Status == v1alpha1.Failed && (workload.RunsPods(m.Workload()) || m.Custom != nil):
 		w.Syncing = w.Syncing || isNews
 	}
 }
@@ -106,7 +139,8 @@ func (w *walk) warn() {
 		m := &w.Members[i]
 		isSyncing = isSyncing || m.Syncing()
 		// An existing workload has a template to check. Any other unready member may still create Pods and Services.
-		if m.Status != v1alpha1.Current && m.Template() == nil && m.MayBeDependedOn() {
+		hasKnownPods := m.Template() != nil && (m.Custom == nil || len(m.Template().Labels) > 0)
+		if m.Status != v1alpha1.Current && !hasKnownPods && m.MayBeDependedOn() {
 			app.MayGetPods = true
 		}
 	}

@@ -23,23 +23,39 @@ func (w *walk) decide() {
 			continue
 		}
 		c, failAfter := caseOf(m), w.timing(m).FailAfter
-		mayFailByPods := len(c.Findings) > 0 && workload.RunsPods(m.Workload()) && m.Status != v1alpha1.Failed
+		mayFailByPods := len(c.Findings) > 0 && (workload.RunsPods(m.Workload()) || m.Custom != nil) && m.Status != v1alpha1.Failed
+		mayBeWaiting := reportsError(m, c)
 		if mayFailByPods {
 			failAfter = health.Never
 		}
 		w.conclude(i, c, failAfter)
-		if mayFailByPods || m.Status == v1alpha1.Failed {
+		if mayFailByPods || mayBeWaiting || m.Status == v1alpha1.Failed {
 			mayFail[i] = c
 		}
 	}
 	if len(mayFail) == 0 {
 		return
 	}
-	siblings, isApplying := w.siblings(), w.isApplying()
+	all := w.Members
+	if w.settings.Others != nil {
+		all = slices.Concat(all, w.settings.Others())
+	}
+	siblings, isApplying := siblingsAmong(all), w.isApplying()
+	var prerequisites *prerequisites
 	for i, c := range mayFail {
+		if prerequisites == nil && reportsError(&w.Members[i], c) {
+			prerequisites = w.prerequisites(all)
+		}
+	}
+	for i, c := range mayFail {
+		m := &w.Members[i]
+		if reportsError(m, c) {
+			prerequisites.complete(&c, m)
+			m.Remember = nil
+		}
 		// The fault of the previous revision must not fail the one that is being applied, which may be its fix.
-		c.Siblings, c.AwaitsRevision = siblings, isApplying && !w.settings.Inventory.HasWritten(c.Applied)
-		w.conclude(i, c, w.timing(&w.Members[i]).FailAfter)
+		c.Siblings, c.AwaitsRevision = c.Siblings.And(siblings), isApplying && !w.settings.Inventory.HasWritten(c.Applied)
+		w.conclude(i, c, w.timing(m).FailAfter)
 	}
 }
 
@@ -48,10 +64,17 @@ func caseOf(m *member.Member) finding.Case {
 	if m.Inquiry != nil {
 		c.Findings = m.Inquiry.Findings
 	}
-	if m.Workload() != nil {
-		c.Applied = m.Workload().Spec().Applied
+	c.Applied, c.Siblings = m.Applied(), m.Owned().Coming
+	// A deadline that the user has set has passed, whatever its workloads wait for.
+	if reportsError(m, c) && c.Own.Reason != "ProgressDeadlineExceeded" {
+		c.Prerequisites = m.Owned().Coming
 	}
 	return c
+}
+
+// reportsError reports whether a custom resource says that it has failed, and may only be waiting. A user's rule has the last word.
+func reportsError(m *member.Member, c finding.Case) bool {
+	return m.Custom != nil && c.Own.Status == v1alpha1.Failed && !c.Own.IsFinal && c.Own.Basis == health.ByDefault
 }
 
 func (w *walk) conclude(i int, c finding.Case, failAfter time.Duration) {
@@ -70,12 +93,8 @@ func (w *walk) isApplying() bool {
 	return w.settings.Inventory != nil && w.settings.Inventory.Applying && !slices.ContainsFunc(w.Members, hasFailed)
 }
 
-// siblings sums up the members that a workload may depend on.
-func (w *walk) siblings() finding.Input {
-	all := w.Members
-	if w.settings.Others != nil {
-		all = slices.Concat(all, w.settings.Others())
-	}
+// siblingsAmong sums up the members that a workload may depend on.
+func siblingsAmong(all []member.Member) finding.Input {
 	up := finding.Input{Changed: LastCameUp(all)}
 	for i := range all {
 		m := &all[i]
@@ -83,14 +102,17 @@ func (w *walk) siblings() finding.Input {
 		if m.Ignored || !m.MayBeDependedOn() {
 			continue
 		}
-		isStarting := m.Status == v1alpha1.InProgress && m.Reason != v1alpha1.ReasonNotApplied && !m.IsPaused() && m.UpSince().IsZero()
 		// A member that is itself waiting for a retry may be the next to come up.
-		mayComeUp := isStarting && !m.Cause().WithSiblings(up).IsHopeless()
+		mayComeUp := isStarting(m) && !m.Cause().WithSiblings(up).IsHopeless()
 		if mayComeUp || m.Syncing() {
 			return finding.Input{Changed: up.Changed, IsOnItsWay: true}
 		}
 	}
 	return up
+}
+
+func isStarting(m *member.Member) bool {
+	return m.Status == v1alpha1.InProgress && m.Reason != v1alpha1.ReasonNotApplied && !m.IsPaused() && m.UpSince().IsZero()
 }
 
 // LastCameUp is when the last of the members that a workload may depend on came up.

@@ -37,7 +37,7 @@ func (w *walk) applyInventory(i int, ref v1alpha1.ObjectRef) {
 			message = notAppliedYet
 		}
 		// The health of the old object says nothing about the new one.
-		m.Verdict, m.Facts, m.Absence = health.InProgress(v1alpha1.ReasonNotApplied, message), nil, nil
+		m.Verdict, m.Facts, m.Custom, m.Absence = health.InProgress(v1alpha1.ReasonNotApplied, message), nil, nil, nil
 	}
 }
 

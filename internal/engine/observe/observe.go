@@ -12,6 +12,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/tenancy"
@@ -58,6 +59,7 @@ type walk struct {
 	gate             *tenancy.Gate
 	settings         Settings
 	stored, previous *entries
+	ownerships       map[ownershipScope]*lookup.Ownership
 }
 
 // Group observes a group's members.
@@ -75,7 +77,7 @@ func Group(group *v1alpha1.ResourceGroup, reader tenancy.Reader, settings Settin
 }
 
 func (w *walk) run() Observation {
-	w.GroupConditions = rollup.TimingConditions(w.settings.Timing)
+	w.GroupConditions, w.ownerships = rollup.TimingConditions(w.settings.Timing), map[ownershipScope]*lookup.Ownership{}
 	var err error
 	failAfter, minUptime := w.group.Annotations[v1alpha1.AnnotationFailAfter], w.group.Annotations[v1alpha1.AnnotationMinUptime]
 	w.settings.Timing, err = w.settings.Timing.WithOverrides(failAfter, minUptime)

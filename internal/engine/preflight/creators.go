@@ -46,6 +46,7 @@ func newCreators() creators {
 	return creators{customWords: empty(), programWords: empty(), owners: empty(), creatable: empty()}
 }
 
+// add takes ownership of obj.
 func (c *creators) add(obj *unstructured.Unstructured) {
 	root, kind := fields.Map(obj.Object), obj.GroupVersionKind()
 	switch {
@@ -59,15 +60,9 @@ func (c *creators) add(obj *unstructured.Unstructured) {
 			}
 			insertWords(c.programWords, rule["resourceNames"])
 		}
-	case !apigroup.MayBeCustom(kind.Group):
+	case !apigroup.MayBeCustom(kind.Group), workload.RunsTemplate(obj):
 		c.hasJob = c.hasJob || kind.Kind == "Job"
-		pod := workload.TemplatePart(obj).Child("spec")
-		for _, container := range slices.Concat(pod.List("initContainers"), pod.List("containers")) {
-			insertWords(c.programWords, []any{container["command"], container["args"]})
-			for _, env := range container.List("env") {
-				insertWords(c.programWords, env["value"])
-			}
-		}
+		c.addPrograms(workload.TemplatePart(obj))
 	case slices.Contains(passiveGroups, kind.Group) || slices.Contains(passiveKinds, kind.Kind):
 	case slices.Contains(secretGroups, kind.Group):
 		spec := root.Child("spec")
@@ -75,7 +70,22 @@ func (c *creators) add(obj *unstructured.Unstructured) {
 		c.customWords.Insert(cmp.Or(spec.Text("secretName"), spec.Child("target").Text("name"), templateName, obj.GetName()))
 	default:
 		c.owners.Insert(obj.GetName())
+		// What its Pods only read is not what its controller makes.
+		for _, template := range workload.CustomTemplates(obj) {
+			c.addPrograms(template)
+			clear(template)
+		}
 		insertWords(c.customWords, root["spec"])
+	}
+}
+
+func (c *creators) addPrograms(template fields.Map) {
+	pod := template.Child("spec")
+	for _, container := range slices.Concat(pod.List("initContainers"), pod.List("containers")) {
+		insertWords(c.programWords, []any{container["command"], container["args"]})
+		for _, env := range container.List("env") {
+			insertWords(c.programWords, env["value"])
+		}
 	}
 }
 

@@ -132,7 +132,7 @@ func (m *Manifests) Resolve(catalog *kinds.Catalog, namespace string) {
 		}
 		obj := o.Decode()
 		o.Facts = &member.Facts{Wiring: wiring.Of(obj)}
-		if workload.TemplatePart(obj) != nil {
+		if workload.HasTemplate(obj) {
 			o.Facts.Workload = workload.Of(obj)
 		}
 		m.creators.add(obj)

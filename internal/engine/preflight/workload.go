@@ -25,15 +25,16 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
-// startsPods reports whether the object is a workload of Kubernetes' own, and is neither suspended nor scaled to zero.
+// startsPods reports whether the object runs its Pod template as it is written, and is neither suspended nor scaled to zero.
 func (o *Object) startsPods() bool {
 	w := o.Workload()
-	return w != nil && w.Spec().Lifetime != workload.Unknown && !w.Spec().IsIdle
+	return w != nil && w.Spec().RunsTemplate && !w.Spec().IsIdle
 }
 
-// severityWithoutPods is the severity of whatever keeps Pods from starting. A CronJob is applied and ready all the same.
+// severityWithoutPods is the severity of whatever keeps Pods from starting. A CronJob is applied and ready all the same,
+// and a controller that changes a template may supply what that lacks.
 func (o *Object) severityWithoutPods() Severity {
-	if workload.RunsPods(o.Workload()) {
+	if w := o.Workload(); w != nil && w.Spec().RunsTemplate && w.Spec().Lifetime != workload.Scheduled {
 		return Blocks
 	}
 	return Warns
@@ -123,7 +124,7 @@ func (c *checker) checkNodes(o *Object, severity Severity, pod *corev1.Pod) {
 	hasOtherScheduler := cmp.Or(spec.SchedulerName, corev1.DefaultSchedulerName) != corev1.DefaultSchedulerName
 	isPlacedOtherwise := spec.NodeName != "" || hasOtherScheduler || len(spec.SchedulingGates) > 0
 	// A DaemonSet with no node is ready.
-	if c.Catalog == nil || o.Key.Kind == "DaemonSet" || isPlacedOtherwise {
+	if c.Catalog == nil || strings.HasSuffix(o.Key.Kind, "DaemonSet") || isPlacedOtherwise {
 		return
 	}
 	found, state := c.overlay.Find(lookup.Nodes, "", lookup.All)

@@ -34,6 +34,9 @@ func newEntry(
 		conditions = append(conditions, explain(shown))
 	}
 	conditions = append(conditions, jobOutcomeConditions(live.State, shown.Status, stored)...)
+	if cause := live.Owned().Cause; cause.Reason != "" && shown.Status != v1alpha1.Current {
+		conditions = append(conditions, holds(v1alpha1.ConditionCause, cause.Reason, cause.Message))
+	}
 	if c := warningOf(live, stored); c.Type != "" {
 		conditions = append(conditions, c)
 	}

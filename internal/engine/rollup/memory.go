@@ -18,6 +18,8 @@ func MemoryOf(entry *v1alpha1.ResourceStatus) finding.Memory {
 	why := Explanation(*entry)
 	memory := finding.Memory{Status: entry.Status, Reason: why.Reason, Message: why.Message, Since: why.LastTransitionTime.Time}
 	memory.Warning = v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionWarning).Reason
+	cause := v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionCause)
+	memory.Cause = finding.Cause{Reason: cause.Reason, Message: cause.Message}
 	if c := v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionFailing); c.IsTrue() {
 		memory.Failing = finding.Failing{Since: c.LastTransitionTime.Time, Attempt: c.Message, IsFinal: c.Reason == v1alpha1.ReasonFinal}
 	}

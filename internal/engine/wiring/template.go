@@ -11,6 +11,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 )
 
 // Exposure is what a Service sees of a Pod, or of a template for Pods.
@@ -74,19 +77,35 @@ type Template struct {
 	Violations  Violations
 }
 
+// TemplateRef is the workload from which a custom resource takes its Pod template.
+type TemplateRef struct {
+	Kind, Name string
+	// Observed is the generation of that workload which the resource's status is about.
+	Observed int64
+}
+
+func templateRefOf(spec, status fields.Map) Wiring {
+	ref := spec.Child("workloadRef")
+	observed, isReported := status.Number("workloadObservedGeneration")
+	if ref == nil || !isReported {
+		return nil
+	}
+	return &TemplateRef{identity.KindOf(ref.Text("apiVersion"), ref.Text("kind")).String(), ref.Text("name"), observed}
+}
+
 // Unrequested is a container that has no request for a resource.
 type Unrequested struct {
 	Container string
 	Resource  corev1.ResourceName
 }
 
-// TemplateOf reads what a template offers. Its needs are known only if Kubernetes itself makes its Pods, as they are written.
-func TemplateOf(template *corev1.PodTemplateSpec, isBuiltIn bool) *Template {
+// TemplateOf reads what a template offers. The rest is known only if its Pods are made as they are written.
+func TemplateOf(template *corev1.PodTemplateSpec, isAsWritten bool) *Template {
 	spec := &template.Spec
 	t := &Template{Exposure: ExposureOf(template.Labels, spec), HostNetwork: spec.HostNetwork}
 	for c := range Containers(spec) {
 		t.Mentioned = append(t.Mentioned, ownNumbersOf(c)...)
-		if isBuiltIn && len(t.Addresses) < maxAddresses {
+		if isAsWritten && len(t.Addresses) < maxAddresses {
 			t.Addresses = append(t.Addresses, AddressesOf(spec, c, Bare)...)
 		}
 	}
@@ -103,7 +122,7 @@ func TemplateOf(template *corev1.PodTemplateSpec, isBuiltIn bool) *Template {
 			}
 		}
 	}
-	if isBuiltIn {
+	if isAsWritten {
 		t.Needs, t.Violations = NeedsOf(spec, ""), violationsOf(template)
 	}
 	return t

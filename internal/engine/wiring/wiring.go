@@ -30,6 +30,7 @@ func (*Volume) isWiring()       {}
 func (*StorageClass) isWiring() {}
 func (Webhooks) isWiring()      {}
 func (Keys) isWiring()          {}
+func (*TemplateRef) isWiring()  {}
 
 // Kinds that objects refer to.
 const (
@@ -76,6 +77,8 @@ func Of(obj *unstructured.Unstructured) Wiring {
 		return policyOf(spec)
 	case AutoscalerKind, "ScaledObject.keda.sh":
 		return autoscalerOf(obj)
+	case "Rollout.argoproj.io":
+		return templateRefOf(spec, status)
 	case "PodDisruptionBudget.policy":
 		selector := LabelPairs(spec.Child("selector").Child("matchLabels").Strings())
 		return &Budget{Selector: selector, Counted: status.Count("expectedPods") > 0}

@@ -8,14 +8,11 @@ import (
 	"unique"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/limits"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
 
@@ -37,25 +34,11 @@ func Kinds() []string { return slices.Sorted(maps.Keys(kinds)) }
 // LifetimeOf is Unknown for a kind that has no file here.
 func LifetimeOf(groupKind schema.GroupKind) Lifetime { return kinds[groupKind.String()].lifetime }
 
-// TemplatePart returns the part of an object that is its Pod template, or nil.
-func TemplatePart(obj *unstructured.Unstructured) fields.Map {
-	if find := kinds[obj.GroupVersionKind().GroupKind().String()].template; find != nil {
-		return find(obj.Object)
-	}
-	return fields.Map(obj.Object).Child("spec").Child("template")
-}
-
-// CheckLimits returns an error for an object that must not be decoded in any way.
-func CheckLimits(obj *unstructured.Unstructured) error { return limits.Check(obj, TemplatePart(obj)) }
-
 // Of reads an object of any kind.
 func Of(obj *unstructured.Unstructured) Workload {
-	b, template := newBase(obj), corev1.PodTemplateSpec{}
-	part := TemplatePart(obj)
-	isReadable := part != nil && limits.IsDecoded(obj.GroupVersionKind().Group, part)
-	if isReadable && runtime.DefaultUnstructuredConverter.FromUnstructured(part, &template) == nil {
-		b.template = wiring.TemplateOf(&template, b.spec.Lifetime != Unknown)
-	}
+	b := newBase(obj)
+	b.spec.RunsTemplate = RunsTemplate(obj)
+	b.template = templateOf(obj, b.spec.RunsTemplate)
 	return b.complete(obj)
 }
 
@@ -96,8 +79,8 @@ func selectPods(pods []*Pod, of Revisions, isCurrent func(*Pod) bool) []*Pod {
 
 func newBase(obj *unstructured.Unstructured) *base {
 	name := unique.Make(obj.GroupVersionKind().GroupKind().String()).Value()
-	b := &base{identity: Identity{Kind: name, Name: obj.GetName(), UID: obj.GetUID(), Created: obj.GetCreationTimestamp().Time}}
-	b.spec.Lifetime = kinds[name].lifetime
+	b := &base{identity: Identity{Kind: name, Name: obj.GetName(), UID: obj.GetUID(), Generation: obj.GetGeneration()}}
+	b.identity.Created, b.spec.Lifetime = obj.GetCreationTimestamp().Time, kinds[name].lifetime
 	return b
 }
 
@@ -107,7 +90,7 @@ func (b *base) complete(obj *unstructured.Unstructured) Workload {
 		b.identity.Revision, b.identity.Hash = int(root.Count("revision")), obj.GetLabels()[appsv1.ControllerRevisionHashLabelKey]
 	}
 	read := kinds[b.identity.Kind].read
-	if read == nil {
+	if read == nil && !b.spec.RunsTemplate {
 		return b
 	}
 	spec := root.Child("spec")
@@ -120,6 +103,9 @@ func (b *base) complete(obj *unstructured.Unstructured) Workload {
 		if strings.Contains(key, "reloader.stakater.com/") || strings.HasPrefix(key, "wave.pusher.com/") {
 			b.spec.IsReloaded = true
 		}
+	}
+	if read == nil {
+		return b
 	}
 	if RunsPods(b) {
 		b.spec.Applied, b.progress.Reported = wiring.LastChange(obj), wiring.LastWrite(obj, "status")

@@ -26,6 +26,7 @@ var noise = text.AnyOf(
 	`^.*unable to start container process: (error during container init: )?`,
 	`: unknown$`,
 	`^Pod was rejected: `,
+	` in pod \S+_\S+\(\S+\)`,
 	`time="[^"]*" level=\w+ msg=`,
 	`\S*containerd-mount\d+:? ?`,
 	` ?"?\b[0-9a-f]{64}\b"?`,

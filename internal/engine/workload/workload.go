@@ -46,6 +46,7 @@ type Identity struct {
 	Kind, Name string
 	UID        types.UID
 	Created    time.Time
+	Generation int64
 	// Revision numbers the ReplicaSets or ControllerRevisions of one owner. Hash is on the Pods of a ControllerRevision.
 	Revision int
 	Hash     string
@@ -55,7 +56,7 @@ type Identity struct {
 type Lifetime uint8
 
 const (
-	// Unknown is that of a custom resource, whose controller may do anything with its template.
+	// Unknown is that of a custom resource.
 	Unknown Lifetime = iota
 	// LongRunning workloads keep their Pods running.
 	LongRunning
@@ -76,7 +77,11 @@ type Spec struct {
 	Replicas int
 	// RevisionKind is the kind that holds its revisions, if any. They have the label Label, written as "key=value".
 	RevisionKind, Label string
-	Lifetime            Lifetime
+	// Containers names those of its Pods, if a custom resource owns it. Workloads that have the same may replace each other.
+	Containers string
+	Lifetime   Lifetime
+	// RunsTemplate is whether its Pods are its template as it is written.
+	RunsTemplate bool
 	// IsIdle is whether it is scaled to zero or suspended. IsParked is whether a controller may have done that.
 	IsIdle, IsParked bool
 	// IsEdited is whether its spec has ever changed, and IsReloaded whether a controller restarts it when its configuration does.

@@ -66,6 +66,13 @@ func (n *Namespaces) RelatedClusterWide(needed int, wideAlready bool) bool {
 	return prefersClusterWide(needed, math.MaxInt32, n.limit/2, wideAlready)
 }
 
+// OwnedClusterWide is like ClusterWide, for the workloads of custom resources. Its limit is low, since they are of seven kinds, and are
+// watched in a healthy cluster too.
+func (n *Namespaces) OwnedClusterWide(needed int, wideAlready bool) bool {
+	const share = 25
+	return prefersClusterWide(needed, math.MaxInt32, n.limit/share, wideAlready)
+}
+
 // prefersClusterWide reports whether per-namespace watches would be too many, or would cover most of the cluster anyway.
 func prefersClusterWide(needed, all, limit int, wideAlready bool) bool {
 	if wideAlready {

@@ -125,7 +125,7 @@ func Open(ctx context.Context, config *rest.Config, options Options) (*Cluster, 
 	}
 	c.related = related.New(related.Options{
 		Sources: related.From(clients, c.catalog.Load), Events: c.relatedEvents, WholeNamespaces: true,
-		AwaitLookups: c.awaitSnapshot, ClusterWide: options.prefersClusterWide,
+		AwaitLookups: c.awaitSnapshot, ClusterWide: options.prefersClusterWide, OwnedClusterWide: options.prefersClusterWide,
 	})
 	go func() { _ = c.related.Start(ctx) }() // Start only ever ends with ctx.
 	go c.forwardEvents(ctx, events)

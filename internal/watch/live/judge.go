@@ -86,7 +86,7 @@ func (r *reader) walk(previous *v1alpha1.ResourceGroupStatus) observe.Observatio
 
 // followUp reads what a member's report needs, and starts to read what its next verdict will.
 func (r *reader) followUp(m *member.Member) {
-	isUnreadyWorkload := m.IsUnready() && m.Inquiry != nil && workload.RunsPods(m.Workload())
+	isUnreadyWorkload := m.IsUnready() && m.Inquiry != nil && m.Subject() != nil
 	isKindUnknown := m.Reason == v1alpha1.ReasonKindNotFound || m.Reason == v1alpha1.ReasonAPIUnavailable
 	switch {
 	case !m.Exists && isKindUnknown:
@@ -100,6 +100,6 @@ func (r *reader) followUp(m *member.Member) {
 		// The checks learn of one feed at a time, and each would take another snapshot of every group.
 		r.prefetch(m.Key.Namespace, lookup.Pods, lookup.Warnings)
 	default:
-		r.group.Rollouts[m.Key] = workload.RolloutOf(r.search(m.Key.Namespace), m.Workload())
+		r.group.Rollouts[m.Key] = workload.RolloutOf(r.search(m.Key.Namespace), m.Subject())
 	}
 }

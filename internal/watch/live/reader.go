@@ -140,14 +140,14 @@ func (r *reader) fromOperator(key identity.GKNN) member.State {
 func (r *reader) secondOpinion(m *member.Member) {
 	entry, _ := r.storedEntry(m.Key)
 	stored := rollup.MemoryOf(&entry)
-	isPresentFailure := stored.Status == v1alpha1.Failed && !stored.Since.Before(m.Workload().Spec().Applied)
+	isPresentFailure := stored.Status == v1alpha1.Failed && !stored.Since.Before(m.Applied())
 	switch {
 	case m.Status == v1alpha1.Terminating:
 	case stored.Status == v1alpha1.InProgress || isPresentFailure:
 		m.Verdict = member.Placeholder(stored.Status, stored.Reason, stored.Message).Verdict
 		m.Inquiry.Findings = nil
 		r.group.FromOperator.Insert(m.Key)
-	case m.Status == v1alpha1.Current:
+	case m.Status == v1alpha1.Current && (m.Workload() != nil || m.Owned().HasServers):
 		r.group.PodsUnseen.Insert(m.Key)
 	}
 }

@@ -57,7 +57,7 @@ func (s *Snapshot) Workloads(namespace string, selector labels.Selector) (*inven
 	return inv, notRead
 }
 
-// membersFor returns the members that stand for an object: the object, the custom resource that owns it, both or neither.
+// membersFor returns the members that stand for an object: the object, the custom resource that owns it, or none.
 func (s *Snapshot) membersFor(obj *listedObject, namespace string, selector labels.Selector) []v1alpha1.ObjectRef {
 	kind := identity.Of(obj.ObjectRef).GroupKind.String()
 	if isPartOf(kind, obj.owner.GroupKind.String()) {
@@ -77,9 +77,6 @@ func (s *Snapshot) membersFor(obj *listedObject, namespace string, selector labe
 		return nil
 	case owner == nil:
 		return []v1alpha1.ObjectRef{obj.ObjectRef}
-	case s.readStatus(owner.ObjectRef) == v1alpha1.Current && s.isBroken(obj):
-		// Many custom resources have no status, or a status that lags behind.
-		return []v1alpha1.ObjectRef{obj.ObjectRef, owner.ObjectRef}
 	default:
 		return []v1alpha1.ObjectRef{owner.ObjectRef}
 	}
@@ -96,19 +93,6 @@ func isPartOf(kind, ownerKind string) bool {
 		return ownerKind == "CronJob.batch"
 	default:
 		return false
-	}
-}
-
-// isBroken is false for a Job or a failed Pod, since it is for the owner of a run to say whether the outcome matters.
-func (s *Snapshot) isBroken(obj *listedObject) bool {
-	status := s.readStatus(obj.ObjectRef)
-	switch obj.Kind {
-	case "Job":
-		return false
-	case "Pod":
-		return status == v1alpha1.InProgress
-	default:
-		return status == v1alpha1.InProgress || status == v1alpha1.Failed
 	}
 }
 
@@ -132,15 +116,4 @@ func (s *Snapshot) findTopOwner(obj *listedObject, namespace string) (top *liste
 		top, obj = owner, owner
 	}
 	return top
-}
-
-// readStatus returns an object's own status, without a look at its Pods.
-func (s *Snapshot) readStatus(ref v1alpha1.ObjectRef) v1alpha1.Status {
-	key := identity.Of(ref)
-	kind, _ := s.cluster.catalog.Load().Kind(key.GroupKind) // The kind has just been listed.
-	record, found, state := s.readMember(kind, key, false)
-	if s.requireFresh(state) != nil || !found {
-		return v1alpha1.Unknown
-	}
-	return record.State().At(s.Now).Status
 }

@@ -30,14 +30,15 @@ type lazyVerdict struct {
 }
 
 type judged struct {
-	// state lacks its Details, which are in the next two fields.
+	// state lacks its Unshared parts, which are in the other fields.
 	state   unique.Handle[member.State]
 	facts   *member.Facts
+	custom  *member.Custom
 	changed int64
 }
 
 func judgedAs(state member.State) judged {
-	j := judged{facts: state.Facts, changed: state.Changed.Unix()}
+	j := judged{facts: state.Facts, custom: state.Custom, changed: state.Changed.Unix()}
 	state.Unshared = member.Unshared{}
 	j.state = unique.Make(state)
 	return j
@@ -86,13 +87,16 @@ func (r Record) GetName() string { return r.name }
 func (r Record) State() member.State {
 	j := r.verdict()
 	state := j.state.Value()
-	state.Facts, state.Changed = j.facts, time.Unix(j.changed, 0)
+	state.Facts, state.Custom, state.Changed = j.facts, j.custom, time.Unix(j.changed, 0)
 	return state
 }
 
 // SameVerdict implements handler.Judged. It judges nothing, since it runs in the watch's own goroutine.
 func (r Record) SameVerdict(other handler.Member) bool {
 	record, ok := other.(Record)
-	return ok && r.isJudged() && record.isJudged() &&
-		record.verdict().state == r.verdict().state && reflect.DeepEqual(record.verdict().facts, r.verdict().facts)
+	if !ok || !r.isJudged() || !record.isJudged() {
+		return false
+	}
+	a, b := r.verdict(), record.verdict()
+	return a.state == b.state && reflect.DeepEqual(a.facts, b.facts) && reflect.DeepEqual(a.custom, b.custom)
 }

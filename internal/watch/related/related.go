@@ -21,9 +21,9 @@ type Options struct {
 	Sources Sources
 	// Events has the map that says which groups to wake, which is keyed by Interest.
 	Events handler.EnqueueEventToChannel
-	// ClusterWide is passed to informer.ScopeConfig.
-	ClusterWide func(needed int, wideAlready bool) bool
-	Watchdog    *watchdog.Watchdog
+	// ClusterWide is passed to informer.ScopeConfig, and OwnedClusterWide in its place for a feed of lookup.Owned.
+	ClusterWide, OwnedClusterWide func(needed int, wideAlready bool) bool
+	Watchdog                      *watchdog.Watchdog
 	// WholeNamespaces makes a cluster-wide watch keep every object in a namespace that has a lookup. It then lists less often.
 	WholeNamespaces bool
 	// AwaitLookups, if set, returns once the lookups that are under way have all been made. One listing then serves them all.
@@ -51,10 +51,14 @@ func New(options Options) *Watches {
 }
 
 func (w *Watches) watch(feed lookup.Feed) *kindWatch {
+	clusterWide := w.options.ClusterWide
+	if feed.IsOwned {
+		clusterWide = w.options.OwnedClusterWide
+	}
 	return informer.NewIndexedInformers(informer.IndexedConfig[*lookup.Object, store]{
 		Kind:        feed.Kind,
 		Needed:      func() []string { return w.options.Events.Map.Namespaces(kindOf(feed)) },
-		ClusterWide: w.options.ClusterWide, BeforeScoping: w.options.AwaitLookups,
+		ClusterWide: clusterWide, BeforeScoping: w.options.AwaitLookups,
 		New: func(ctx context.Context, inf *relatedInformer, namespace string) (informer.Config[*lookup.Object], *store) {
 			s := newStore(ctx, w.options, inf, feed, namespace)
 			return s.config, s
@@ -72,10 +76,14 @@ func Interest(feed lookup.Feed, namespace string, key lookup.Key) identity.GKNN 
 
 // kindOf is the name of a feed in the map.
 func kindOf(feed lookup.Feed) schema.GroupKind {
-	if feed.OfHolders {
+	switch {
+	case feed.OfHolders:
 		return schema.GroupKind{Kind: feed.Kind, Group: "holders"}
+	case feed.IsOwned:
+		return schema.GroupKind{Kind: feed.Kind, Group: "owned"}
+	default:
+		return schema.GroupKind{Kind: feed.Kind, Group: feed.Fields}
 	}
-	return schema.GroupKind{Kind: feed.Kind, Group: feed.Fields}
 }
 
 // Find is like lookup.Finder's, and starts watching the kind if necessary. The state explains a lookup that is not done.

@@ -46,7 +46,10 @@ func transform(feed lookup.Feed, scope string, obj runtime.Object) *lookup.Objec
 	if feed.OfHolders {
 		return lookup.NewHolder(feed, scope, obj.(metav1.Object))
 	}
-	if replicaSet, isReplicaSet := obj.(*appsv1.ReplicaSet); isReplicaSet {
+	if metadata := obj.(metav1.Object); feed.IsOwned && !lookup.IsOwned(metadata) {
+		return &lookup.Object{Namespace: metadata.GetNamespace(), Name: metadata.GetName()}
+	}
+	if replicaSet, isReplicaSet := obj.(*appsv1.ReplicaSet); isReplicaSet && !feed.IsOwned {
 		replicaSet.Spec.Template = corev1.PodTemplateSpec{} // No check reads the template, and ReplicaSets are many.
 	}
 	if unpack := informer.Pack(obj); unpack != nil {

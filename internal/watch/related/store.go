@@ -46,7 +46,10 @@ func newStore(ctx context.Context, options Options, inf *relatedInformer, feed l
 	if !feed.OfHolders {
 		s.config.Placeholder = func(key types.NamespacedName, _ error) *lookup.Object { return lookup.NewUnread(key) }
 	}
-	if namespace == metav1.NamespaceAll {
+	if feed.IsOwned {
+		// These are few, and keeping them all saves a backfill for each new owner.
+		s.config.Keep = func(obj *lookup.Object) bool { return !obj.IsLeftOut() }
+	} else if namespace == metav1.NamespaceAll {
 		s.filter = newFilter(s, feed, options)
 		go s.filter.run(ctx)
 	}

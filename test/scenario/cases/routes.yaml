@@ -43,15 +43,15 @@ scenarios:
     set: [accepted, HTTPRoute/it: {spec: {rules: [backendRefs: [{name: back, port: 80}]]}}]
     want: Current
     warning: BackendNotFound | back
-    reads: [Service]
+    reads: [Service, owned]
   a route to another kind:
     members: [HTTPRoute/it]
     set: [accepted, HTTPRoute/it: {spec: {rules: [backendRefs: [{name: back, kind: Bucket, group: x.test}]]}}]
     want: Current
-    reads: []
+    reads: [owned]
   a route with no Gateway:
     members: [HTTPRoute/it]
     set: [accepted, HTTPRoute/it: {spec: {parentRefs: [name: edge]}}]
     want: Current
     warning: GatewayNotFound | edge
-    reads: [Gateway]
+    reads: [Gateway, owned]

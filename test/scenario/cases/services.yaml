@@ -67,7 +67,7 @@ scenarios:
     members: [Service/front, ReplicaSet/web, ScaledObject/web]
     set: [zero, ScaledObject/web: {spec: {scaleTargetRef: {kind: ReplicaSet, name: web}}}]
     want: Current
-    reads: []
+    reads: [owned]
   a placeholder at zero: {set: [zero, target 80, ReplicaSet/web: {container: {ports: null}}], want: Current, reads: []}
 
   a policy admits another port:

@@ -1,0 +1,57 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
+)
+
+// This file finds a custom resource whose status is ahead of its workloads, or behind its Pod template.
+
+// awaitRollout holds back a member whose spec has just changed, and none of whose workloads has. Its controller may report before
+// it acts, or the watch on its workloads may be behind.
+func (p *Pass) awaitRollout(parts []*part) {
+	applied := p.Member.Applied()
+	hasMoved := func(w *part) bool { return !w.Spec().Applied.Before(applied) }
+	if p.Member.Status != v1alpha1.Current || !p.owned.HasServers || slices.ContainsFunc(parts, hasMoved) {
+		return
+	}
+	answered := applied
+	if p.Last.Status != v1alpha1.Current && p.Member.Changed.Before(applied.Add(health.AnswerPeriod)) {
+		answered = instant.Latest(applied, p.Member.Changed)
+	}
+	if p.Before(answered.Add(watchLag + truncation)) {
+		f := initializing("its spec has just changed, and its workloads may be about to")
+		f.Effect = finding.BlocksReady
+		p.Report(f)
+	}
+}
+
+// awaitsTemplate reports a member whose status is about an earlier version of the workload that has its Pod template.
+func (p *Pass) awaitsTemplate() bool {
+	ref, hasRef := p.Wiring.(*wiring.TemplateRef)
+	if !hasRef || workload.LifetimeOf(schema.ParseGroupKind(ref.Kind)) == workload.Unknown {
+		return false
+	}
+	holder := p.Named(ref.Kind, ref.Name)
+	if holder == nil || holder.Workload == nil || holder.Workload.Identity().Generation <= ref.Observed {
+		return false
+	}
+	id := holder.Workload.Identity()
+	message := fmt.Sprintf("its Pod template is in %s/%s, whose generation is %d, but its controller has seen only %d",
+		schema.ParseGroupKind(ref.Kind).Kind, ref.Name, id.Generation, ref.Observed)
+	f := Finding{Reason: v1alpha1.ReasonGenerationNotObserved, Message: message, Outlook: finding.Progressing, Effect: finding.BlocksReady}
+	if p.Member.Status == v1alpha1.Failed {
+		f.Effect = finding.Reprieves
+	}
+	p.Report(f)
+	return true
+}

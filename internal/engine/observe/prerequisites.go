@@ -1,0 +1,76 @@
+package observe
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
+)
+
+const (
+	// maxMaking is how long a custom resource that is not ready counts as being made, for a member that does not name it.
+	maxMaking = 30 * time.Minute
+	// maxIssuing is how long cert-manager gets to issue the certificate that a Gateway's annotation asks for.
+	maxIssuing = 10 * time.Minute
+)
+
+// prerequisites finds what the error of a custom resource may only be waiting for.
+type prerequisites struct {
+	*walk
+	byName map[string][]*member.Member
+	// making has the custom resources that are being made, and made is when the last of the others came up.
+	making []*member.Member
+	made   time.Time
+}
+
+// prerequisites needs the members to have the verdicts that they would have without each other.
+func (w *walk) prerequisites(all []member.Member) *prerequisites {
+	p := &prerequisites{walk: w, byName: map[string][]*member.Member{}}
+	for i := range all {
+		// A copy is not changed by the verdicts that follow.
+		m := new(all[i])
+		if m.Ignored || m.IsSource {
+			continue
+		}
+		p.byName[m.Key.Name] = append(p.byName[m.Key.Name], m)
+		switch {
+		case !apigroup.MayBeCustom(m.Key.Group):
+		case m.Status == v1alpha1.Current:
+			p.made = instant.Latest(p.made, m.Changed)
+		case m.Syncing(), isComing(m) && w.Before(instant.Latest(m.Applied(), m.Changed).Add(maxMaking)):
+			p.making = append(p.making, m)
+		}
+	}
+	return p
+}
+
+// isComing is false for a member that reports an error itself, so that two errors do not excuse each other.
+func isComing(m *member.Member) bool {
+	return isStarting(m) && m.Remember == nil && !m.Cause().IsHopeless()
+}
+
+// complete adds the member's prerequisites to its case: its own workloads, the members that it names, and the other custom resources.
+func (p *prerequisites) complete(c *finding.Case, m *member.Member) {
+	// What names the member waits for it, and not the other way round.
+	isAwaited := func(other *member.Member) bool { return other.Key != m.Key && !other.Names().Has(m.Key.Name) }
+	c.Prerequisites = c.Prerequisites.And(finding.Input{Changed: p.made, IsOnItsWay: slices.ContainsFunc(p.making, isAwaited)})
+	if route, isRoute := m.Wiring().(*wiring.Route); isRoute && route.Issued && c.Own.Reason == "InvalidCertificateRef" {
+		c.Prerequisites = c.Prerequisites.And(finding.Input{IsOnItsWay: p.Before(m.Applied().Add(maxIssuing))})
+	}
+	for _, name := range *cmp.Or(m.Names(), &member.Names{}) {
+		for _, named := range p.byName[name] {
+			if named.Key == m.Key || cmp.Or(named.Key.Namespace, m.Key.Namespace) != m.Key.Namespace {
+				continue
+			}
+			waitsForMember := named.IsDownstream() && named.Custom == nil
+			c.Prerequisites = c.Prerequisites.And(finding.Input{Changed: named.CameUp(), IsOnItsWay: isComing(named) && !waitsForMember})
+			c.Corrected = instant.Latest(c.Corrected, cmp.Or(named.Applied(), named.Changed))
+		}
+	}
+}

@@ -1,0 +1,201 @@
+# Custom resources that are judged by what they own.
+golden: true
+members: [Widget/a]
+given: {Widget/a: {created: 24h ago}}
+fixtures:
+  ready: {Widget/a: {reported: now, status: {observedGeneration: $1}, conditions: {Ready: True since 1h ago}}}
+  creating: {Widget/a: {conditions: {Ready: False Creating it is being set up}}}
+  fails: {Widget/a: {conditions: {Ready: False ReconcileFailed $1}}}
+  edited: {Widget/a: {applied: now, generation: $1}}
+  # A StatefulSet that has been ready for a day, with its Pod.
+  database:
+    - ready-statefulset db
+    - StatefulSet/db: {owner: Widget/a, created: 24h ago, applied: 24h ago, reported: 24h ago, status: {observedGeneration: 1}}
+    - [pod a, running a 24h, Pod/a: {conditions: {Ready: True since 24h ago}}]
+  touched: {StatefulSet/db: {applied: now, generation: 2}}
+  down:
+    - StatefulSet/db: {reported: now, status: {observedGeneration: $1, readyReplicas: 0}}
+    - Pod/a: {created: now, app: {ready: false, state: {waiting: {reason: ContainerCreating}}}, conditions: {Ready: false}}
+  up:
+    - StatefulSet/db: {reported: now, status: {readyReplicas: 1}}
+    - [running a 0s, Pod/a: {conditions: {Ready: true, PodScheduled: true}}]
+  no-image: waiting $1 ErrImagePull manifest unknown
+  no-node: {Pod/a: {app: null, status: {phase: Pending}, conditions: {PodScheduled: "False Unschedulable 0/1 nodes are available"}}}
+  # A Deployment, or a ReplicaSet, with one Pod that is not ready. Its container has the last argument as its name.
+  deployment:
+    Deployment/$1: {owner: Widget/a, created: $2 ago, applied: $2 ago, container: {name: $3}, spec: {replicas: 1}}
+    ReplicaSet/$1: {owner: Deployment/$1, spec: {replicas: 1}}
+    Pod/$1: {owner: ReplicaSet/$1, created: $2 ago, container: {image: "$1:2"}, status: {phase: Pending}}
+  available:
+    - Deployment/$1:
+        status: {replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1}
+        conditions: {Available: true, Progressing: True NewReplicaSetAvailable}
+    - [running $1 1m, "Pod/$1": {conditions: {Ready: true}}]
+  job:
+    Job/$1: {owner: $2, created: $3 ago, applied: $3 ago, status: {active: 1, startTime: $3 ago}}
+    Pod/$1: {owner: Job/$1, created: $3 ago, container: {image: "$1:9"}, spec: {restartPolicy: Never}, status: {phase: Pending}}
+  gives-up:
+    Job/$1: {reported: $2 ago, status: {active: 0}, conditions: {Failed: True BackoffLimitExceeded since $2 ago}}
+    Pod/$1: {status: {phase: Failed}, app: {state: {terminated: {exitCode: 7, finishedAt: $2 ago}}}}
+  bare:
+    - Pod/$1: {owner: $2, created: $3 ago, container: {image: "node:1"}, conditions: {Ready: True since $3 ago}}
+    - running $1 $3
+  unready: {Pod/$1: {app: {ready: false}, conditions: {Ready: false}}}
+scenarios:
+  one that owns nothing costs no look at Pods:
+    steps: [{set: ready 1, want: Current, reads: [owned]}]
+  nor does one whose workloads are at rest:
+    steps: [{set: [ready 1, database], want: Current, reads: [owned]}]
+  a silent one is as broken as its workload:
+    steps:
+      - {set: [deployment web 0s app, no-image web], want: InProgress ImagePullBackOff | Deployment/web | web:2}
+      - {after: 35s, want: Failed ImagePullBackOff}
+      - {set: available web, want: Current}
+  a cause is followed through kinds that we do not know:
+    set:
+      - broken-database
+      - Widget/a: {status: {phase: Pending}}
+        Gadget/middle: {owner: Widget/a}
+        StatefulSet/db: {owner: Gadget/middle}
+    want: Failed ImagePullBackOff | StatefulSet/db | web:2
+  and through its own kind:
+    set: [broken-database, ready 1, Widget/b: {owner: Widget/a}, StatefulSet/db: {owner: Widget/b}]
+    want: Failed ImagePullBackOff | StatefulSet/db
+  and through a Pod that owns a workload:
+    set:
+      - [creating, database, deployment workers 1h app, no-image workers]
+      - Deployment/workers: {owner: Pod/a}
+    want: Failed ImagePullBackOff | Deployment/workers
+  owners that form a cycle end the search:
+    set: [broken-database, ready 1, Widget/a: {owner: Gadget/b}, Gadget/b: {owner: Widget/a}, StatefulSet/db: {owner: Gadget/b}]
+    want: Failed ImagePullBackOff
+  what another of its kind owns is not its own:
+    set: [broken-database, ready 1, Widget/b: {}, StatefulSet/db: {owner: Widget/b}]
+    want: Current
+  a workload that is being deleted does not count:
+    set: [broken-database, ready 1, StatefulSet/db: {owner: Widget/a, deleted: now}]
+    want: Current
+  a user's rule has the last word:
+    set: [broken-database, StatefulSet/db: {owner: Widget/a}, HealthRule/mine: {spec: {group: x.test, current: "true"}}]
+    want: Current
+
+  it says that all is well before its workload has moved:
+    given: [Widget/a: {created: 24h ago}, ready 1, database, edited 2]
+    steps:
+      - {want: InProgress LatestGenerationNotObserved}
+      - {after: 3s, set: [touched, ready 2], want: InProgress LatestGenerationNotObserved | StatefulSet/db}
+      - {after: 1s, set: [down 2, no-image a], want: InProgress ImagePullBackOff}
+      - {after: 35s, want: Failed ImagePullBackOff | StatefulSet/db}
+  a change that needs no rollout passes a moment later:
+    given: [Widget/a: {created: 24h ago}, ready 1, database, edited 2]
+    steps:
+      - {after: 1s, set: ready 2, want: InProgress Initializing}
+      - {after: 6s, want: Current}
+  a silent one waits for its workload to follow its spec:
+    given: [Widget/a: {created: 24h ago}, database]
+    steps:
+      - {want: Current}
+      - {after: 1m, set: edited 2, want: InProgress Initializing}
+      - {after: 2s, set: touched, want: InProgress LatestGenerationNotObserved}
+      - {after: 1s, set: down 2, want: InProgress LessReady}
+      - {after: 5s, set: up, want: InProgress JustStarted}
+      - {after: 6s, want: Current}
+  a fix that its controller has yet to see is not failed by the old workload:
+    given: [Widget/a: {created: 24h ago}, ready 1, database, down 1, no-image a]
+    steps:
+      - {after: 1m, want: Failed ImagePullBackOff}
+      - {set: edited 2, want: InProgress ImagePullBackOff}
+      - {after: 2m, want: InProgress ImagePullBackOff}
+  a controller that advances its generation only on success is failed by its workload:
+    given: [Widget/a: {created: 24h ago}, ready 1, database, edited 2]
+    steps:
+      - {set: touched, want: InProgress LatestGenerationNotObserved}
+      - {after: 1s, set: [down 2, no-image a], want: InProgress ImagePullBackOff}
+      - {after: 35s, want: Failed ImagePullBackOff}
+
+  a revision that the last change has replaced does not count:
+    given: [Widget/a: {created: 24h ago}, deployment v1 1h app, no-image v1, edited 2, deployment v2 0s app]
+    steps:
+      - {after: 1m, want: InProgress | Deployment/v2}
+      - {set: available v2, want: Current}
+  a workload with other containers is no revision of it:
+    given: [Widget/a: {created: 24h ago}, deployment v1 1h app, no-image v1, edited 2, deployment cache 0s cache, available cache]
+    steps: [{after: 1m, want: Failed ImagePullBackOff | Deployment/v1}]
+  a crash is excused while another of its workloads is starting:
+    given: [Widget/a: {created: 24h ago}, database, down 1, deployment web 5m app, crashing web 5m0s]
+    steps:
+      - {after: 1m, want: InProgress CrashLoopBackOff | Deployment/web}
+      - {set: up, want: InProgress CrashLoopBackOff}
+      - {after: 30s, set: crashing web 5m0s, want: Failed CrashLoopBackOff}
+
+  it gives up on a Pod that only waits for a node:
+    given: [Widget/a: {created: now}, database, down 1, no-node, Pod/a: {conditions: {Ready: null}}]
+    steps:
+      - {set: fails no node, want: InProgress ReconcileFailed | no node; Unschedulable}
+      - {after: 4m, want: InProgress ReconcileFailed}
+      - {set: up, want: InProgress ReconcileFailed}
+      - {after: 10s, set: ready 1, want: Current}
+  if it goes on saying so, it has failed:
+    given: [Widget/a: {created: now}, database, down 1, no-node]
+    steps:
+      - {set: fails no node, want: InProgress}
+      - {after: 1m, set: up, want: InProgress}
+      - {after: 40s, want: Failed ReconcileFailed}
+
+  a bootstrap Job has failed for good:
+    given: [Widget/a: {created: now}, creating, job restore Widget/a 0s]
+    steps:
+      - {after: 10s, set: gives-up restore 0s, want: InProgress BackoffLimitExceeded | Job/restore | exit code 7}
+      - {after: 30s, want: Failed BackoffLimitExceeded}
+      - {set: job again Widget/a 0s, want: InProgress Creating}
+  a Job of an earlier generation does not count:
+    set: [job restore Widget/a 1h, gives-up restore 0s, Widget/a: {generation: 2, applied: 1m ago}, creating]
+    steps: [{after: 1m, want: InProgress Creating}]
+  nor does one that failed while it was ready:
+    set: [job backup Widget/a 1h, gives-up backup 50m, creating]
+    steps: [{after: 1m, want: InProgress Creating}]
+  nor does the step of a run, which the run may retry:
+    set: [creating, Workflow/check: {owner: Widget/a}, job step Workflow/check 0s, gives-up step 0s]
+    steps: [{after: 5m, want: InProgress Creating}]
+  but a step that cannot start does:
+    set: [creating, Workflow/check: {owner: Widget/a}, job step Workflow/check 0s, no-image step]
+    steps: [{after: 35s, want: Failed ImagePullBackOff | Job/step | step:9}]
+  one that is ready only warns of a Job that cannot start:
+    set: [ready 1, job thumbs Widget/a 1m, no-image thumbs]
+    want: Current
+    warning: RunStuck | thumbs:9
+  or that has failed:
+    steps:
+      - {set: [ready 1, job backup Widget/a 1h, gives-up backup 50m], want: Current, warning: LastRunFailed | exit code 7}
+      - {set: [job next Widget/a 0s, Job/next: {status: {active: 0}, conditions: {Complete: true}}], want: Current}
+  or of its CronJob's last run:
+    set:
+      - [ready 1, job backup CronJob/nightly 1h, gives-up backup 50m]
+      - CronJob/nightly: {owner: Widget/a, status: {lastScheduleTime: 1h ago}}
+    want: Current
+    warning: LastRunFailed | exit code 7
+
+  a Pod of its own crashes:
+    given: [Widget/a: {created: 1m ago}, creating, Gadget/pods: {owner: Widget/a}, bare a Gadget/pods 1m]
+    steps: [{set: [unready a, crashing a 5m0s], want: Failed CrashLoopBackOff | exit code 1}]
+  a new Pod of its own fails it, though the old ones serve:
+    given: [Widget/a: {created: 24h ago}, bare a Widget/a 24h, bare b Widget/a 24h, ready 1]
+    steps:
+      - {after: 1m, set: [edited 2, ready 2, Pod/b: {created: now}, unready b, no-image b], want: InProgress ImagePullBackOff}
+      - {after: 35s, want: Failed ImagePullBackOff}
+  one broken Pod among its like gets longer:
+    given: [Widget/a: {created: 24h ago}, bare a Widget/a 24h, bare b Widget/a 0s, creating]
+    steps:
+      - {set: [unready b, no-image b], want: InProgress ImagePullBackOff}
+      - {after: 9m, want: InProgress ImagePullBackOff}
+      - {after: 65s, want: Failed}
+  its own Pods must have run for a while:
+    given: [Widget/a: {created: now}, ready 1, bare a Widget/a 0s]
+    steps:
+      - {want: InProgress JustStarted}
+      - {after: 6s, want: Current}
+      - {after: 1m, want: Current, reads: [owned]}
+  a paused one ignores changes:
+    set: [database, ready 1, Widget/a: {spec: {paused: true}}]
+    want: Current
+    warning: ReconciliationPaused
