@@ -39,7 +39,7 @@ func checkImage(p *Pass, pod *workload.Pod, c *workload.Container) {
 		f.Message = "invalid reference format"
 	case waiting.Reason == "ErrImageNeverPull":
 		f.Message = "not on the node, and its pull policy is Never"
-	case isPullFailure(waiting.Reason):
+	case isPullFailure(waiting.Reason), c.BacksOffFromNewImage() && p.pullEvent(pod, c) != "":
 		answer := p.pullError(pod, c)
 		f.Reason, f.Message = reasonImagePull, innermostError(workload.Normalize(answer))
 		isDenied = outlookOf(answer, pullDenied) == finding.NeedsChange
@@ -61,14 +61,20 @@ func checkImage(p *Pass, pod *workload.Pod, c *workload.Container) {
 
 func (p *Pass) pullError(pod *workload.Pod, c *workload.Container) string {
 	message := c.Waiting().Message
-	if strings.HasPrefix(message, "Back-off pulling image") && !strings.Contains(message, ": ") {
-		// Before Kubernetes 1.32, only the Event has the reason.
-		message = p.WarningsAbout(pod.UID).Latest(func(e *lookup.Event) bool {
-			return e.Container == c.Name && strings.HasPrefix(e.Message, "Failed to pull")
-		}).Message
+	// Before Kubernetes 1.32, only the Event has the reason for a back-off.
+	isTerse := strings.HasPrefix(message, "Back-off pulling image") && !strings.Contains(message, ": ")
+	if isTerse || c.BacksOffFromNewImage() {
+		message = p.pullEvent(pod, c)
 	}
 	message, _, _ = strings.Cut(message, artifactError)
 	return message
+}
+
+// pullEvent is what the kubelet has last said of a failed pull for a container's present image, or "".
+func (p *Pass) pullEvent(pod *workload.Pod, c *workload.Container) string {
+	return p.WarningsAbout(pod.UID).Latest(func(e *lookup.Event) bool {
+		return e.Container == c.Name && strings.HasPrefix(e.Message, "Failed to pull") && !e.Last.Before(c.ImageChanged)
+	}).Message
 }
 
 // failedImage names the image that a message is about. The kubelet reports a volume's image on each container that mounts it.

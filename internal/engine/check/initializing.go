@@ -31,5 +31,5 @@ func initializing(message string) Finding {
 
 func (p *Pass) awaitsNewImage(pod *workload.Pod, c *workload.Container) bool {
 	isOnOldImage := !c.ImageChanged.IsZero() && !c.Started().After(c.ImageChanged)
-	return isOnOldImage && p.Before(c.ImageChanged.Add(pod.TerminationGrace+retrySlack))
+	return c.BacksOffFromNewImage() || (isOnOldImage && p.Before(c.ImageChanged.Add(pod.TerminationGrace+retrySlack)))
 }

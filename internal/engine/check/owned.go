@@ -50,12 +50,15 @@ func checkOwned(p *Pass) {
 			p.adopt(w, findingsOfServer(w))
 		}
 	}
-	cause := p.Cause()
-	if !cause.Found() {
+	switch cause := p.Cause(); {
+	case cause.Found():
+		p.conclude(cause)
+	case p.Member.Status == v1alpha1.Current:
 		p.awaitRollout(parts)
-		cause = p.recallRemoved(all)
+		p.awaitSuccessors()
+	default:
+		p.conclude(p.recallRemoved(all))
 	}
-	p.conclude(cause)
 }
 
 // examinePart runs the checks on a part as if it were a member, unless it is at rest or is a run that does not matter yet.

@@ -95,6 +95,9 @@ func (p *Pass) podsAsOwners(w workload.Workload, isStep bool) (owners []owner) {
 }
 
 func verdictOfPods(w workload.Workload) health.Verdict {
+	if w.Progress().LacksPods {
+		return health.InProgress(ReasonPodTerminating, "a Pod is stopping, and has not been replaced yet")
+	}
 	if ready, all := int64(w.Progress().ReadyPods), int64(w.Spec().Replicas); ready < all {
 		return health.TooFew("Ready", ready, all)
 	}

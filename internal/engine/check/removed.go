@@ -13,7 +13,7 @@ import (
 // recallRemoved returns the member's last cause, or else the last Warning about the Pods, if its present revision has been scaled to zero.
 func (p *Pass) recallRemoved(parts []*part) Finding {
 	servers := slices.DeleteFunc(slices.Clone(parts), func(w *part) bool { return !w.isServer() })
-	if len(servers) == 0 || !p.Member.IsUnready() || p.Member.IsBehind {
+	if len(servers) == 0 || p.Member.IsBehind {
 		return Finding{}
 	}
 	newest := slices.MaxFunc(servers, func(a, b *part) int {

@@ -14,9 +14,12 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
+// ReasonPodTerminating is the reason of a member that waits for a Pod to stop.
+const ReasonPodTerminating = "PodTerminating"
+
 func init() {
 	register(Check{
-		Reason: "PodTerminating",
+		Reason: ReasonPodTerminating,
 		Doc:    "A workload waits for a Pod to stop. One that is being deleted says so too, and a claim names the Pods that use it.",
 		Effect: finding.Explains,
 		Run:    checkTerminating,

@@ -21,7 +21,7 @@ import (
 func (p *Pass) awaitRollout(parts []*part) {
 	applied := p.Member.Applied()
 	hasMoved := func(w *part) bool { return !w.Spec().Applied.Before(applied) }
-	if p.Member.Status != v1alpha1.Current || !p.owned.HasServers || slices.ContainsFunc(parts, hasMoved) {
+	if !p.owned.HasServers || slices.ContainsFunc(parts, hasMoved) {
 		return
 	}
 	answered := applied
@@ -32,6 +32,23 @@ func (p *Pass) awaitRollout(parts []*part) {
 		f := initializing("its spec has just changed, and its workloads may be about to")
 		f.Effect = finding.BlocksReady
 		p.Report(f)
+	}
+}
+
+// WasReplacing reports whether a custom resource was waiting for its Pods to stop, or for their successors.
+func WasReplacing(last finding.Memory) bool {
+	return last.Reason == ReasonPodTerminating || last.Cause.Reason == ReasonPodTerminating
+}
+
+// awaitSuccessors holds back a member whose last Pods have just gone. Only its entry shows that it had any.
+func (p *Pass) awaitSuccessors() {
+	gone := p.Now
+	if p.Last.Cause.Reason == ReasonPodTerminating {
+		gone = p.Last.Cause.Since
+	}
+	if !p.owned.HasServers && WasReplacing(p.Last) && p.Before(gone.Add(watchLag)) {
+		p.owned.Cause = finding.Cause{Reason: ReasonPodTerminating, Message: "its Pods have stopped, and may be about to be replaced"}
+		p.add(Finding{Reason: ReasonPodTerminating, Message: p.owned.Cause.Message, Outlook: finding.Progressing, Effect: finding.BlocksReady})
 	}
 }
 

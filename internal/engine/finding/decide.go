@@ -43,7 +43,11 @@ type Memory struct {
 }
 
 // Cause is what is remembered of a finding.
-type Cause struct{ Reason, Message string }
+type Cause struct {
+	Reason, Message string
+	// Since is when the entry began to have one.
+	Since time.Time
+}
 
 // Failing dates a failure whose own times are reset by each retry. It is zero if there is none.
 type Failing struct {

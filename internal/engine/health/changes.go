@@ -61,15 +61,14 @@ func LastReport(obj *unstructured.Unstructured) time.Time {
 	for _, c := range objectOf(obj).status.List("conditions") {
 		transition = instant.Latest(transition, transitionTime(c))
 	}
-	written := wiring.LastWrite(obj, "status")
-	switch {
-	case !apigroup.MayBeCustom(obj.GroupVersionKind().Group):
-		return cmp.Or(written, transition)
-	case obj.GetGeneration() > 1 && written.Before(SpecChanged(obj).Add(AnswerPeriod)):
-		return instant.Latest(transition, written)
-	default:
-		return cmp.Or(transition, written)
+	if !apigroup.MayBeCustom(obj.GroupVersionKind().Group) {
+		return cmp.Or(wiring.LastWrite(obj, "status"), transition)
 	}
+	written := statusWritten(obj)
+	if obj.GetGeneration() > 1 && written.Before(SpecChanged(obj).Add(AnswerPeriod)) {
+		return instant.Latest(transition, written)
+	}
+	return cmp.Or(transition, written)
 }
 
 // isLeftOver reports whether a condition has not changed since the spec did.

@@ -195,7 +195,7 @@ func ofCondition(c fields.Map, status v1alpha1.Status) Verdict {
 	if reason == "" && c.IsTrue() {
 		reason = c.Text("type")
 	} else if c.IsFalse() && toneOf(reason) == good {
-		reason = "Not" + c.Text("type") // Some controllers give a condition the same reason whatever its status.
+		reason = v1alpha1.ReasonNotReady // Some controllers give a condition the same reason whatever its status.
 	}
 	return New(status, reason, cmp.Or(c.Text("message"), c.Text("type")+" is "+cmp.Or(c.Text("status"), "unset")))
 }

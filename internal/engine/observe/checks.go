@@ -89,7 +89,9 @@ func (w *walk) ownershipFor(i int) *lookup.Ownership {
 	}
 	ownership := w.ownerships[at]
 	ownsNothing := ownership.State == lookup.Done && len(ownership.Feeds(m.Key.GroupKind.String())) == 0
-	if _, hasTemplateRef := m.Wiring().(*wiring.TemplateRef); isUnread || (ownsNothing && !hasTemplateRef) {
+	_, hasTemplateRef := m.Wiring().(*wiring.TemplateRef)
+	needsChecks := !ownsNothing || hasTemplateRef || check.WasReplacing(rollup.MemoryOf(w.previousEntry(i)))
+	if isUnread || !needsChecks {
 		return nil
 	}
 	return ownership

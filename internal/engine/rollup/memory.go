@@ -19,7 +19,7 @@ func MemoryOf(entry *v1alpha1.ResourceStatus) finding.Memory {
 	memory := finding.Memory{Status: entry.Status, Reason: why.Reason, Message: why.Message, Since: why.LastTransitionTime.Time}
 	memory.Warning = v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionWarning).Reason
 	cause := v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionCause)
-	memory.Cause = finding.Cause{Reason: cause.Reason, Message: cause.Message}
+	memory.Cause = finding.Cause{Reason: cause.Reason, Message: cause.Message, Since: cause.LastTransitionTime.Time}
 	if c := v1alpha1.FindCondition(entry.Conditions, v1alpha1.ConditionFailing); c.IsTrue() {
 		memory.Failing = finding.Failing{Since: c.LastTransitionTime.Time, Attempt: c.Message, IsFinal: c.Reason == v1alpha1.ReasonFinal}
 	}

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/limits"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
@@ -141,6 +142,12 @@ func (c *Container) IsRunning() bool { return !c.Started().IsZero() }
 // Waiting is zero unless it waits.
 func (c *Container) Waiting() corev1.ContainerStateWaiting {
 	return *cmp.Or(c.State.Waiting, &corev1.ContainerStateWaiting{})
+}
+
+// BacksOffFromNewImage reports whether it was stopped for another image, and has not run since. Between its tries to pull that, the
+// kubelet calls it a crash loop.
+func (c *Container) BacksOffFromNewImage() bool {
+	return c.Waiting().Reason == v1alpha1.ReasonCrashLoopBackOff && !c.ImageChanged.IsZero() && c.LastFailure() == nil
 }
 
 // WaitingSince is the earliest time at which it can have begun to wait. An old Pod may have run until just now.

@@ -28,10 +28,9 @@ func OfPods(pods []*Pod, changed time.Time) (workloads []Workload) {
 	for _, pod := range pods {
 		containers := pod.containerNames()
 		switch {
-		case pod.Deletion != nil:
-		case pod.runsOnce():
+		case pod.runsOnce() && pod.Deletion == nil:
 			workloads = append(workloads, runOf(pod))
-		case pod.HasEnded():
+		case pod.runsOnce(), pod.HasEnded() && pod.Deletion == nil:
 		case sets[containers] == nil:
 			sets[containers] = &podSet{base: baseOfPod(pod, LongRunning), changed: changed}
 			workloads = append(workloads, sets[containers])
@@ -39,6 +38,9 @@ func OfPods(pods []*Pod, changed time.Time) (workloads []Workload) {
 		default:
 			sets[containers].add(pod)
 		}
+	}
+	for _, set := range sets {
+		set.progress.LacksPods = set.awaitsReplacement()
 	}
 	return workloads
 }
@@ -53,11 +55,29 @@ func baseOfPod(pod *Pod, lifetime Lifetime) *base {
 func (s *podSet) add(pod *Pod) {
 	s.pods = append(s.pods, pod)
 	s.identity.Created = instant.Earliest(s.identity.Created, pod.Created)
-	s.spec.Replicas, s.spec.KeepsOldPods, s.spec.Applied = len(s.pods), true, instant.Latest(s.spec.Applied, pod.changed())
+	s.spec.KeepsOldPods, s.spec.Applied = true, instant.Latest(s.spec.Applied, pod.changed())
 	s.progress.Reported = instant.Latest(s.progress.Reported, pod.ReadyChanged)
-	if pod.IsReady {
+	if pod.IsLive() {
+		s.spec.Replicas++
+	}
+	if pod.IsLive() && pod.IsReady {
 		s.progress.ReadyPods++
 	}
+}
+
+// awaitsReplacement reports whether the Pod that was deleted last has no successor, unless all that are left are of the present spec.
+func (s *podSet) awaitsReplacement() bool {
+	var deleted time.Time
+	hasOldPod := false
+	for _, pod := range s.pods {
+		if pod.Deletion != nil {
+			deleted = instant.Latest(deleted, pod.Deletion.At)
+		} else if pod.changed().Before(s.changed) {
+			hasOldPod = true
+		}
+	}
+	hasSuccessor := slices.ContainsFunc(s.pods, func(pod *Pod) bool { return pod.IsLive() && !pod.Created.Before(deleted) })
+	return !deleted.IsZero() && !hasSuccessor && (hasOldPod || s.spec.Replicas == 0)
 }
 
 func (s *podSet) Pods(_ Cluster, of Revisions) []*Pod {

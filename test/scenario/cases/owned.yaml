@@ -189,6 +189,35 @@ scenarios:
       - {set: [unready b, no-image b], want: InProgress ImagePullBackOff}
       - {after: 9m, want: InProgress ImagePullBackOff}
       - {after: 65s, want: Failed}
+  it stops its Pods before it makes new ones, and still says that it is ready:
+    given: [Widget/a: {created: 24h ago}, bare a Widget/a 24h, edited 2, ready 2, Pod/a: {deleted: now}]
+    except: {late wait: nothing is left to show that it had Pods}
+    steps:
+      - {want: InProgress PodTerminating}
+      - {after: 30s, set: {Pod/a: null}, want: InProgress PodTerminating | about to be replaced}
+      - {after: 2s, set: [bare b Widget/a 0s, unready b, no-image b], want: InProgress ImagePullBackOff}
+  if none follows, that was what the change asked for:
+    given: [Widget/a: {created: 24h ago}, bare a Widget/a 24h, edited 2, ready 2, Pod/a: {deleted: now}]
+    except: {late wait: nothing is left to show that it had Pods}
+    steps:
+      - {want: InProgress PodTerminating}
+      - {after: 30s, set: {Pod/a: null}, want: InProgress PodTerminating}
+      - {after: 5s, want: Current}
+  a Pod that has been replaced does not count while it stops:
+    given: [Widget/a: {created: 24h ago, generation: 2, applied: 2m ago}, ready 2, bare a Widget/a 24h, bare b Widget/a 1m]
+    set: {Pod/a: {deleted: now}}
+    want: Current
+  a Pod that is given a missing image in place is no crash loop:
+    given: [Widget/a: {created: 24h ago}, bare a Widget/a 24h, creating]
+    set:
+      - [unready a, waiting a CrashLoopBackOff back-off 40s restarting]
+      - Pod/a:
+          generation: 2
+          applied: 1m ago
+          app: {image: "node:0", lastState: {terminated: {exitCode: 137, startedAt: 24h ago, finishedAt: 58s ago}}}
+        Event/pull: {about: Pod/a app, reason: Failed, message: 'Failed to pull image "node:1": manifest unknown', firstTimestamp: 57s ago}
+    want: Failed ImagePullBackOff | node:1 | manifest unknown
+    steps: [{set: [ready 1, Event/pull: null], want: InProgress Initializing | yet to be restarted with the image node:1}]
   its own Pods must have run for a while:
     given: [Widget/a: {created: now}, ready 1, bare a Widget/a 0s]
     steps:
