@@ -36,26 +36,28 @@ type reader struct {
 }
 
 func newReader(ctx context.Context, cluster engine.ClusterReader, mapper meta.RESTMapper, obj *unstructured.Unstructured) *reader {
-	listings := func(selector labels.Selector) *related.Listings {
-		return related.NewListings(func(kind schema.GroupKind, namespace string) ([]unstructured.Unstructured, lookup.State) {
-			mapping, err := mapper.RESTMapping(kind)
-			if err != nil {
-				return nil, lookup.Forbidden
-			}
-			var list unstructured.UnstructuredList
-			list.SetGroupVersionKind(mapping.GroupVersionKind)
-			switch err := cluster.ListNamespaceScoped(ctx, &list, namespace, selector); {
-			case apierrors.IsForbidden(err) || apierrors.IsNotFound(err):
-				return nil, lookup.Forbidden
-			case err != nil:
-				return nil, lookup.Pending
-			default:
-				return list.Items, lookup.Done
-			}
-		})
-	}
-	selector := fields.Map(obj.Object).Child("spec").Child("selector").Child("matchLabels").Strings()
-	return &reader{obj: obj, own: listings(labels.SelectorFromSet(selector)), all: listings(labels.Everything())}
+	selector := labels.SelectorFromSet(fields.Map(obj.Object).Child("spec").Child("selector").Child("matchLabels").Strings())
+	return &reader{obj: obj, own: newListings(ctx, cluster, mapper, selector), all: newListings(ctx, cluster, mapper, labels.Everything())}
+}
+
+func newListings(ctx context.Context, cluster engine.ClusterReader, mapper meta.RESTMapper, selector labels.Selector) *related.Listings {
+	return related.NewListings(func(kind schema.GroupKind, namespace string) ([]unstructured.Unstructured, lookup.State) {
+		mapping, err := mapper.RESTMapping(kind)
+		if err != nil {
+			return nil, lookup.Forbidden
+		}
+		var list unstructured.UnstructuredList
+		list.SetGroupVersionKind(mapping.GroupVersionKind)
+		switch err := cluster.ListNamespaceScoped(ctx, &list, namespace, selector); {
+		case err == nil:
+			return list.Items, lookup.Done
+		// The poller's default reader has only the kinds that kstatus needs, and no type for its error.
+		case apierrors.IsForbidden(err), apierrors.IsNotFound(err), strings.HasSuffix(err.Error(), "not found in cache"):
+			return nil, lookup.Forbidden
+		default:
+			return nil, lookup.Pending
+		}
+	})
 }
 
 func (r *reader) Catalog() *kinds.Catalog {

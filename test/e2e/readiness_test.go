@@ -67,6 +67,22 @@ func TestStatusReaderFailsAHopelessRolloutInThePollerOfCliUtils(t *testing.T) {
 	t.Error("it never failed")
 }
 
+func TestStatusReaderSeesACustomResourcesWorkloadsIfThePollerCanListThem(t *testing.T) {
+	w := newWorld(t)
+	widget, _ := w.widgetOverStatefulSet("{observedGeneration: 1, replicas: 1}")
+	ids, mapper := object.ObjMetadataSet{object.UnstructuredToObjMetadata(widget)}, w.cluster.Client.RESTMapper()
+	cache, err := clusterreader.NewCachingClusterReader(w.cluster.Client, mapper, ids)
+	w.must(err)
+	w.must(cache.Sync(w.Context()))
+	for cluster, want := range map[engine.ClusterReader]string{
+		&clusterreader.DirectClusterReader{Reader: w.cluster.Client}: "InProgress LessReady, StatefulSet/db", cache: "Current",
+	} {
+		got, err := statusreader.New(mapper).ReadStatus(w.Context(), cluster, ids[0])
+		w.must(errors.Join(err, got.Error))
+		w.contains(fmt.Sprint(got.Status, " ", got.Message), want)
+	}
+}
+
 func TestStatusReaderExcusesTheCrashesThatWaitExcuses(t *testing.T) {
 	w := newWorld(t)
 	api := w.apply(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: api, annotations: {rgstatus.dev/fail-after: 1s}},

@@ -99,11 +99,18 @@ func TestDecide(t *testing.T) {
 		"a user's rule has the last word":   {func(t *trial) { t.Own.Basis = health.ByUserRule }, "InProgress Crash"},
 		"a cause outlasts an unread moment": {func(t *trial) { t.Findings, t.IsUnread = nil, true; t.wasInProgress() }, "InProgress Crash"},
 
-		"its own failure is young":      {func(t *trial) { t.reports(10 * second) }, "InProgress Error next=20s failing=10s"},
-		"its own failure has lasted":    {func(t *trial) { t.reports(time.Minute) }, "Failed Error failing=1m0s"},
-		"its own failure, with never":   {func(t *trial) { t.reports(time.Minute); t.FailAfter = health.Never }, "InProgress Error failing=1m0s"},
-		"its own failure is final":      {func(t *trial) { t.Findings, t.Own = nil, health.Final("Error", "") }, "Failed Error"},
-		"but a finding may reprieve it": {func(t *trial) { t.Own, t.f.Effect = health.Final("Error", ""), Reprieves }, "InProgress Crash"},
+		"its own failure is young":                 {func(t *trial) { t.reports(10 * second) }, "InProgress Error next=20s failing=10s"},
+		"its own failure has lasted":               {func(t *trial) { t.reports(time.Minute) }, "Failed Error failing=1m0s"},
+		"its own failure, with never":              {func(t *trial) { t.reports(time.Minute); t.FailAfter = health.Never }, "InProgress Error failing=1m0s"},
+		"its own failure is final":                 {func(t *trial) { t.Findings, t.Own = nil, health.Final("Error", "") }, "Failed Error"},
+		"but a finding may reprieve it":            {func(t *trial) { t.Own, t.f.Effect = health.Final("Error", ""), Reprieves }, "InProgress Crash"},
+		"its own failure waits for a prerequisite": {func(t *trial) { t.reports(time.Minute); t.Prerequisites.IsOnItsWay = true }, "InProgress Error"},
+		"which ends no failure": {
+			func(t *trial) { t.reports(time.Minute); t.Prerequisites.IsOnItsWay = true; t.wasFailed() }, "Failed Error failing=1m0s"},
+		"its grace period begins when that is up": {
+			func(t *trial) { t.reports(time.Minute); t.Prerequisites.Changed = ago(10 * second) }, "InProgress Error next=20s failing=10s"},
+		"or when what it names is corrected": {
+			func(t *trial) { t.reports(time.Minute); t.Corrected = ago(10 * second) }, "InProgress Error next=20s failing=1m0s"},
 		"a retry resets no date": {
 			func(t *trial) { t.retries(v1alpha1.InProgress, time.Minute); t.reports(second) }, "Failed Error failing=1m0s"},
 		"a retry is no recovery":        {func(t *trial) { t.retries(v1alpha1.Failed, time.Minute) }, "Failed Error failing=1m0s"},

@@ -213,3 +213,37 @@ func TestWaitingAndWhatWasAskedForAreNoFailures(t *testing.T) {
 		"x.test/v1 Backup spec: {suspend: true}, status: {phase: Suspended}":                        "InProgress",
 	})
 }
+
+func TestConditionsThatAgreeOutweighAGuess(t *testing.T) {
+	expectOfWidgets(t, map[string]string{
+		"quorumStatus: unavailable, conditions: [AllReplicasReady=True, ClusterAvailable=True]":  "Current",
+		"quorumStatus: unavailable, conditions: [AllReplicasReady=False, ClusterAvailable=True]": "InProgress",
+		"quorumStatus: unavailable":                      "InProgress quorumStatus is unavailable",
+		"phase: Enforcing":                               "Current",
+		"phase: Humming":                                 "InProgress",
+		"phase: Humming, conditions: [Available=True]":   "Current",
+		"phase: Upgrading, conditions: [Available=True]": "InProgress",
+		"phase: Deleted":                                 "InProgress phase is Deleted",
+	})
+}
+
+func TestWhatWaitsForAPersonSaysSo(t *testing.T) {
+	expectOfWidgets(t, map[string]string{
+		"phase: Paused, conditions: [Ready=False/NotYet]":       "InProgress Paused it is paused",
+		"conditions: [Ready=False/NotYet, Suspended=True]":      "InProgress Suspended",
+		"conditions: [Ready=False/NotYet, Paused=False/Paused]": "InProgress NotYet",
+		"conditions: [Ready=False/NotYet, BackupPaused=True]":   "InProgress NotYet",
+		"conditions: [Ready=False/Healthy]":                     "InProgress NotReady",
+	})
+}
+
+func TestOnlyAnUnlistedWordOrASecondaryFieldIsAGuess(t *testing.T) {
+	for status, want := range map[string]bool{
+		"phase: Humming": true, "phase: Blue": true, "quorumStatus: unavailable": true,
+		"phase: Failed": false, "phase: Running": false, "phase: Blue, conditions: [Ready=True]": false, "size: 3": false,
+	} {
+		if verdict, _ := (Judge{}).Verdict(parse(t, "x.test/v1 Widget status: {"+status+"}")); verdict.IsGuess != want {
+			t.Errorf("%s: got %v, want %v", status, verdict.IsGuess, want)
+		}
+	}
+}

@@ -132,7 +132,9 @@ items:
     spec: &keda
       group: keda.sh
       kind: ScaledObject
-      failed: status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'False' || c.type == 'Fallback' && c.status == 'True')
+      failed: >-
+        status.?conditions.orValue([]).exists(c, c.type == 'Fallback' && c.status == 'True' ||
+          c.type == 'Ready' && c.status == 'False' && c.?reason.orValue('') != 'HPAMetricsUnavailable')
       current: >-
         status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True') &&
         !status.conditions.exists(c, c.type == 'HPAActive' && c.status == 'False')

@@ -203,6 +203,8 @@ func TestBuiltInRules(t *testing.T) {
 		"cert-manager.io/v1 Certificate status: {conditions: [Ready=False/DoesNotExist, {type: Issuing, status: 'False', message: denied}]}":               "Failed denied",
 		"gateway.networking.k8s.io/v1 HTTPRoute status: {parents: [{conditions: [Accepted=True, PartiallyInvalid=True/Why]}]}":                             "Failed Why",
 		"pkg.crossplane.io/v1 Provider status: {conditions: [{type: Healthy, status: 'False', reason: UnhealthyPackageRevision, message: '\"Unknown\"'}]}": "InProgress",
+		"keda.sh/v1 ScaledObject status: {conditions: [Ready=False/HPAMetricsUnavailable]}":                                                                "InProgress HPAMetricsUnavailable",
+		"keda.sh/v1 ScaledObject status: {conditions: [Ready=False/ScaledObjectCheckFailed]}":                                                              "Failed ScaledObjectCheckFailed",
 		"keda.sh/v1 ScaledObject status: {conditions: [Ready=True, HPAActive=False]}":                                                                      "InProgress",
 		"monitoring.coreos.com/v1 Prometheus status: {replicas: 2, updatedReplicas: 0, conditions: [Available=True]}":                                      "InProgress Updated: 0/2",
 		"gloo.solo.io/v1 Upstream status: {state: 2, reason: no host}":                                                                                     "Failed no host",

@@ -85,7 +85,11 @@ func (w *walk) ownershipFor(i int) *lookup.Ownership {
 	}
 	at := ownershipScope{m.Key.Namespace, m.IsUnready() || !w.isResting(i, m.Applied())}
 	if w.ownerships[at] == nil {
-		w.ownerships[at] = lookup.OwnershipIn(w.gate, at.namespace, at.withPods, w.gate.Catalog().IsNamespaced)
+		isNamespaced := w.settings.IsNamespaced
+		if isNamespaced == nil {
+			isNamespaced = w.gate.Catalog().IsNamespaced
+		}
+		w.ownerships[at] = lookup.OwnershipIn(w.gate, at.namespace, at.withPods, isNamespaced)
 	}
 	ownership := w.ownerships[at]
 	ownsNothing := ownership.State == lookup.Done && len(ownership.Feeds(m.Key.GroupKind.String())) == 0

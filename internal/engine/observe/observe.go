@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
@@ -33,6 +35,8 @@ type Settings struct {
 	SecondOpinion func(*member.Member)
 	// Others, if set, returns members of the same application that are judged in other walks.
 	Others func() []member.Member
+	// IsNamespaced, if set, answers for the kinds of owners in place of a catalog that has only those of the members.
+	IsNamespaced func(schema.GroupKind) bool
 	// Previous is the result of the last walk, for a caller that cannot store it in the group.
 	Previous *v1alpha1.ResourceGroupStatus
 	// Buffer, if set, is the Members of an earlier Observation that is no longer needed. The walk reuses its memory.

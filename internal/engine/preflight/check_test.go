@@ -28,6 +28,12 @@ const (
 		{name: app, envFrom: [secretRef: {name: login}]}]}}}}`
 	cronJob = `{apiVersion: batch/v1, kind: CronJob, metadata: {name: web}, spec: {jobTemplate: {spec: {template: {spec: {containers: [
 		{name: app, envFrom: [secretRef: {name: login}]}]}}}}}}`
+	rollout = `{apiVersion: x.test/v1, kind: Widget, metadata: {name: web}, spec: {selector: {}, template: {metadata: {labels: {app: a}},
+		spec: {containers: [{name: app, envFrom: [secretRef: {name: login}]}]}}}}`
+	fleet = `{apiVersion: x.test/v1, kind: Widget, metadata: {name: web}, spec: {workerSpecs: [template: {
+		spec: {containers: [{name: app, envFrom: [secretRef: {name: login}]}]}}]}}`
+	wrapper = `{apiVersion: x.test/v1, kind: Widget, metadata: {name: web}, spec: {template: {kind: Pod,
+		spec: {containers: [{name: app, envFrom: [secretRef: {name: login}]}]}}}}`
 	login       = `{apiVersion: v1, kind: Secret, metadata: {name: login}}`
 	namespace   = `{apiVersion: v1, kind: Namespace, metadata: {name: ns}}`
 	certificate = `{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: c}, spec: {secretName: login}}`
@@ -54,27 +60,31 @@ func TestWhatPreflightSaysOfTheFirstObject(t *testing.T) {
 		offline        bool
 		want           string
 	}{
-		"a missing Secret":          {files: []string{needsLogin}, want: "Blocks ReferenceNotFound"},
-		"blocks only runs":          {files: []string{cronJob}, want: "Warning ReferenceNotFound"},
-		"is in the cluster":         {files: []string{needsLogin}, cluster: []string{login}},
-		"is in the files":           {files: []string{needsLogin, login}},
-		"will be created":           {files: []string{needsLogin, certificate}},
-		"cannot be known offline":   {files: []string{needsLogin}, offline: true},
-		"a missing class":           {files: []string{claim}, want: "Blocks FailedBinding"},
-		"a class in the files":      {files: []string{claim, class}},
-		"a claim that exists":       {files: []string{claim}, cluster: []string{claim}},
-		"no node is large enough":   {files: []string{web}, cluster: []string{smallNode}, want: "Blocks Unschedulable"},
-		"one is":                    {files: []string{web}, cluster: []string{smallNode, largeNode}},
-		"one may be added":          {files: []string{web}, cluster: []string{smallNode, autoscaler}, want: "Warning Unschedulable"},
-		"a quota in the files":      {files: []string{web, quota}, offline: true, want: "Blocks Refused"},
-		"an unknown kind":           {files: []string{widget}, want: "Blocks KindNotFound"},
-		"a version its CRD lacks":   {files: []string{widget, widgetCRD}, offline: true, want: "Blocks KindNotFound"},
-		"a missing namespace":       {files: []string{web}, dryRun: &preflight.DryRun{NoNamespace: true}, want: "Blocks NamespaceNotFound"},
-		"a namespace in the files":  {files: []string{web, namespace}, dryRun: &preflight.DryRun{NoNamespace: true}},
-		"the server refuses it":     {files: []string{web}, dryRun: &preflight.DryRun{Err: refused("no")}, want: "Blocks Refused"},
-		"the server does not reply": {files: []string{web}, dryRun: &preflight.DryRun{Err: errors.New("EOF")}, want: "Unchecked NoDryRun"},
-		"the files mend a refusal":  {files: []string{web, login}, dryRun: &preflight.DryRun{Err: refused(`secret "login" not found`)}},
-		"a quota refuses its Pods":  {files: []string{web}, dryRun: &preflight.DryRun{PodErr: refused(overQuota)}, want: "Blocks Refused"},
+		"a missing Secret":             {files: []string{needsLogin}, want: "Blocks ReferenceNotFound"},
+		"blocks only runs":             {files: []string{cronJob}, want: "Warning ReferenceNotFound"},
+		"is in the cluster":            {files: []string{needsLogin}, cluster: []string{login}},
+		"is in the files":              {files: []string{needsLogin, login}},
+		"will be created":              {files: []string{needsLogin, certificate}},
+		"cannot be known offline":      {files: []string{needsLogin}, offline: true},
+		"a custom resource's template": {files: []string{rollout, widgetCRD}, want: "Blocks ReferenceNotFound"},
+		"one that may be added to":     {files: []string{fleet, widgetCRD}, want: "Warning ReferenceNotFound"},
+		"one that has what it needs":   {files: []string{fleet, widgetCRD, login}},
+		"a manifest for elsewhere":     {files: []string{wrapper, widgetCRD}},
+		"a missing class":              {files: []string{claim}, want: "Blocks FailedBinding"},
+		"a class in the files":         {files: []string{claim, class}},
+		"a claim that exists":          {files: []string{claim}, cluster: []string{claim}},
+		"no node is large enough":      {files: []string{web}, cluster: []string{smallNode}, want: "Blocks Unschedulable"},
+		"one is":                       {files: []string{web}, cluster: []string{smallNode, largeNode}},
+		"one may be added":             {files: []string{web}, cluster: []string{smallNode, autoscaler}, want: "Warning Unschedulable"},
+		"a quota in the files":         {files: []string{web, quota}, offline: true, want: "Blocks Refused"},
+		"an unknown kind":              {files: []string{widget}, want: "Blocks KindNotFound"},
+		"a version its CRD lacks":      {files: []string{widget, widgetCRD}, offline: true, want: "Blocks KindNotFound"},
+		"a missing namespace":          {files: []string{web}, dryRun: &preflight.DryRun{NoNamespace: true}, want: "Blocks NamespaceNotFound"},
+		"a namespace in the files":     {files: []string{web, namespace}, dryRun: &preflight.DryRun{NoNamespace: true}},
+		"the server refuses it":        {files: []string{web}, dryRun: &preflight.DryRun{Err: refused("no")}, want: "Blocks Refused"},
+		"the server does not reply":    {files: []string{web}, dryRun: &preflight.DryRun{Err: errors.New("EOF")}, want: "Unchecked NoDryRun"},
+		"the files mend a refusal":     {files: []string{web, login}, dryRun: &preflight.DryRun{Err: refused(`secret "login" not found`)}},
+		"a quota refuses its Pods":     {files: []string{web}, dryRun: &preflight.DryRun{PodErr: refused(overQuota)}, want: "Blocks Refused"},
 		"its old Pods make way": {
 			files: []string{web}, dryRun: &preflight.DryRun{PodErr: refused(overQuota), Exists: true, Changed: true}},
 		"its old Pods do not": {
