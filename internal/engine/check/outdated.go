@@ -1,9 +1,11 @@
 package check
 
 import (
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
 func init() {
@@ -18,11 +20,15 @@ func init() {
 		Reason: "OutdatedPods",
 		Doc:    "Under `OnDelete`, some Pods do not run the present template.",
 		Effect: finding.Warns, Needs: Running,
-		Run: onTemplate(func(p *Pass, _ *wiring.Template) {
-			if outdated := int(p.Workload.Progress().OutdatedPods); outdated > 0 {
+		Run: func(p *Pass) {
+			outdated := p.Member.Owned().OutdatedPods
+			if workload.RunsPods(p.Workload) {
+				outdated = int(p.Workload.Progress().OutdatedPods)
+			}
+			if outdated > 0 && p.Member.Status == v1alpha1.Current {
 				p.Warn("", "its strategy is OnDelete, and the present template is not what runs in %s", text.Count(outdated, "Pod"))
 			}
-		}),
+		},
 	})
 }
 

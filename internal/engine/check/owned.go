@@ -33,10 +33,11 @@ func checkOwned(p *Pass) {
 	for _, w := range parts {
 		p.examinePart(w)
 	}
-	p.owned = sumUp(parts, p.Member.Applied())
+	p.owned = p.sumUp(parts)
 	if p.awaitsTemplate() {
 		return
 	}
+	isAnswered := isSince(p.Member.Changed, p.Member.Applied()) || slices.ContainsFunc(all, p.isTouched)
 	var lastRun time.Time
 	for _, w := range parts {
 		if w.isRun() {
@@ -45,16 +46,16 @@ func checkOwned(p *Pass) {
 	}
 	for _, w := range parts {
 		if w.isRun() {
-			p.adopt(w, p.findingsOfRun(w, lastRun))
+			p.adopt(w, p.findingsOfRun(w, lastRun), isAnswered)
 		} else if w.isServer() {
-			p.adopt(w, findingsOfServer(w))
+			p.adopt(w, p.findingsOfServer(w), isAnswered)
 		}
 	}
 	switch cause := p.Cause(); {
 	case cause.Found():
 		p.conclude(cause)
 	case p.Member.Status == v1alpha1.Current:
-		p.awaitRollout(parts)
+		p.awaitRollout(all)
 		p.awaitSuccessors()
 	default:
 		p.conclude(p.recallRemoved(all))
@@ -72,7 +73,7 @@ func (p *Pass) examinePart(w *part) {
 			return
 		}
 		as.Verdict = health.Verdict{}
-	case !w.isServer(), w.verdict.Status == v1alpha1.Current && p.IsResting(as.Changed):
+	case !w.isServer(), w.isDeleted(), w.verdict.Status == v1alpha1.Current && p.IsResting(as.Changed):
 		return
 	case w.verdict.Status != v1alpha1.Current && !MayExplain(as):
 		return
@@ -85,7 +86,8 @@ func (p *Pass) examinePart(w *part) {
 }
 
 // sumUp does for the parts what a walk does for a member's siblings.
-func sumUp(parts []*part, applied time.Time) (owned member.Owned) {
+func (p *Pass) sumUp(parts []*part) (owned member.Owned) {
+	applied := p.Member.Applied()
 	for _, w := range parts {
 		hasComeUp := w.isServer() && w.verdict.Status == v1alpha1.Current
 		if hasComeUp || (w.isRun() && w.Progress().IsFinished && w.Progress().Failure == nil) {
@@ -94,6 +96,9 @@ func sumUp(parts []*part, applied time.Time) (owned member.Owned) {
 		isOver := w.isRun() && w.Progress().IsFinished && (w.isStep || !isSince(w.Identity().Created, applied))
 		if w.isServer() {
 			owned.HasServers = true
+			if w.Identity().Kind != workload.PodKind {
+				owned.OutdatedPods += int(w.Progress().OutdatedPods)
+			}
 		} else if !isOver {
 			owned.Runs = append(owned.Runs, w.Workload)
 		}
@@ -103,15 +108,32 @@ func sumUp(parts []*part, applied time.Time) (owned member.Owned) {
 		isServing := w.Identity().Kind == workload.PodKind && w.verdict.Status == v1alpha1.Current
 		isRunning := w.isRun() && !w.Progress().IsFinished && !isServing
 		isStarting := w.isServer() && w.verdict.Status == v1alpha1.InProgress && w.Progress().UpSince.IsZero()
-		return (isRunning || isStarting) && !finding.Root(w.findings...).WithSiblings(owned.Coming).IsHopeless()
+		hasMoved := p.isTouched(w) || isSince(w.Progress().Reported, applied)
+		mayComeUp := (isRunning || isStarting) && !finding.Root(w.findings...).WithSiblings(owned.Coming).IsHopeless()
+		return mayComeUp && (hasMoved || p.Before(applied.Add(slowController)))
 	})
 	return owned
 }
 
+// slowController is how long a controller that is still waiting for its broken Pods may take to turn to a new spec.
+const slowController = 10 * time.Minute
+
+// isTouched reports whether a part's spec has changed since the member's did.
+func (p *Pass) isTouched(w *part) bool { return isSince(w.Spec().Applied, p.Member.Applied()) }
+
+// isOutdated reports whether a part's Pods are still those of the spec before, so that the present one may mend them.
+// isAnswered is whether the member's controller has written anything since that changed.
+func (p *Pass) isOutdated(w *part, isAnswered bool) bool {
+	if p.Member.IsBehind && !p.isTouched(w) {
+		return true
+	}
+	hasOnlyOldPods := int(w.Progress().OutdatedPods) >= max(w.Spec().Replicas, 1)
+	return (!isAnswered || hasOnlyOldPods) && p.Before(p.Member.Applied().Add(slowController))
+}
+
 // adopt makes a part's findings the member's.
-func (p *Pass) adopt(w *part, found []Finding) {
-	// What has not been touched since the spec changed is still that of the spec before.
-	isOutdated := p.Member.IsBehind && !isSince(w.Spec().Applied, p.Member.Applied())
+func (p *Pass) adopt(w *part, found []Finding, isAnswered bool) {
+	isOutdated := len(found) > 0 && p.isOutdated(w, isAnswered)
 	subject := p.subjectFor(w)
 	if p.owned.Subject == nil && (len(found) > 0 || w.isRevision()) {
 		p.owned.Subject = subject
@@ -145,10 +167,13 @@ func (p *Pass) isWorthSaying(f Finding) bool {
 }
 
 // findingsOfServer returns findings that block Ready, if the workload would not be Current as a member.
-func findingsOfServer(w *part) (found []Finding) {
+func (p *Pass) findingsOfServer(w *part) (found []Finding) {
 	isBlocked := slices.ContainsFunc(w.findings, func(f Finding) bool { return f.Effect == finding.BlocksReady })
+	if w.isDeleted() {
+		return []Finding{waitFor(ReasonPodTerminating, "it is being deleted, and has not been replaced yet")}
+	}
 	if w.verdict.Status == v1alpha1.Current && !isBlocked {
-		return nil
+		return p.awaitNextPod(w)
 	}
 	hasFailed := w.verdict.Status == v1alpha1.Failed
 	for _, f := range w.findings {
@@ -162,7 +187,7 @@ func findingsOfServer(w *part) (found []Finding) {
 	if w.verdict.Status == v1alpha1.Current {
 		return found
 	}
-	own := Finding{Reason: w.verdict.Reason, Message: w.verdict.Message, Outlook: finding.Progressing, Effect: finding.BlocksReady}
+	own := waitFor(w.verdict.Reason, w.verdict.Message)
 	if failure := w.Progress().Failure; hasFailed && failure != nil {
 		own.Outlook, own.Since = finding.NeedsChange, failure.Since
 	}

@@ -23,10 +23,22 @@ func (p *Pass) findingsOfRun(w *part, lastRun time.Time) []Finding {
 	}
 	isFollowed := lastRun.After(created) && !lastRun.Before(failure.Since)
 	// A run that failed while the resource was still ready is not why it no longer is.
-	isToBlame := p.Member.Status == v1alpha1.Failed || isSince(failure.Since, p.Member.Since)
+	isToBlame := p.Member.Status == v1alpha1.Failed || isSince(failure.Since, p.unreadySince())
 	if isToBlame && !w.isStep && !isFollowed {
 		// It gets the grace period, in which its controller may start another.
 		f.Outlook, f.Since = finding.NeedsChange, failure.Since
 	}
 	return []Finding{f}
+}
+
+// unreadySince is zero for a member that has failed, so that a run which was to blame stays so.
+func (p *Pass) unreadySince() time.Time {
+	switch {
+	case !p.Member.Since.IsZero(), p.Last.Status == v1alpha1.Failed:
+		return p.Member.Since
+	case p.Last.Status == v1alpha1.InProgress:
+		return instant.Earliest(p.Last.Since, p.Member.Changed)
+	default:
+		return p.Member.Changed
+	}
 }

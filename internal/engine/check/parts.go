@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
@@ -32,6 +33,8 @@ type part struct {
 func (w *part) isRun() bool { return w.Spec().Lifetime == workload.RunsOnce }
 
 func (w *part) isServer() bool { return w.Spec().Lifetime == workload.LongRunning }
+
+func (w *part) isDeleted() bool { return w.verdict.Status == v1alpha1.Terminating }
 
 // isRevision reports whether it is one of the numbered ReplicaSets of a custom resource.
 func (w *part) isRevision() bool {
@@ -106,25 +109,40 @@ func verdictOfPods(w workload.Workload) health.Verdict {
 
 // current leaves out the parts that are scaled to zero or suspended, and those that a later one replaces. applied is the member's.
 func current(parts []*part, applied time.Time) []*part {
-	parts = slices.DeleteFunc(slices.Clone(parts), func(w *part) bool { return w.Spec().IsIdle })
 	type likeness struct{ kind, containers string }
 	likenessOf := func(w *part) likeness { return likeness{w.Identity().Kind, w.Spec().Containers} }
-	newest, renewed := map[types.UID]int{}, sets.New[likeness]()
+	revision, newest := map[types.UID]int{}, map[likeness]*part{}
 	for _, w := range parts {
-		if w.isRevision() {
-			newest[w.owner] = max(newest[w.owner], w.Identity().Revision)
-		} else if isSince(w.Identity().Created, applied) {
-			renewed.Insert(likenessOf(w))
+		switch other := newest[likenessOf(w)]; {
+		case w.isDeleted():
+		case w.isRevision() && !w.Spec().IsIdle:
+			revision[w.owner] = max(revision[w.owner], w.Identity().Revision)
+		case other == nil || w.Identity().Created.After(other.Identity().Created):
+			newest[likenessOf(w)] = w
 		}
 	}
-	return slices.DeleteFunc(parts, func(w *part) bool {
-		if w.isRevision() {
-			return w.Identity().Revision < newest[w.owner]
+	return slices.DeleteFunc(slices.Clone(parts), func(w *part) bool {
+		switch like := newest[likenessOf(w)]; {
+		case w.Spec().IsIdle:
+			return true
+		case w.isRevision():
+			return w.Identity().Revision < revision[w.owner]
+		case w.isDeleted():
+			return like != nil || !w.isServer()
+		default:
+			return w.isReplacedBy(like, applied)
 		}
-		// The last change has left this one alone, and has made another like it. A StatefulSet like another is a shard, though.
-		isReplaceable := w.Spec().RevisionKind != workload.ControllerRevisionKind
-		return isReplaceable && !isSince(w.Spec().Applied, applied) && renewed.Has(likenessOf(w))
 	})
+}
+
+// isReplacedBy reports whether a later part with the same containers is a new revision. A StatefulSet like another is a shard, though.
+func (w *part) isReplacedBy(like *part, applied time.Time) bool {
+	if w.Spec().RevisionKind == workload.ControllerRevisionKind || isSince(w.Spec().Applied, applied) {
+		return false
+	}
+	// An owner in between, such as a Knative Revision, shows a revision after the change that made it too.
+	isUnderLaterOwner := like.owner != w.owner && !isSince(w.Identity().Created, like.Identity().Created)
+	return isSince(like.Identity().Created, applied) || isUnderLaterOwner
 }
 
 // isSince reports whether a time is not before a change to a custom resource. Its controller may write to the spec a moment after it acts.

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -10,18 +11,35 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
 // This file finds a custom resource whose status is ahead of its workloads, or behind its Pod template.
 
+// betweenPods is how long a controller that replaces Pods itself may pause between one and the next.
+const betweenPods = 20 * time.Second
+
+func waitFor(reason, message string) Finding {
+	return Finding{Reason: reason, Message: message, Outlook: finding.Progressing, Effect: finding.BlocksReady}
+}
+
+// awaitNextPod holds back a member while a ready part has old Pods, and has just moved. If they stay, they were meant to.
+func (p *Pass) awaitNextPod(w *part) []Finding {
+	outdated, moved := int(w.Progress().OutdatedPods), instant.Latest(w.Spec().Applied, w.Progress().Reported)
+	if outdated == 0 || !p.Before(moved.Add(betweenPods)) {
+		return nil
+	}
+	return []Finding{waitFor(reasonInitializing, text.Count(outdated, "Pod")+" from before the last change may be about to be replaced")}
+}
+
 // awaitRollout holds back a member whose spec has just changed, and none of whose workloads has. Its controller may report before
 // it acts, or the watch on its workloads may be behind.
 func (p *Pass) awaitRollout(parts []*part) {
 	applied := p.Member.Applied()
-	hasMoved := func(w *part) bool { return !w.Spec().Applied.Before(applied) }
-	if !p.owned.HasServers || slices.ContainsFunc(parts, hasMoved) {
+	hasMoved := func(w *part) bool { return w.isServer() && !w.Spec().Applied.Before(applied) }
+	if !slices.ContainsFunc(parts, (*part).isServer) || slices.ContainsFunc(parts, hasMoved) {
 		return
 	}
 	answered := applied
@@ -29,9 +47,7 @@ func (p *Pass) awaitRollout(parts []*part) {
 		answered = instant.Latest(applied, p.Member.Changed)
 	}
 	if p.Before(answered.Add(watchLag + truncation)) {
-		f := initializing("its spec has just changed, and its workloads may be about to")
-		f.Effect = finding.BlocksReady
-		p.Report(f)
+		p.add(waitFor(reasonInitializing, "its spec has just changed, and its workloads may be about to"))
 	}
 }
 
@@ -40,15 +56,15 @@ func WasReplacing(last finding.Memory) bool {
 	return last.Reason == ReasonPodTerminating || last.Cause.Reason == ReasonPodTerminating
 }
 
-// awaitSuccessors holds back a member whose last Pods have just gone. Only its entry shows that it had any.
+// awaitSuccessors holds back a member whose Pods have just gone. Only its entry shows that it had them.
 func (p *Pass) awaitSuccessors() {
 	gone := p.Now
 	if p.Last.Cause.Reason == ReasonPodTerminating {
 		gone = p.Last.Cause.Since
 	}
-	if !p.owned.HasServers && WasReplacing(p.Last) && p.Before(gone.Add(watchLag)) {
+	if WasReplacing(p.Last) && p.Before(gone.Add(watchLag)) {
 		p.owned.Cause = finding.Cause{Reason: ReasonPodTerminating, Message: "its Pods have stopped, and may be about to be replaced"}
-		p.add(Finding{Reason: ReasonPodTerminating, Message: p.owned.Cause.Message, Outlook: finding.Progressing, Effect: finding.BlocksReady})
+		p.add(waitFor(ReasonPodTerminating, p.owned.Cause.Message))
 	}
 }
 
@@ -65,7 +81,7 @@ func (p *Pass) awaitsTemplate() bool {
 	id := holder.Workload.Identity()
 	message := fmt.Sprintf("its Pod template is in %s/%s, whose generation is %d, but its controller has seen only %d",
 		schema.ParseGroupKind(ref.Kind).Kind, ref.Name, id.Generation, ref.Observed)
-	f := Finding{Reason: v1alpha1.ReasonGenerationNotObserved, Message: message, Outlook: finding.Progressing, Effect: finding.BlocksReady}
+	f := waitFor(v1alpha1.ReasonGenerationNotObserved, message)
 	if p.Member.Status == v1alpha1.Failed {
 		f.Effect = finding.Reprieves
 	}

@@ -22,9 +22,10 @@ type Case struct {
 	Applied, Reported time.Time
 	// Siblings sums up the members that it may depend on.
 	Siblings Input
-	// Prerequisites sums up what may be all that a failure of its own is waiting for. Corrected is when something that it names last changed.
+	// Prerequisites sums up what may be all that a failure of its own is waiting for.
 	Prerequisites Input
-	Corrected     time.Time
+	// Corrected is when another member last changed that may hold a part of its spec.
+	Corrected time.Time
 	// AwaitsRevision is whether its source is applying a change that has not reached it yet.
 	AwaitsRevision bool
 }
@@ -173,7 +174,7 @@ func (d *decider) withContext(f Finding) Finding {
 	if f.Since.IsZero() {
 		return f
 	}
-	f.Since = instant.Latest(f.Since, d.Applied)
+	f.Since = instant.Latest(f.Since, d.Applied, d.corrected())
 	for _, in := range f.Inputs {
 		if f.LastAttempt.IsZero() {
 			f.Since = instant.Latest(f.Since, in.Changed)
@@ -186,6 +187,13 @@ func (d *decider) withContext(f Finding) Finding {
 // end one. A deploy, though, may bring what was missing.
 func (d *decider) isSettled() bool {
 	return d.before.Status == v1alpha1.Failed && !d.Applied.After(d.before.Since) && !d.RollsBack
+}
+
+func (d *decider) corrected() time.Time {
+	if d.isSettled() {
+		return time.Time{}
+	}
+	return d.Corrected
 }
 
 // ownFailure returns the failure that the member reports, or that it reported before the retry which is now running.
@@ -215,10 +223,7 @@ func (d *decider) ownFailure() (f Finding, knownUntil time.Time, isRemembered bo
 		f = Finding{Reason: d.Own.Reason, Message: d.Own.Message}
 		d.failing = Failing{Since: d.ownFailureSince(continues), Attempt: attempt.ID, IsFinal: d.Own.IsFinal}
 	}
-	f.Since, f.Outlook = d.failing.Since, NeedsChange
-	if !d.isSettled() {
-		f.Since = instant.Latest(f.Since, d.Corrected)
-	}
+	f.Since, f.Outlook = instant.Latest(d.failing.Since, d.corrected()), NeedsChange
 	if d.failing.IsFinal {
 		f.Outlook = Final
 	}

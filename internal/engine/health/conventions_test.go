@@ -218,12 +218,14 @@ func TestConditionsThatAgreeOutweighAGuess(t *testing.T) {
 	expectOfWidgets(t, map[string]string{
 		"quorumStatus: unavailable, conditions: [AllReplicasReady=True, ClusterAvailable=True]":  "Current",
 		"quorumStatus: unavailable, conditions: [AllReplicasReady=False, ClusterAvailable=True]": "InProgress",
-		"quorumStatus: unavailable":                      "InProgress quorumStatus is unavailable",
-		"phase: Enforcing":                               "Current",
-		"phase: Humming":                                 "InProgress",
-		"phase: Humming, conditions: [Available=True]":   "Current",
-		"phase: Upgrading, conditions: [Available=True]": "InProgress",
-		"phase: Deleted":                                 "InProgress phase is Deleted",
+		"quorumStatus: unavailable":                           "InProgress quorumStatus is unavailable",
+		"phase: Enforcing":                                    "Current",
+		"phase: Humming":                                      "InProgress",
+		"phase: Humming, conditions: [Available=True]":        "Current",
+		"phase: Upgrading, conditions: [Available=True]":      "InProgress",
+		"phase: Migrating, conditions: [Available=True]":      "InProgress",
+		"upgradeStatus: Failed, conditions: [Available=True]": "Failed",
+		"phase: Deleted":                                      "InProgress phase is Deleted",
 	})
 }
 

@@ -22,6 +22,14 @@ func (p phase) isStopped() bool { return hasWord(p.value, isStop) }
 // isDecisive reports whether a phase counts even if another says that the object is healthy.
 func (p phase) isDecisive() bool { return p.isMain || strings.HasSuffix(p.path, ".health") }
 
+// isWeak reports whether a phase is about neither the whole object nor its rollout, or is busy only because it ends in -ing.
+func (p phase) isWeak() bool {
+	isRelevant := p.isDecisive() || wordsOf(p.path).has(isRolloutWord)
+	return !isRelevant || (p.tone == busy && !wordsOf(p.value).has(isListed))
+}
+
+var isRolloutWord = anyOf("rollout upgrade update deploy deployment migration")
+
 var isStateWord = anyOf("phase stage state status health result outcome verdict compliant")
 
 // readPhases finds fields such as state, updateStatus and health.status, and the field that the CRD shows as the state.
@@ -79,14 +87,12 @@ func (s subject) failedPhase() Verdict {
 	return Verdict{}
 }
 
-// phase finds a phase that is busy or bad. If a main phase is good or stopped, or the conditions agree that all is well, only
-// the decisive phases count.
+// phase finds a phase that is busy or bad. If a main phase is good or stopped, only the decisive phases count.
 func (s subject) phase() Verdict {
-	isSettled := s.hasGoodPhase() || s.hasMainPhase(phase.isStopped) || s.conditionsAgree()
+	isSettled := s.hasGoodPhase() || s.hasMainPhase(phase.isStopped)
 	for _, p := range s.phases {
-		onlyEndsInIng := p.tone == busy && !wordsOf(p.value).has(isListed)
-		counts := !isSettled || (p.isDecisive() && !(onlyEndsInIng && s.conditionsAgree()))
-		if counts && p.tone >= busy {
+		isOutweighed := (isSettled && !p.isDecisive()) || (p.isWeak() && s.conditionsAgree())
+		if p.tone >= busy && !isOutweighed {
 			return s.explainPhase(p, p.tone.status())
 		}
 		// If the schema's enum has a value that means healthy, an unrecognized value is not healthy.

@@ -67,9 +67,9 @@ func OwnershipIn(finder Finder, namespace string, withPods bool, isNamespaced fu
 // Feeds returns those in which some object of a kind owns something.
 func (o *Ownership) Feeds(ownerKind string) []Feed { return o.feeds[ownerKind] }
 
-// IsOwned reports whether a feed of Owned has an object. What is being deleted no longer counts for its owner.
+// IsOwned reports whether a feed of Owned has an object.
 func IsOwned(obj metav1.Object) bool {
-	return obj.GetDeletionTimestamp() == nil && slices.ContainsFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
+	return slices.ContainsFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
 		return ref.Kind == workload.PodKind || apigroup.MayBeCustom(identity.KindOf(ref.APIVersion, ref.Kind).Group)
 	})
 }

@@ -66,6 +66,8 @@ type Owned struct {
 	Runs []workload.Workload
 	// HasServers is whether any other keeps Pods running.
 	HasServers bool
+	// OutdatedPods counts those that OnDelete has left on an older template.
+	OutdatedPods int
 }
 
 var noInquiry Inquiry

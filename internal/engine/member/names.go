@@ -18,11 +18,14 @@ type Names []string
 
 var name = regexp.MustCompile(`[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?`)
 
+// applicationLabel matches the labels that all the objects of an application have, and that so refer to none of them.
+var applicationLabel = regexp.MustCompile(`^(app|k8s-app|release|app\.kubernetes\.io/.*)$`)
+
 // namesIn reads the message of an object's verdict, and those values of its labels and its spec that are a single name.
 func namesIn(obj *unstructured.Unstructured, message string) *Names {
 	var values []string
-	fields.Walk([]any{fields.Map(obj.Object).Child("metadata")["labels"], obj.Object["spec"]}, func(_, _ string, value any) {
-		if word, isText := value.(string); isText && word != "" && name.FindString(word) == word {
+	fields.Walk([]any{fields.Map(obj.Object).Child("metadata")["labels"], obj.Object["spec"]}, func(_, key string, value any) {
+		if word, isText := value.(string); isText && word != "" && name.FindString(word) == word && !applicationLabel.MatchString(key) {
 			values = append(values, word)
 		}
 	})

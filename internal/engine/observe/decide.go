@@ -40,7 +40,7 @@ func (w *walk) decide() {
 	if w.settings.Others != nil {
 		all = slices.Concat(all, w.settings.Others())
 	}
-	siblings, isApplying := siblingsAmong(all), w.isApplying()
+	siblings, applied, isApplying := siblingsAmong(all), lastApplied(all), w.isApplying()
 	var prerequisites *prerequisites
 	for i, c := range mayFail {
 		if prerequisites == nil && reportsError(&w.Members[i], c) {
@@ -49,6 +49,9 @@ func (w *walk) decide() {
 	}
 	for i, c := range mayFail {
 		m := &w.Members[i]
+		if m.Owned().HasServers {
+			c.Corrected = applied[controllerOf(m)]
+		}
 		if reportsError(m, c) {
 			prerequisites.complete(&c, m)
 			m.Remember = nil

@@ -41,6 +41,11 @@ func OfPods(pods []*Pod, changed time.Time) (workloads []Workload) {
 	}
 	for _, set := range sets {
 		set.progress.LacksPods = set.awaitsReplacement()
+		for _, pod := range set.pods {
+			if pod.IsLive() && !set.isCurrent(pod) {
+				set.progress.OutdatedPods++
+			}
+		}
 	}
 	return workloads
 }
@@ -81,9 +86,11 @@ func (s *podSet) awaitsReplacement() bool {
 }
 
 func (s *podSet) Pods(_ Cluster, of Revisions) []*Pod {
-	return selectPods(slices.Clone(s.pods), of, func(p *Pod) bool {
-		return s.spec.Applied.Before(s.changed) || !p.changed().Before(s.changed)
-	})
+	return selectPods(slices.Clone(s.pods), of, s.isCurrent)
+}
+
+func (s *podSet) isCurrent(p *Pod) bool {
+	return s.spec.Applied.Before(s.changed) || !p.changed().Before(s.changed)
 }
 
 // runOf treats a Pod like a Job that has one try.

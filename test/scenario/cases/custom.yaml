@@ -91,8 +91,18 @@ scenarios:
       - {after: 10s, want: Failed}
   an error waits for a workload that it names:
     members: [Widget/a, StatefulSet/db]
-    given: [errs Widget/a, Widget/a: {spec: {database: db}}, statefulset db]
-    steps: [{after: 5m, want: InProgress ReconcileError}]
+    given: [errs Widget/a, Widget/a: {spec: {database: db}}, statefulset db, StatefulSet/db: {applied: now}]
+    steps: [{after: 5m, want: InProgress ReconcileError}, {after: 26m, want: Failed}]
+  not for one that has the name of its application:
+    members: [Widget/a, StatefulSet/db]
+    given: [errs Widget/a, Widget/a: {labels: {app.kubernetes.io/instance: db}}, statefulset db, StatefulSet/db: {applied: now}]
+    steps: [{after: 30s, want: Failed ReconcileError}]
+  nor for an autoscaler whose status keeps changing:
+    members: [Widget/a, HorizontalPodAutoscaler/web]
+    given: [errs Widget/a, Widget/a: {spec: {service: web}}, HorizontalPodAutoscaler/web: {created: now}]
+    steps:
+      - {after: 20s, set: {HorizontalPodAutoscaler/web: {reported: now}}, want: InProgress}
+      - {after: 10s, want: Failed ReconcileError}
   and not for another:
     members: [Widget/a, StatefulSet/db]
     given: [errs Widget/a, statefulset db]

@@ -40,6 +40,10 @@ fixtures:
   bare:
     - Pod/$1: {owner: $2, created: $3 ago, container: {image: "node:1"}, conditions: {Ready: True since $3 ago}}
     - running $1 $3
+  on-delete: {StatefulSet/db: {generation: 1, spec: {updateStrategy: {type: OnDelete}}}}
+  new-template:
+    StatefulSet/db: {reported: now, status: {observedGeneration: 2, updatedReplicas: 0, currentRevision: r1, updateRevision: r2}}
+    Pod/a: {labels: {controller-revision-hash: r1}}
   unready: {Pod/$1: {app: {ready: false}, conditions: {Ready: false}}}
 scenarios:
   one that owns nothing costs no look at Pods:
@@ -72,8 +76,8 @@ scenarios:
   what another of its kind owns is not its own:
     set: [broken-database, ready 1, Widget/b: {}, StatefulSet/db: {owner: Widget/b}]
     want: Current
-  a workload that is being deleted does not count:
-    set: [broken-database, ready 1, StatefulSet/db: {owner: Widget/a, deleted: now}]
+  a workload that is being deleted does not count once it has a successor:
+    set: [ready 1, deployment v1 1h app, no-image v1, Deployment/v1: {deleted: now}, deployment v2 1m app, available v2]
     want: Current
   a user's rule has the last word:
     set: [broken-database, StatefulSet/db: {owner: Widget/a}, HealthRule/mine: {spec: {group: x.test, current: "true"}}]
@@ -100,6 +104,42 @@ scenarios:
       - {after: 1s, set: down 2, want: InProgress LessReady}
       - {after: 5s, set: up, want: InProgress JustStarted}
       - {after: 6s, want: Current}
+  so does one that is scaled up from zero:
+    given: [Widget/a: {created: 24h ago}, database, StatefulSet/db: {generation: 1, spec: {replicas: 0}}, Pod/a: null]
+    steps: [{want: Current}, {after: 1m, set: edited 2, want: InProgress Initializing}]
+  a Job that it starts first does not end that wait:
+    given: [Widget/a: {created: 24h ago}, database]
+    steps: [{set: [edited 2, ready 2, job migrate Widget/a 0s], want: InProgress Initializing}]
+  its workload is deleted, to be made anew:
+    given: [Widget/a: {created: 24h ago}, database, edited 2, ready 2, StatefulSet/db: {deleted: now}]
+    except: {late wait: nothing is left to show that it had a workload}
+    steps:
+      - {after: 20s, want: InProgress PodTerminating | StatefulSet/db | being deleted}
+      - {set: {StatefulSet/db: null, Pod/a: null}, want: InProgress PodTerminating}
+      - {after: 5s, want: Current}
+  it replaces the Pods of its StatefulSet itself, or leaves that to a person:
+    given: [Widget/a: {created: 24h ago}, database, on-delete]
+    steps:
+      - {set: [edited 2, ready 2, touched, new-template], want: InProgress Initializing | 1 Pod from before the last change}
+      - {after: 20s, want: Current, warning: OutdatedPods}
+  a fix has reached that StatefulSet, and not yet its broken Pod:
+    given: [Widget/a: {created: 24h ago}, creating, database, on-delete, down 1, no-image a]
+    steps:
+      - {after: 1m, want: Failed}
+      - {set: [edited 2, touched, new-template, Widget/a: {reported: now}], want: InProgress}
+      - {after: 9m, want: InProgress ImagePullBackOff}
+      - {after: 1m, want: Failed}
+  a fix waits for a controller that tracks no generation, and is busy:
+    given: [Widget/a: {created: 24h ago, reported: 5m ago, status: {phase: Updating}}, database, down 1, no-image a]
+    steps:
+      - {after: 1m, want: Failed}
+      - {set: edited 2, want: InProgress}
+      - {after: 9m, want: InProgress ImagePullBackOff}
+      - {after: 1m, want: Failed}
+  the fix may be in another resource of the same controller:
+    members: [Widget/a, Gadget/settings]
+    given: [Widget/a: {created: 24h ago}, creating, bare a Widget/a 5m, unready a, no-image a, Gadget/settings: {generation: 2, applied: now}]
+    steps: [{want: InProgress ImagePullBackOff}, {after: 30s, want: Failed}]
   a fix that its controller has yet to see is not failed by the old workload:
     given: [Widget/a: {created: 24h ago}, ready 1, database, down 1, no-image a]
     steps:
@@ -118,6 +158,14 @@ scenarios:
     steps:
       - {after: 1m, want: InProgress | Deployment/v2}
       - {set: available v2, want: Current}
+  nor when its successor is scaled to zero:
+    given: [Widget/a: {created: 24h ago}, deployment v1 1h app, no-image v1, edited 2, ready 2, deployment v2 0s app]
+    steps: [{after: 1m, set: {Deployment/v2: {spec: {replicas: 0}}, Pod/v2: null}, want: Current}]
+  nor after a further change, if each revision has an owner of its own:
+    given:
+      - [Widget/a: {created: 24h ago, generation: 3, applied: 1m ago}, ready 3, deployment v1 2h app, no-image v1, deployment v2 1h app, available v2]
+      - {Gadget/v1: {owner: Widget/a}, Gadget/v2: {owner: Widget/a}, Deployment/v1: {owner: Gadget/v1}, Deployment/v2: {owner: Gadget/v2}}
+    want: Current
   a workload with other containers is no revision of it:
     given: [Widget/a: {created: 24h ago}, deployment v1 1h app, no-image v1, edited 2, deployment cache 0s cache, available cache]
     steps: [{after: 1m, want: Failed ImagePullBackOff | Deployment/v1}]
@@ -135,6 +183,12 @@ scenarios:
       - {after: 4m, want: InProgress ReconcileFailed}
       - {set: up, want: InProgress ReconcileFailed}
       - {after: 10s, set: ready 1, want: Current}
+  a Job from before the change excuses its error only for a while:
+    given: [Widget/a: {created: 24h ago}, job backup Widget/a 1h, running backup 1h, Job/backup: {reported: 1h ago}, edited 2]
+    steps:
+      - {set: fails invalid spec, want: InProgress ReconcileFailed}
+      - {after: 9m, want: InProgress}
+      - {after: 2m, want: Failed ReconcileFailed}
   if it goes on saying so, it has failed:
     given: [Widget/a: {created: now}, database, down 1, no-node]
     steps:
@@ -154,6 +208,11 @@ scenarios:
   nor does one that failed while it was ready:
     set: [job backup Widget/a 1h, gives-up backup 50m, creating]
     steps: [{after: 1m, want: InProgress Creating}]
+  even if it has only a phase:
+    given: [Widget/a: {created: 24h ago, reported: 24h ago, status: {phase: Running}}, job backup Widget/a 1h, gives-up backup 50m]
+    steps:
+      - {set: {Widget/a: {reported: now, status: {phase: Updating}}}, want: InProgress Phase}
+      - {after: 1m, want: InProgress Phase}
   nor does the step of a run, which the run may retry:
     set: [creating, Workflow/check: {owner: Widget/a}, job step Workflow/check 0s, gives-up step 0s]
     steps: [{after: 5m, want: InProgress Creating}]
@@ -203,6 +262,15 @@ scenarios:
       - {want: InProgress PodTerminating}
       - {after: 30s, set: {Pod/a: null}, want: InProgress PodTerminating}
       - {after: 5s, want: Current}
+  it pauses between one Pod and the next:
+    given: [Widget/a: {created: 24h ago}, bare a Widget/a 24h, bare b Widget/a 24h, edited 2, ready 2, Pod/a: {deleted: now}]
+    except: {late wait: nothing is left to show that it had another Pod}
+    steps:
+      - {want: InProgress PodTerminating}
+      - {after: 30s, set: {Pod/a: null}, want: InProgress PodTerminating}
+      - {after: 2s, set: bare c Widget/a 0s, want: InProgress JustStarted}
+      - {after: 10s, want: InProgress Initializing | 1 Pod from before the last change}
+      - {after: 10s, want: Current}
   a Pod that has been replaced does not count while it stops:
     given: [Widget/a: {created: 24h ago, generation: 2, applied: 2m ago}, ready 2, bare a Widget/a 24h, bare b Widget/a 1m]
     set: {Pod/a: {deleted: now}}
