@@ -86,9 +86,11 @@ func TestCanaryIsReportedAsADeploymentWouldBe(t *testing.T) {
 			metadata: {name: shop-%d, ownerReferences: %s, annotations: {rollout.argoproj.io/revision: "%[3]d"}}}`,
 			strings.Replace(podTemplate, "web:1", fmt.Sprint("web:", number), 1), ready, number, localcluster.OwnedBy(widget))
 	}
-	revision(2, 1)
+	w.apply(`{apiVersion: v1, kind: Pod, metadata: {name: shop-2-aaaaa, labels: {app: a}, ownerReferences: %s}, spec: {containers: [{name: app, image: "web:2"}]},
+		status: {phase: Running, conditions: [{type: Ready, status: "True"}]}}`, localcluster.OwnedBy(revision(2, 1)))
 	w.pod("shop-3-aaaaa", revision(3, 0), "app: a", waiting("ErrImagePull", "manifest unknown"))
-	w.expectExit(1, "kubectl rg wait -n $NS widget.$NS.test/shop", "ImagePullBackOff", "rollout: web:2 → web:3; 1 old Pod is still ready", "changed: ")
+	w.expectExit(1, "kubectl rg wait -n $NS widget.$NS.test/shop", "ImagePullBackOff",
+		"rollout: web:2 → ", "1 old Pod is still ready", "changed: image of container app: web:2 → web:3")
 }
 
 func TestPluginSaysWhenItGuesses(t *testing.T) {

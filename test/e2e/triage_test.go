@@ -36,11 +36,11 @@ func TestWorkloadsOfANamespaceAreTriagedWithNoName(t *testing.T) {
 			name, localcluster.OwnedBy(owner), podTemplate, localcluster.Unavailable(1))
 	}
 
-	out := w.expectExit(0, "kubectl rg status -n $NS --workloads", "2/7 ready", "Deployment/web0 and 2 more", "Deployment/web2", "Widget/honest", "Deployment/of-silent")
+	out := w.expectExit(0, "kubectl rg status -n $NS --workloads", "1/6 ready", "Deployment/web0 and 2 more", "Deployment/web2", "Widget/honest", "Widget/silent", "Deployment/of-silent: ")
 	if strings.Count(out, `secret "db" not found`) != 1 || strings.Contains(out, "of-honest") || strings.Contains(out, "ReplicaSet/") {
 		t.Errorf("something is said twice:\n%s", out)
 	}
-	w.expectExit(0, "kubectl rg status -n $NS --workloads -l team=data", "1/3 ready")
+	w.expectExit(0, "kubectl rg status -n $NS --workloads -l team=data", "0/2 ready")
 	w.expectExit(0, "kubectl rg status -n $NS --workloads -o json | tr -d ' \n'", `"blames":{`, `"kind":"Secret","namespace":"`+w.ns+`","name":"db"`)
 	w.expectExit(0, "kubectl rg status -A --workloads -l team=data", "Widget/honest in "+w.ns)
 	// Whoever may not read a custom resource sees what it owns.
@@ -52,7 +52,7 @@ func TestWorkloadsOfANamespaceAreTriagedWithNoName(t *testing.T) {
 	w.pod("of-widget", w.widget("v1", "blank", "{}"), "team: b", waiting("ErrImagePull", "not found"))
 	w.apply(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: of-fine, labels: {team: b}, ownerReferences: %s}, spec: {%s}, status: %s}`,
 		localcluster.OwnedBy(fine), podTemplate, localcluster.Unavailable(1))
-	w.expectExit(0, "kubectl rg status -n $NS --workloads -l team=b", "Pod/of-widget", "Deployment/of-fine")
+	w.expectExit(0, "kubectl rg status -n $NS --workloads -l team=b", "Widget/blank", "pod/of-widget", "Deployment/of-fine")
 }
 
 func TestWhatChangedIsShownWithoutItsValues(t *testing.T) {

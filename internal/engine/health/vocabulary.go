@@ -26,8 +26,8 @@ var (
 
 	isBusy = anyOf(`scheduled submitted requested new unknown unavailable unready notready partial partially offline down disconnected
 		warn yellow outofsync outofdate outdated stale drifted blocked backoff unschedulable unbound unsynced incomplete insufficient
-		orphaned unable cannot deleted destroyed decommissioned
-		applying bootstrapping cloning draining expanding migrating promoting rebalancing recovering reloading restoring stopping switching`)
+		orphaned unable cannot deleted destroyed decommissioned applying bootstrapping
+		cloning draining expanding migrating promoting rebalancing recovering reloading restoring stopping switching`)
 
 	// onlySoundsBusy matches the words in -ing that describe a healthy steady state, or are nouns.
 	onlySoundsBusy = anyOf(`working listening watching monitoring streaming replicating existing passing leading following binding

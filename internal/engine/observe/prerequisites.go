@@ -68,8 +68,8 @@ func (p *prerequisites) complete(c *finding.Case, m *member.Member) {
 		c.Prerequisites = c.Prerequisites.And(finding.Input{IsOnItsWay: p.Before(m.Applied().Add(maxIssuing))})
 	}
 	for _, name := range *cmp.Or(m.Names(), &member.Names{}) {
-		beside, clusterScoped := p.byName[types.NamespacedName{Namespace: m.Key.Namespace, Name: name}], p.byName[types.NamespacedName{Name: name}]
-		for _, named := range slices.Concat(beside, clusterScoped) {
+		beside, clusterScoped := types.NamespacedName{Namespace: m.Key.Namespace, Name: name}, types.NamespacedName{Name: name}
+		for _, named := range slices.Concat(p.byName[beside], p.byName[clusterScoped]) {
 			if named.Key == m.Key {
 				continue
 			}

@@ -237,6 +237,10 @@ scenarios:
   a Pod of its own crashes:
     given: [Widget/a: {created: 1m ago}, creating, Gadget/pods: {owner: Widget/a}, bare a Gadget/pods 1m]
     steps: [{set: [unready a, crashing a 5m0s], want: Failed CrashLoopBackOff | exit code 1}]
+  what it repeats of its Pod is said once:
+    given: [Widget/a: {created: 1m ago}, bare a Widget/a 1m, unready a, no-image a]
+    set: {Widget/a: {conditions: {Ready: False ErrImagePull containers with unready status}}}
+    want: Failed ImagePullBackOff | node:1 | !unready
   a new Pod of its own fails it, though the old ones serve:
     given: [Widget/a: {created: 24h ago}, bare a Widget/a 24h, bare b Widget/a 24h, ready 1]
     steps:
