@@ -81,7 +81,8 @@ func (s subject) isLeftOver(c condition) bool {
 func awaitingAnswer(o object, current Verdict) Verdict {
 	tracksGeneration := func(part fields.Map) bool { return part.Count("observedGeneration") > 0 }
 	changed, answered := SpecChanged(o.Unstructured), statusWritten(o.Unstructured)
-	if len(o.status) == 0 || answered.IsZero() || !answered.Before(changed) {
+	// The server may date a status that comes with the object a second before the object itself.
+	if o.GetGeneration() <= 1 || len(o.status) == 0 || answered.IsZero() || !answered.Before(changed) {
 		return current
 	}
 	if tracksGeneration(o.status) || slices.ContainsFunc(o.status.List("conditions"), tracksGeneration) {

@@ -43,6 +43,9 @@ scenarios:
     set: {Widget/a: {created: 1h ago, generation: 2, applied: now, reported: 1h ago, status: {phase: Running}}}
     want: InProgress LatestGenerationNotObserved
     steps: [{after: 10s, want: Current}]
+  one that was created with its status does not wait:
+    set: {Widget/a: {created: now, reported: 1s ago, conditions: {Ready: true}}}
+    want: Current
   an answer ends that wait:
     set: {Widget/a: {created: 1h ago, generation: 2, applied: now, reported: 1h ago, status: {phase: Running}}}
     want: InProgress
