@@ -12,7 +12,7 @@ const (
 	gcPercent = 25
 	// At the start the stores are still empty, so by gcPercent alone the first listings would cause a hundred collections.
 	// For startUp, the collector therefore lets the heap grow to startHeap.
-	startUp, startHeap = 5 * time.Second, 15 << 20
+	startUp, startHeap = 5 * time.Second, 11 << 20
 )
 
 // tuneCollector runs again after each collection, until the heap or the time has outgrown the start.

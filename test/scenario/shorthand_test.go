@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -100,7 +101,7 @@ func refOf(name string) (v1alpha1.ObjectRef, error) {
 	return v1alpha1.ObjectRef{}, fmt.Errorf("%q is not Kind/name of a kind in apiVersions", name)
 }
 
-// named returns an object that has only its identity. Its UID is its name in the scenario.
+// named returns an object that has only its identity.
 func named(name string) *unstructured.Unstructured {
 	ref, err := refOf(name)
 	if err != nil {
@@ -111,7 +112,7 @@ func named(name string) *unstructured.Unstructured {
 	obj.SetGroupVersionKind(kind.Resource.GroupVersion().WithKind(ref.Kind))
 	obj.SetNamespace(ref.Namespace)
 	obj.SetName(ref.Name)
-	obj.SetUID(types.UID(name))
+	obj.SetUID(uidOf(name))
 	return obj
 }
 
@@ -186,7 +187,7 @@ func podSpecPath(kind string) []string {
 
 func referenceTo(name string) map[string]any {
 	obj := named(name)
-	return map[string]any{"apiVersion": obj.GetAPIVersion(), "kind": obj.GetKind(), "name": obj.GetName(), "uid": name}
+	return map[string]any{"apiVersion": obj.GetAPIVersion(), "kind": obj.GetKind(), "name": obj.GetName(), "uid": string(uidOf(name))}
 }
 
 // involvedObject reads "Kind/name [container]".
@@ -279,3 +280,5 @@ func helmRevision(name string, written fields.Map) *unstructured.Unstructured {
 	obj.Object["data"] = map[string]any{"release": base64.StdEncoding.EncodeToString(packed.Bytes())}
 	return obj
 }
+
+func uidOf(name string) types.UID { return types.UID(uuid.NewSHA1(uuid.Nil, []byte(name)).String()) }

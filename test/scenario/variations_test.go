@@ -163,7 +163,7 @@ func addNamesakes(base *play) []*play {
 	add := func(obj *unstructured.Unstructured) {
 		if obj.GetNamespace() != "" {
 			obj.SetNamespace(elsewhere)
-			obj.SetUID(elsewhere + "/" + obj.GetUID())
+			obj.SetUID(uidOf(elsewhere + "/" + string(obj.GetUID())))
 			namesakes = append(namesakes, recording.Change{Object: obj})
 		}
 	}

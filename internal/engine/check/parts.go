@@ -59,7 +59,7 @@ type owner struct {
 
 // parts follows the owner references down from the member.
 func (p *Pass) parts() (parts []*part) {
-	top := owner{p.Member.Key.GroupKind.String(), p.Member.Custom.UID, health.IsRun(p.Member.Key.Kind)}
+	top := owner{p.Member.Key.GroupKind.String(), p.Member.Custom.UID(), health.IsRun(p.Member.Key.Kind)}
 	seen := sets.New(top.uid)
 	for queue := []owner{top}; len(queue) > 0; queue = queue[1:] {
 		above := queue[0]

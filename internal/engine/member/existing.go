@@ -47,7 +47,7 @@ func Of(obj metav1.Object, judge health.Judge) State {
 	switch {
 	case isWorkload, judge.KstatusOnly, judge.Reporter != nil:
 	case apigroup.MayBeCustom(kind.Group):
-		state.Custom = &Custom{UID: obj.GetUID(), Applied: health.SpecChanged(full)}
+		state.Custom = customOf(full)
 		if verdict.IsUnready() {
 			facts.Names = namesIn(full, verdict.Message)
 		}

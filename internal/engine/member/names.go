@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 )
@@ -16,7 +17,7 @@ const maxNames = 256
 // Names are the words in a custom resource that may be the names of other objects, sorted.
 type Names []string
 
-var name = regexp.MustCompile(`[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?`)
+var name = regexp.MustCompile(`[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?`)
 
 // applicationLabel matches the labels that all the objects of an application have, and that so refer to none of them.
 var applicationLabel = regexp.MustCompile(`^(app|k8s-app|release|app\.kubernetes\.io/.*)$`)
@@ -25,7 +26,9 @@ var applicationLabel = regexp.MustCompile(`^(app|k8s-app|release|app\.kubernetes
 func namesIn(obj *unstructured.Unstructured, message string) *Names {
 	var values []string
 	fields.Walk([]any{fields.Map(obj.Object).Child("metadata")["labels"], obj.Object["spec"]}, func(_, key string, value any) {
-		if word, isText := value.(string); isText && word != "" && name.FindString(word) == word && !applicationLabel.MatchString(key) {
+		word, _ := value.(string)
+		isName := word != "" && len(word) <= validation.DNS1123SubdomainMaxLength && name.FindString(word) == word
+		if isName && !applicationLabel.MatchString(key) {
 			values = append(values, word)
 		}
 	})

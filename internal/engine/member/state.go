@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/google/uuid"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
@@ -66,10 +68,18 @@ type Unshared struct {
 
 // Custom is what leads from a custom resource to what it runs. It is read-only, and is small since there may be very many.
 type Custom struct {
-	UID types.UID
-	// Applied is when its spec last changed, or else when it was created.
-	Applied time.Time
+	uid uuid.UUID
+	// applied is when its spec last changed, or else when it was created, in Unix seconds.
+	applied int64
 }
+
+func customOf(obj *unstructured.Unstructured) *Custom {
+	uid, _ := uuid.Parse(string(obj.GetUID())) // The API server makes each UID, and an object that has none owns nothing.
+	return &Custom{uid, health.SpecChanged(obj).Unix()}
+}
+
+// UID is that of the resource.
+func (c *Custom) UID() types.UID { return types.UID(c.uid.String()) }
 
 // Facts are what is needed to judge an object together with others. They are read-only.
 type Facts struct {
@@ -103,7 +113,7 @@ func (s State) Spec() *Spec { return cmp.Or(s.Facts, &noFacts).Spec }
 func (s State) Applied() time.Time {
 	switch {
 	case s.Custom != nil:
-		return s.Custom.Applied
+		return time.Unix(s.Custom.applied, 0)
 	case s.Workload() != nil:
 		return s.Workload().Spec().Applied
 	default:

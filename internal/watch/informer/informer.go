@@ -8,8 +8,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -108,7 +106,7 @@ type Informer[T Object] struct {
 	late map[types.NamespacedName]*lateObject
 
 	mu       sync.RWMutex // guards the fields below
-	store    map[types.NamespacedName]T
+	store    map[types.NamespacedName]*T
 	state    State
 	outage   *outage
 	polledAt time.Time
@@ -118,7 +116,10 @@ type Informer[T Object] struct {
 func (i *Informer[T]) Get(key types.NamespacedName) (obj T, found bool, state State) {
 	i.mu.RLock()
 	defer i.mu.RUnlock()
-	obj, found = i.store[key]
+	stored, found := i.store[key]
+	if found {
+		obj = *stored
+	}
 	return obj, found, i.stateLocked()
 }
 
@@ -126,7 +127,11 @@ func (i *Informer[T]) Get(key types.NamespacedName) (obj T, found bool, state St
 func (i *Informer[T]) List() []T {
 	i.mu.RLock()
 	defer i.mu.RUnlock()
-	return slices.Collect(maps.Values(i.store))
+	all := make([]T, 0, len(i.store))
+	for _, stored := range i.store {
+		all = append(all, *stored)
+	}
+	return all
 }
 
 // Len counts the objects.

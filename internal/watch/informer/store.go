@@ -77,10 +77,10 @@ func (i *Informer[T]) apply(config Config[T], value T, exists bool) {
 
 func (i *Informer[T]) put(handler cache.ResourceEventHandler, value T) {
 	i.mu.Lock()
-	old, existed := i.store[keyOf(value)]
-	i.store[keyOf(value)] = value
+	old := i.store[keyOf(value)]
+	i.store[keyOf(value)] = &value
 	i.mu.Unlock()
-	notify(handler, old, existed, value)
+	notify(handler, old, value)
 }
 
 func (i *Informer[T]) remove(handler cache.ResourceEventHandler, value T) {
@@ -92,10 +92,11 @@ func (i *Informer[T]) remove(handler cache.ResourceEventHandler, value T) {
 
 // Replace swaps in a fresh listing and notifies the handler of the differences.
 func (w storeWriter[T]) Replace(objs []any, _ string) error {
-	fresh, i := make(map[types.NamespacedName]T, len(objs)), w.informer
+	fresh, i := make(map[types.NamespacedName]*T, len(objs)), w.informer
 	for _, obj := range objs {
-		value := obj.(*item[T]).value
-		fresh[keyOf(value)] = value
+		// A copy of each value would be the peak of the process's memory.
+		it := obj.(*item[T])
+		fresh[keyOf(it.value)] = &it.value
 	}
 	defer w.config.Watchdog.Track(watchdog.Task{Work: watchdog.Watch})()
 	defer w.onReplaced()
@@ -117,21 +118,20 @@ func (w storeWriter[T]) Replace(objs []any, _ string) error {
 
 func (w storeWriter[T]) Resync() error { return nil }
 
-func (w storeWriter[T]) notifyChanges(stale, fresh map[types.NamespacedName]T) {
+func (w storeWriter[T]) notifyChanges(stale, fresh map[types.NamespacedName]*T) {
 	for key, old := range stale {
 		if _, kept := fresh[key]; !kept {
-			w.config.Handler.OnDelete(cache.DeletedFinalStateUnknown{Key: cache.NamespacedNameAsObjectName(key).String(), Obj: old})
+			w.config.Handler.OnDelete(cache.DeletedFinalStateUnknown{Key: cache.NamespacedNameAsObjectName(key).String(), Obj: *old})
 		}
 	}
 	for key, value := range fresh {
-		old, existed := stale[key]
-		notify(w.config.Handler, old, existed, value)
+		notify(w.config.Handler, stale[key], *value)
 	}
 }
 
-func notify[T Object](handler cache.ResourceEventHandler, old T, existed bool, value T) {
-	if existed {
-		handler.OnUpdate(old, value)
+func notify[T Object](handler cache.ResourceEventHandler, old *T, value T) {
+	if old != nil {
+		handler.OnUpdate(*old, value)
 	} else {
 		handler.OnAdd(value, false)
 	}
