@@ -9,10 +9,10 @@ import (
 
 const (
 	// gcPercent trades some CPU for memory, since nearly all of the heap is long-lived stores.
-	gcPercent = 25
+	gcPercent = 20
 	// At the start the stores are still empty, so by gcPercent alone the first listings would cause a hundred collections.
 	// For startUp, the collector therefore lets the heap grow to startHeap.
-	startUp, startHeap = 5 * time.Second, 11 << 20
+	startUp, startHeap = 5 * time.Second, 8 << 20
 )
 
 // tuneCollector runs again after each collection, until the heap or the time has outgrown the start.

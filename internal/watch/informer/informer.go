@@ -106,7 +106,7 @@ type Informer[T Object] struct {
 	late map[types.NamespacedName]*lateObject
 
 	mu       sync.RWMutex // guards the fields below
-	store    map[types.NamespacedName]*T
+	store    map[storeKey]*T
 	state    State
 	outage   *outage
 	polledAt time.Time
@@ -116,7 +116,7 @@ type Informer[T Object] struct {
 func (i *Informer[T]) Get(key types.NamespacedName) (obj T, found bool, state State) {
 	i.mu.RLock()
 	defer i.mu.RUnlock()
-	stored, found := i.store[key]
+	stored, found := i.store[storeKeyOf(key)]
 	if found {
 		obj = *stored
 	}

@@ -1,6 +1,8 @@
 package informer
 
 import (
+	"unique"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -29,6 +31,16 @@ func (it *item[T]) GetObjectMeta() metav1.Object {
 
 func keyOf(obj Object) types.NamespacedName {
 	return types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.GetName()}
+}
+
+// storeKey is smaller than a NamespacedName, which counts since up to half of a map's slots are empty.
+type storeKey struct {
+	namespace unique.Handle[string]
+	name      string
+}
+
+func storeKeyOf(key types.NamespacedName) storeKey {
+	return storeKey{unique.Make(key.Namespace), key.Name}
 }
 
 // storeWriter is the Reflector's view of an informer's store. Its methods accept only the items that Config.transform returns.
@@ -77,26 +89,26 @@ func (i *Informer[T]) apply(config Config[T], value T, exists bool) {
 
 func (i *Informer[T]) put(handler cache.ResourceEventHandler, value T) {
 	i.mu.Lock()
-	old := i.store[keyOf(value)]
-	i.store[keyOf(value)] = &value
+	old := i.store[storeKeyOf(keyOf(value))]
+	i.store[storeKeyOf(keyOf(value))] = &value
 	i.mu.Unlock()
 	notify(handler, old, value)
 }
 
 func (i *Informer[T]) remove(handler cache.ResourceEventHandler, value T) {
 	i.mu.Lock()
-	delete(i.store, keyOf(value))
+	delete(i.store, storeKeyOf(keyOf(value)))
 	i.mu.Unlock()
 	handler.OnDelete(value)
 }
 
 // Replace swaps in a fresh listing and notifies the handler of the differences.
 func (w storeWriter[T]) Replace(objs []any, _ string) error {
-	fresh, i := make(map[types.NamespacedName]*T, len(objs)), w.informer
+	fresh, i := make(map[storeKey]*T, len(objs)), w.informer
 	for _, obj := range objs {
 		// A copy of each value would be the peak of the process's memory.
 		it := obj.(*item[T])
-		fresh[keyOf(it.value)] = &it.value
+		fresh[storeKeyOf(keyOf(it.value))], it.resourceVersion = &it.value, ""
 	}
 	defer w.config.Watchdog.Track(watchdog.Task{Work: watchdog.Watch})()
 	defer w.onReplaced()
@@ -118,10 +130,10 @@ func (w storeWriter[T]) Replace(objs []any, _ string) error {
 
 func (w storeWriter[T]) Resync() error { return nil }
 
-func (w storeWriter[T]) notifyChanges(stale, fresh map[types.NamespacedName]*T) {
+func (w storeWriter[T]) notifyChanges(stale, fresh map[storeKey]*T) {
 	for key, old := range stale {
 		if _, kept := fresh[key]; !kept {
-			w.config.Handler.OnDelete(cache.DeletedFinalStateUnknown{Key: cache.NamespacedNameAsObjectName(key).String(), Obj: *old})
+			w.config.Handler.OnDelete(cache.DeletedFinalStateUnknown{Key: cache.NewObjectName(key.namespace.Value(), key.name).String(), Obj: *old})
 		}
 	}
 	for key, value := range fresh {
