@@ -32,6 +32,7 @@ linters:
             - github.com/agnivade/levenshtein
             - github.com/go-logr/logr
             - github.com/google/cel-go
+            - github.com/google/uuid # Only to parse.
             - go.yaml.in/yaml/v3
             - k8s.io/api/
             - k8s.io/apimachinery/

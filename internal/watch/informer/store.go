@@ -133,7 +133,8 @@ func (w storeWriter[T]) Resync() error { return nil }
 func (w storeWriter[T]) notifyChanges(stale, fresh map[storeKey]*T) {
 	for key, old := range stale {
 		if _, kept := fresh[key]; !kept {
-			w.config.Handler.OnDelete(cache.DeletedFinalStateUnknown{Key: cache.NewObjectName(key.namespace.Value(), key.name).String(), Obj: *old})
+			name := cache.NewObjectName(key.namespace.Value(), key.name)
+			w.config.Handler.OnDelete(cache.DeletedFinalStateUnknown{Key: name.String(), Obj: *old})
 		}
 	}
 	for key, value := range fresh {
