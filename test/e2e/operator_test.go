@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"k8s.io/client-go/rest"
 
@@ -117,6 +118,17 @@ func (o *operator) expectWrites(group string, want int) {
 	if got := o.writes(group); got != want {
 		o.w.Errorf("%d status writes to %s, want %d", got, group, want)
 	}
+}
+
+// expectQuietRestart kills the operator, and checks that the next leaves a group alone although a resource is slow to list.
+func (o *operator) expectQuietRestart(group, slow string, members ...string) {
+	o.w.Helper()
+	writes := o.writes(group)
+	o.Stop(syscall.SIGKILL)
+	o.inject(delay(slow, 2*time.Second))
+	next := o.w.operatorBehind(o.proxy, o.flags...)
+	next.settle(members...)
+	next.expectWrites(group, writes)
 }
 
 func (o *operator) expectNoErrors() {

@@ -3,9 +3,7 @@ package e2e
 import (
 	"fmt"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -48,12 +46,7 @@ func TestCustomResourceFailsByItsWorkloadAndNeedsNoPodsAtRest(t *testing.T) {
 		}
 	}
 
-	writes := op.writes("app")
-	op.Stop(syscall.SIGKILL)
-	op.inject(delay("/statefulsets", 2*time.Second))
-	op = w.operatorBehind(op.proxy, "--min-uptime=0s")
-	op.settle("Widget/shop")
-	op.expectWrites("app", writes)
+	op.expectQuietRestart("app", "/statefulsets", "Widget/shop")
 
 	// Someone who may read only the resource gets the operator's word.
 	blind := w.user(fmt.Sprintf(`{apiGroups: [kpt.dev, %s.test], resources: ["*"], verbs: [get, list, watch]}`, w.ns))

@@ -57,12 +57,7 @@ func TestCrashLoopFailsAndOnlyThePluginShowsItsLog(t *testing.T) {
 	blind := w.user(`{apiGroups: [kpt.dev, apps], resources: ["*"], verbs: [get, list, watch]}`)
 	w.expectExit(1, "kubectl rg wait -n $NS app"+blind, "exit code 9", "Relying on the operator for Deployment/web")
 
-	writes := op.writes("app")
-	op.Stop(syscall.SIGKILL)
-	op.inject(delay("/pods", 2*time.Second))
-	op = w.operatorBehind(op.proxy, "--fail-after=1s")
-	op.settle("Deployment/web")
-	op.expectWrites("app", writes)
+	op.expectQuietRestart("app", "/pods", "Deployment/web")
 }
 
 func TestApplyingWhatWasMissingEndsTheFailureEvenPastTheDeadline(t *testing.T) {
@@ -114,12 +109,7 @@ func TestWarningsLeaveReadyAloneUnlessTheWaitIsStrict(t *testing.T) {
 	w.expectExit(0, "kubectl rg wait -n $NS app", "app is ready", "warning: its selector app=a matches no Pod")
 	w.expectExit(1, "kubectl rg wait -n $NS app --strict", "Ready, but with warnings", "get pods --show-labels")
 
-	writes := op.writes("child")
-	op.Stop(syscall.SIGKILL)
-	op.inject(delay("/pods", 2*time.Second))
-	op = w.operatorBehind(op.proxy)
-	op.settle("Service/front")
-	op.expectWrites("child", writes)
+	op.expectQuietRestart("child", "/pods", "Service/front")
 
 	w.pod("a", nil, "app: a", "{phase: Pending}")
 	w.eventually(patience, func() string { return unless(lacks(render(w.get("app")), warning) != "", "still warns") })

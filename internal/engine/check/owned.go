@@ -68,8 +68,7 @@ func (p *Pass) examinePart(w *part) {
 	as.Facts, as.Changed = &member.Facts{Workload: w.Workload}, w.Progress().Reported
 	switch {
 	case w.isRun():
-		hasSucceeded := w.Progress().IsFinished && w.Progress().Failure == nil
-		if hasSucceeded || p.Member.Status == v1alpha1.Current {
+		if w.hasSucceeded() || p.Member.Status == v1alpha1.Current {
 			return
 		}
 		as.Verdict = health.Verdict{}
@@ -79,9 +78,9 @@ func (p *Pass) examinePart(w *part) {
 		return
 	}
 	other := p.explainAs(as)
-	w.findings, w.pods = other.found, other.Pods
+	w.findings = other.found
 	if w.isServer() {
-		p.Pods = append(p.Pods, w.pods...)
+		p.Pods = append(p.Pods, other.Pods...)
 	}
 }
 
@@ -90,7 +89,7 @@ func (p *Pass) sumUp(parts []*part) (owned member.Owned) {
 	applied := p.Member.Applied()
 	for _, w := range parts {
 		hasComeUp := w.isServer() && w.verdict.Status == v1alpha1.Current
-		if hasComeUp || (w.isRun() && w.Progress().IsFinished && w.Progress().Failure == nil) {
+		if hasComeUp || w.hasSucceeded() {
 			owned.Coming.Changed = instant.Latest(owned.Coming.Changed, cmp.Or(w.Progress().UpSince, w.Progress().Reported))
 		}
 		isOver := w.isRun() && w.Progress().IsFinished && (w.isStep || !isSince(w.Identity().Created, applied))

@@ -25,14 +25,17 @@ type part struct {
 	owner types.UID
 	// isStep is whether some object above it is a run, as a Workflow is. It is for that run to say whether a failed step matters.
 	isStep bool
-	// findings and pods are set once it has been examined.
+	// findings are set once it has been examined.
 	findings []Finding
-	pods     workload.Pods
 }
 
 func (w *part) isRun() bool { return w.Spec().Lifetime == workload.RunsOnce }
 
 func (w *part) isServer() bool { return w.Spec().Lifetime == workload.LongRunning }
+
+func (w *part) hasSucceeded() bool {
+	return w.isRun() && w.Progress().IsFinished && w.Progress().Failure == nil
+}
 
 func (w *part) isDeleted() bool { return w.verdict.Status == v1alpha1.Terminating }
 

@@ -78,17 +78,19 @@ func (s subject) isLeftOver(c condition) bool {
 }
 
 // awaitingAnswer holds back a Current verdict while the spec is newer than a status that does not say which spec it is about.
-func awaitingAnswer(o object, current Verdict) Verdict {
+func (s subject) awaitingAnswer(o object, current Verdict) Verdict {
 	tracksGeneration := func(part fields.Map) bool { return part.Count("observedGeneration") > 0 }
-	changed, answered := SpecChanged(o.Unstructured), statusWritten(o.Unstructured)
 	// The server may date a status that comes with the object a second before the object itself.
-	if o.GetGeneration() <= 1 || len(o.status) == 0 || answered.IsZero() || !answered.Before(changed) {
+	if s.generation <= 1 || len(o.status) == 0 {
 		return current
 	}
 	if tracksGeneration(o.status) || slices.ContainsFunc(o.status.List("conditions"), tracksGeneration) {
 		return current
 	}
+	if answered := statusWritten(o.Unstructured); answered.IsZero() || !answered.Before(s.specChanged) {
+		return current
+	}
 	waiting := InProgress(v1alpha1.ReasonGenerationNotObserved, "its spec has changed, and its controller has not reported since")
 	waiting.IsBehind = true
-	return waiting.until(changed.Add(answerLag), v1alpha1.Current)
+	return waiting.until(s.specChanged.Add(answerLag), v1alpha1.Current)
 }

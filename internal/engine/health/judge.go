@@ -151,7 +151,7 @@ func (s subject) complete(o object, verdict Verdict) Verdict {
 		return verdict
 	case verdict.Status == v1alpha1.Current:
 		verdict.IgnoresChanges = s.spec.Text("paused") == "true"
-		return awaitingAnswer(o, verdict)
+		return s.awaitingAnswer(o, verdict)
 	default:
 		return s.withPause(verdict)
 	}

@@ -86,6 +86,9 @@ func (m *Member) Pods() workload.Pods { return cmp.Or(m.Inquiry, &noInquiry).Pod
 // Owned is zero unless it is a custom resource.
 func (m *Member) Owned() Owned { return cmp.Or(m.Inquiry, &noInquiry).Owned }
 
+// MayRunPods reports whether Pods may decide its verdict: its own, or those of what a custom resource owns.
+func (m *Member) MayRunPods() bool { return workload.RunsPods(m.Workload()) || m.Custom != nil }
+
 // Subject returns the workload that its cause is about: itself, one that it owns, or nil.
 func (m *Member) Subject() workload.Workload {
 	if workload.RunsPods(m.Workload()) {

@@ -132,7 +132,7 @@ func (w *walk) awaitLookup(i int) {
 		m.Verdict, w.Syncing = health.New(v1alpha1.Unknown, v1alpha1.ReasonSyncing, "its Events have not been read yet"), true
 	case m.Status == v1alpha1.Current && !mayTrustEntry:
 		m.Verdict, w.Syncing = health.InProgress(v1alpha1.ReasonSyncing, "its Pods have not been read yet"), true
-	case isClaim, m.Status == v1alpha1.Failed && (workload.RunsPods(m.Workload()) || m.Custom != nil):
+	case isClaim, m.Status == v1alpha1.Failed && m.MayRunPods():
 		w.Syncing = w.Syncing || isNews
 	}
 }

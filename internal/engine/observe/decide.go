@@ -10,21 +10,21 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
 // decide gives the members their verdicts. A failure may depend on the other members, so it takes a second round, and their order
 // does not matter.
 func (w *walk) decide() {
-	mayFail := map[int]finding.Case{}
+	mayFail, anyMayBeWaiting := map[int]finding.Case{}, false
 	for i := range w.Members {
 		m := &w.Members[i]
 		if m.Status == v1alpha1.Current && m.Inquiry == nil && !m.Attempt.Running {
 			continue
 		}
 		c, failAfter := caseOf(m), w.timing(m).FailAfter
-		mayFailByPods := len(c.Findings) > 0 && (workload.RunsPods(m.Workload()) || m.Custom != nil) && m.Status != v1alpha1.Failed
+		mayFailByPods := len(c.Findings) > 0 && m.MayRunPods() && m.Status != v1alpha1.Failed
 		mayBeWaiting := reportsError(m, c)
+		anyMayBeWaiting = anyMayBeWaiting || mayBeWaiting
 		if mayFailByPods {
 			failAfter = health.Never
 		}
@@ -42,10 +42,8 @@ func (w *walk) decide() {
 	}
 	siblings, applied, isApplying := siblingsAmong(all), lastApplied(all), w.isApplying()
 	var prerequisites *prerequisites
-	for i, c := range mayFail {
-		if prerequisites == nil && reportsError(&w.Members[i], c) {
-			prerequisites = w.prerequisites(all)
-		}
+	if anyMayBeWaiting {
+		prerequisites = w.prerequisites(all)
 	}
 	for i, c := range mayFail {
 		m := &w.Members[i]
