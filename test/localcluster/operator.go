@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 	"syscall"
 
 	"k8s.io/client-go/rest"
@@ -53,11 +54,19 @@ func (c *Cluster) StartOperator(binary string, config *rest.Config, flags ...str
 	return o, err
 }
 
+// The ports are handed out in turn, since one is not bound until its process has started. Each test binary starts at its own place.
+var (
+	firstPort  = rand.N[int32](portCount)
+	portsTaken atomic.Int32
+)
+
+const lowestPort, portCount = 10000, 20000
+
 // FreeAddress returns a loopback address that nothing listens on. The port is
 // below the range that the kernel hands to clients, one of which could take it first.
 func FreeAddress() string {
 	for {
-		address := fmt.Sprintf("127.0.0.1:%d", 10000+rand.N(20000))
+		address := fmt.Sprintf("127.0.0.1:%d", lowestPort+(firstPort+portsTaken.Add(1))%portCount)
 		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
 			return address
 		}
