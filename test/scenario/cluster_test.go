@@ -2,8 +2,12 @@ package scenario
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -35,6 +39,8 @@ type cluster struct {
 	rules   *health.Rules
 	// removals has the Jobs whose deletion has been seen.
 	removals map[identity.GKNN]*member.Removal
+	// nested has the states of the sources that are judged by their own members.
+	nested map[identity.GKNN]member.State
 	// listing makes every lookup pending, as after a start.
 	listing bool
 	// read has the kinds that have been looked up, and missed the objects that were asked for by name and do not exist.
@@ -45,6 +51,7 @@ type cluster struct {
 func newCluster(s *setup) *cluster {
 	c := &cluster{
 		setup: s, objects: map[identity.GKNN]*unstructured.Unstructured{}, states: map[identity.GKNN]member.State{}, rules: health.NewRules(nil),
+		nested:   map[identity.GKNN]member.State{},
 		removals: map[identity.GKNN]*member.Removal{}, read: sets.New[string](), missed: sets.New[identity.GKNN](),
 	}
 	c.related = related.NewListings(c.list)
@@ -126,6 +133,9 @@ func (c *cluster) stateOf(obj *unstructured.Unstructured) member.State {
 }
 
 func (c *cluster) Member(_ kinds.Kind, key identity.GKNN) member.State {
+	if state, isNested := c.nested[key]; isNested {
+		return state
+	}
 	obj := c.objects[key]
 	if obj == nil {
 		c.missed.Insert(key)
@@ -145,20 +155,23 @@ func (c *cluster) Subgroup(name types.NamespacedName) member.State {
 
 func (c *cluster) SubgroupsOf(types.NamespacedName) []types.NamespacedName { return nil }
 
-func (c *cluster) inventory(source v1alpha1.ObjectRef, policy tenancy.Policy) *inventory.Inventory {
-	reader := inventory.Reader{Records: c.records, Sees: func(other v1alpha1.ObjectRef, consent member.Consent) (bool, error) {
+func (c *cluster) inventory(source v1alpha1.ObjectRef, policy tenancy.Policy, forWait bool) (*inventory.Inventory, error) {
+	sees := func(other v1alpha1.ObjectRef, consent member.Consent) (bool, error) {
 		return !policy.NeedsConsent(source.Namespace, other.Namespace) || tenancy.IsConsentFor(consent, source), nil
-	}}
-	inv, err := reader.Read(tools.Storage(), source)
-	if err != nil {
-		panic(err)
 	}
-	return inv
+	return inventory.Reader{Records: c.records, Sees: sees, ForWait: forWait}.Read(tools.Storage(), source)
 }
 
 func (c *cluster) records(storage inventory.Storage, source v1alpha1.ObjectRef) (records []*inventory.Record, _ error) {
+	if storage.IsObject() && slices.Contains(c.Forbidden, storage.Kind.Kind) {
+		return nil, apierrors.NewForbidden(schema.GroupResource{Resource: storage.Kind.Kind}, source.Name, errors.New("no rule allows it"))
+	}
 	for _, obj := range c.all(storage.Kind, source.Namespace) {
-		if record := storage.Tool.Decode(&obj); record.Source == source {
+		var watched metav1.Object = &obj
+		if storage.IsObject() && !storage.IsReadInFull() {
+			watched = meta.AsPartialObjectMetadata(&obj)
+		}
+		if record := storage.Tool.Decode(watched); record.Source.Name == source.Name {
 			records = append(records, record)
 		}
 	}

@@ -16,9 +16,12 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/gate"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/tools"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/observe"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/preflight"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/tenancy"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/test/recording"
 )
@@ -55,16 +58,18 @@ type play struct {
 	// begins is the number of moments that have passed before the observer first looks.
 	begins int
 
-	cluster  *cluster
-	gate     inventory.Gate
-	status   v1alpha1.ResourceGroupStatus
+	cluster *cluster
+	gate    gate.Gate
+	status  v1alpha1.ResourceGroupStatus
+	// nested has the status of each source that the scenario's own lists, at any depth.
+	nested   map[v1alpha1.ObjectRef]v1alpha1.ResourceGroupStatus
 	deadline time.Time
 	looks    []look
 }
 
 // run walks the group at each moment, and at each deadline that a walk has asked for.
 func (p *play) run() *play {
-	p.cluster, p.gate = newCluster(&p.setup), inventory.Gate{Revision: p.Revision}
+	p.cluster, p.nested = newCluster(&p.setup), map[v1alpha1.ObjectRef]v1alpha1.ResourceGroupStatus{}
 	if p.observer == operator {
 		p.status.ResourceStatuses = p.stored
 	}
@@ -101,43 +106,72 @@ func (p *play) walk(now time.Time, step *step) {
 
 // judge brings the status up to date, as the observer does.
 func (p *play) judge(now time.Time) observe.Observation {
-	group, settings, again := p.group(now)
-	seen := observe.Group(group, p.cluster, settings, now)
-	p.deadline = instant.Earliest(seen.Deadline, again)
-	if p.cluster.listing && seen.Syncing {
-		return seen // The operator holds its write.
+	p.deadline = time.Time{}
+	if p.Source == "" {
+		return p.judgeGroup(&v1alpha1.ResourceGroup{Spec: v1alpha1.ResourceGroupSpec{Resources: p.refs()}}, nil, &p.status, now)
 	}
-	group.Status = p.status
-	p.status = rollup.Compute(group, seen.Members, now, seen.GroupConditions...).Status
+	source, _ := refOf(p.Source)
+	look := p.gate.Look(p.read, now)
+	if p.Revision != "" {
+		look.Require(source, p.Revision)
+	}
+	clear(p.cluster.nested)
+	inv, err := p.read(source)
+	if err != nil {
+		panic(err)
+	}
+	seen := p.judgeSource(inv, look, &p.status)
+	p.deadline = instant.Earliest(p.deadline, look.Next)
 	return seen
 }
 
-// group returns what to walk, and when the gate of a wait must be asked again.
-func (p *play) group(now time.Time) (group *v1alpha1.ResourceGroup, settings observe.Settings, again time.Time) {
-	settings = observe.Settings{Access: check.AtRest, Tenancy: p.Tenancy}
+func (p *play) read(source v1alpha1.ObjectRef) (*inventory.Inventory, error) {
 	if p.observer == wait {
-		settings = observe.Settings{Access: check.Everything, RollsBack: true, Previous: &p.status}
+		return p.cluster.inventory(source, tenancy.Policy{}, true)
+	}
+	return p.cluster.inventory(source, p.Tenancy, false)
+}
+
+// judgeSource judges the sources that a source lists by their own members, and then the source.
+func (p *play) judgeSource(inv *inventory.Inventory, look *gate.Look, status *v1alpha1.ResourceGroupStatus) observe.Observation {
+	if p.observer == wait {
+		inv = look.Check(inv)
+	}
+	children, _ := tools.Nested(inv, p.read)
+	for _, child := range children {
+		group := &v1alpha1.ResourceGroup{Status: p.nested[child.Source]}
+		p.judgeSource(child, look, &group.Status)
+		state := rollup.OfSubgroup(group)
+		state.IsGated = true
+		p.nested[child.Source], p.cluster.nested[identity.Of(child.Source)] = group.Status, state
+	}
+	return p.judgeGroup(inv.Group(inv.Source.Namespace, ""), inv, status, look.Now)
+}
+
+func (p *play) judgeGroup(
+	group *v1alpha1.ResourceGroup, inv *inventory.Inventory, status *v1alpha1.ResourceGroupStatus, now time.Time,
+) observe.Observation {
+	settings := observe.Settings{Access: check.AtRest, Tenancy: p.Tenancy, Inventory: inv}
+	if p.observer == wait {
+		settings = observe.Settings{Access: check.Everything, RollsBack: true, Previous: status, Inventory: inv}
 	}
 	settings.Timing, _ = health.DefaultTiming().WithOverrides(p.FailAfter, "")
-	group = &v1alpha1.ResourceGroup{Spec: v1alpha1.ResourceGroupSpec{Resources: p.refs()}}
-	if p.Source != "" {
-		source, _ := refOf(p.Source)
-		settings.Inventory = p.cluster.inventory(source, settings.Tenancy)
-		if p.observer == wait {
-			settings.Inventory, again = p.gate.Check(settings.Inventory, now)
-		}
-		group = settings.Inventory.Group(source.Namespace, "")
-	}
 	group.Name, group.Namespace = "app", cmp.Or(p.Group.Namespace, group.Namespace, home)
 	group.Labels = p.Group.Labels
 	group.Annotations = labels.Merge(group.Annotations, p.Group.Annotations)
 	if p.observer == operator {
-		group.UID, group.Status = "stored", p.status
+		group.UID, group.Status = "stored", *status
 	}
 	if p.reversed {
 		slices.Reverse(group.Spec.Resources)
 	}
-	return group, settings, again
+	seen := observe.Group(group, p.cluster, settings, now)
+	p.deadline = instant.Earliest(p.deadline, seen.Deadline)
+	if holdsWrite := p.cluster.listing && seen.Syncing; !holdsWrite {
+		group.Status = *status
+		*status = rollup.Compute(group, seen.Members, now, seen.GroupConditions...).Status
+	}
+	return seen
 }
 
 func (s *setup) refs() (refs []v1alpha1.ObjectRef) {

@@ -43,7 +43,7 @@ var apiVersions = map[string]string{
 	"admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration* ValidatingWebhookConfiguration*",
 	"apiextensions.k8s.io/v1":         "CustomResourceDefinition*",
 	"apps/v1":                         "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet",
-	"argoproj.io/v1alpha1":            "Application ApplicationSet Rollout",
+	"argoproj.io/v1alpha1":            "Application ApplicationSet AppProject Rollout",
 	"autoscaling/v2":                  "HorizontalPodAutoscaler",
 	"batch/v1":                        "CronJob Job",
 	"discovery.k8s.io/v1":             "EndpointSlice",
@@ -57,7 +57,7 @@ var apiVersions = map[string]string{
 	"policy/v1":                       "PodDisruptionBudget",
 	"rbac.authorization.k8s.io/v1":    "ClusterRole* Role RoleBinding",
 	"rgstatus.dev/v1alpha1":           "HealthRule*",
-	"source.toolkit.fluxcd.io/v1":     "GitRepository HelmChart",
+	"source.toolkit.fluxcd.io/v1":     "GitRepository HelmChart HelmRepository OCIRepository",
 	"storage.k8s.io/v1":               "StorageClass*",
 	"x.test/v1":                       "Backup Gadget Widget Workflow",
 }

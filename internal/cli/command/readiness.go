@@ -64,7 +64,7 @@ func (g *readiness) check(s *live.Snapshot, targets []target) (state await.State
 			state.Provisional, state.Unreadable, state.Undecidable = g.witness.stillLooking(s), true, true
 		}
 		if !r.Done && group.HasUnreadableMember() {
-			state.Unreadable, state.Undecidable = true, state.Undecidable || t.stored == nil || group.Inventory != nil && group.Inventory.State.Reason == v1alpha1.ReasonSuperseded
+			state.Unreadable, state.Undecidable = true, state.Undecidable || t.stored == nil || group.IsOvertaken()
 		}
 		state.Reports, state.Restarts = append(state.Reports, r), state.Restarts+group.Restarts()
 	}
@@ -75,7 +75,10 @@ func (g *readiness) check(s *live.Snapshot, targets []target) (state await.State
 }
 
 func (g *readiness) requireRevision(s *live.Snapshot, targets []target) error {
-	required := g.revision == ""
+	if g.revision == "" {
+		return nil
+	}
+	required := false
 	for _, t := range targets {
 		source := t.ref
 		if t.stored != nil {

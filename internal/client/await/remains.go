@@ -17,13 +17,25 @@ type Remains sets.Set[v1alpha1.ObjectRef]
 func (r Remains) Add(refs ...v1alpha1.ObjectRef) { sets.Set[v1alpha1.ObjectRef](r).Insert(refs...) }
 
 // AddMembers adds a group's members, recursively, except those that are meant to outlast it.
-func (r Remains) AddMembers(top *live.Group) {
-	for group := range top.All() {
-		for i, ref := range group.Spec.Refs() {
-			if ref != helm.Ref(ref.Namespace, ref.Name) && (group.Inventory == nil || !group.Inventory.SurvivesDeletion(ref)) {
-				r.Add(group.Members[i].Key.Ref())
-			}
+func (r Remains) AddMembers(group *live.Group) { r.addMembers(group, true, sets.New[*live.Group]()) }
+
+// addMembers takes back a member that turns out to be kept, which shows only once it has been read.
+func (r Remains) addMembers(group *live.Group, isDeleted bool, visited sets.Set[*live.Group]) {
+	if group == nil || visited.Has(group) {
+		return
+	}
+	visited.Insert(group)
+	for i, ref := range group.Spec.Refs() {
+		m := group.Members[i]
+		isKept := !isDeleted || group.Inventory != nil && group.Inventory.SurvivesDeletion(ref, m.State)
+		switch {
+		case ref == helm.Ref(ref.Namespace, ref.Name):
+		case !isKept:
+			r.Add(m.Key.Ref())
+		case m.Status != v1alpha1.Terminating:
+			delete(r, m.Key.Ref())
 		}
+		r.addMembers(group.Children[m.Key], !isKept, visited)
 	}
 }
 

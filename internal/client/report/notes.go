@@ -31,7 +31,7 @@ func (b *Builder) provenance(top *live.Group, verdict v1alpha1.Status) (notes []
 		}
 	}
 	fromOperator, unseen, removed, skipped := sets.New[string](), sets.New[string](), sets.New[string](), sets.New[string]()
-	guessed := sets.New[string]()
+	guessed, caveats := sets.New[string](), sets.New[string]()
 	for group := range top.All() {
 		for _, m := range group.Members {
 			if m.IsGuess && !m.Ignored && !m.Cause().Found() && !m.Owned().HasServers {
@@ -46,6 +46,10 @@ func (b *Builder) provenance(top *live.Group, verdict v1alpha1.Status) (notes []
 		}
 		if group.Inventory == nil || group.Inventory.Source.Kind == "" {
 			continue
+		}
+		caveats.Insert(group.Inventory.Caveats...)
+		if group.Inventory.State.IsHeldBack && hasCause(group) {
+			caveats.Insert("The faults under " + Name(group.Inventory.Source, top.Namespace) + " are those of what runs, and not of this change.")
 		}
 		for _, m := range group.Members {
 			switch _, isHook := group.Inventory.Hooks[m.Key.Ref()]; {
@@ -74,6 +78,9 @@ func (b *Builder) provenance(top *live.Group, verdict v1alpha1.Status) (notes []
 	}
 	if len(skipped) > 0 {
 		notes = append(notes, "Counted as done, since Flux is ready without it, as with `ssa: Ignore` or `crds: Skip`: "+text.List(sets.List(skipped), maxNamed)+".")
+	}
+	for _, caveat := range sets.List(caveats)[:min(len(caveats), maxNamed)] {
+		notes = append(notes, line(caveat))
 	}
 	return notes
 }

@@ -70,9 +70,11 @@ func (p *Pass) recallCause(job workload.Workload) string {
 	switch {
 	case last.Since.Before(job.Identity().Created):
 		return ""
-	case hadFailed && last.Reason == p.Member.Reason && last.Message != p.Member.Message:
+	case last.Reason == p.Member.Reason && last.Message == p.Member.Message:
+		return ""
+	case last.Reason == p.Member.Reason:
 		return last.Message
-	case hadFailed && last.Reason != p.Member.Reason, last.Status == v1alpha1.InProgress && RankOf(last.Reason) > RankPlain:
+	case hadFailed, last.Status == v1alpha1.InProgress && RankOf(last.Reason) > RankPlain:
 		return text.Join(", ", last.Reason, last.Message)
 	default:
 		return ""

@@ -26,7 +26,7 @@ type Case struct {
 	Prerequisites Input
 	// Corrected is when another member last changed that may hold a part of its spec.
 	Corrected time.Time
-	// AwaitsRevision is whether its source is applying a change that has not reached it yet.
+	// AwaitsRevision is whether a change that is being applied has not reached it yet, and the verdict is to be about that change.
 	AwaitsRevision bool
 }
 
@@ -87,7 +87,7 @@ func Decide(c Case, before Memory, policy Policy, now time.Time) Decision {
 		d.Findings = nil // A user's rule and plain kstatus have the last word, so the findings only explain.
 	}
 	verdict := c.Own
-	own, knownUntil, isRemembered := d.ownFailure()
+	own, isRemembered := d.ownFailure()
 	switch {
 	case own.Found():
 		verdict.Status, verdict.Reason, verdict.Message, verdict.Since = v1alpha1.InProgress, own.Reason, own.Message, own.Since
@@ -99,10 +99,10 @@ func Decide(c Case, before Memory, policy Policy, now time.Time) Decision {
 	if verdict.Status == v1alpha1.Current {
 		return Decision{Verdict: verdict, Next: d.Next}
 	}
-	hasFailed := own.Found() && !d.has(Reprieves) && d.fails(own, knownUntil)
+	hasFailed := own.Found() && !d.has(Reprieves) && d.fails(own)
 	for _, f := range d.Findings {
 		if f.Effect == MayFail || f.Effect == BlocksReady {
-			hasFailed = d.fails(d.withContext(f), now) || hasFailed
+			hasFailed = d.fails(d.withContext(f)) || hasFailed
 		}
 	}
 	if hasFailed {
@@ -121,10 +121,9 @@ func (d *decider) has(effect Effect) bool {
 	return slices.ContainsFunc(d.Findings, func(f Finding) bool { return f.Effect == effect })
 }
 
-// fails reports whether a finding fails its member. The finding is known to have lasted until knownUntil.
-func (d *decider) fails(f Finding, knownUntil time.Time) bool {
-	isOtherRevisionsFault := d.AwaitsRevision || f.IsBeyondRollback
-	if d.RollsBack && isOtherRevisionsFault {
+// fails reports whether a finding fails its member.
+func (d *decider) fails(f Finding) bool {
+	if d.AwaitsRevision || d.RollsBack && f.IsBeyondRollback {
 		return false
 	}
 	if f.Outlook == Final {
@@ -132,7 +131,7 @@ func (d *decider) fails(f Finding, knownUntil time.Time) bool {
 	}
 	// Rule 5: it has lasted for the grace period.
 	due := f.Since.Add(max(d.FailAfter, f.Patience))
-	return f.IsHopeless() && d.FailAfter != health.Never && !f.Since.IsZero() && !d.Before(due) && !knownUntil.Before(due)
+	return f.IsHopeless() && d.FailAfter != health.Never && !f.Since.IsZero() && !d.Before(due)
 }
 
 // IsHopeless reports whether a finding is final, or lacks only the grace period to fail its member.
@@ -197,28 +196,22 @@ func (d *decider) corrected() time.Time {
 }
 
 // ownFailure returns the failure that the member reports, or that it reported before the retry which is now running.
-// Since that retry may succeed, the failure is known to last only until the retry began.
-func (d *decider) ownFailure() (f Finding, knownUntil time.Time, isRemembered bool) {
+func (d *decider) ownFailure() (f Finding, isRemembered bool) {
 	attempt, before := d.Own.Attempt, d.before
 	continues := !before.Failing.Since.IsZero() && strings.HasPrefix(attempt.ID, before.Failing.Attempt)
 	mayBeRetrying := continues && d.mayBeRetryingUnannounced()
 	isRetrying := attempt.Running || mayBeRetrying
 	isRemembered = continues && isRetrying && cmp.Or(attempt.OnlyReason, before.Reason) == before.Reason
-	knownUntil = d.Now
-	hadFailed := isRemembered && before.Status == v1alpha1.Failed
-	if isRetrying && !hadFailed {
-		knownUntil = attempt.Began
-	}
 	switch {
 	case isRemembered:
 		f, d.failing = Finding{Reason: cmp.Or(before.Reason, v1alpha1.ReasonNotReady), Message: before.Message}, before.Failing
 	case d.Own.Status != v1alpha1.Failed:
-		return Finding{}, knownUntil, false
+		return Finding{}, false
 	case d.Own.IsFinal && attempt.ID == "":
-		return Finding{Reason: d.Own.Reason, Message: d.Own.Message, Outlook: Final}, knownUntil, false
+		return Finding{Reason: d.Own.Reason, Message: d.Own.Message, Outlook: Final}, false
 	case d.Prerequisites.IsOnItsWay && !d.isSettled():
 		// The failure is not dated, so that its grace period begins when the wait is over.
-		return Finding{Reason: d.Own.Reason, Message: d.Own.Message, Since: d.Own.Since}, knownUntil, false
+		return Finding{Reason: d.Own.Reason, Message: d.Own.Message, Since: d.Own.Since}, false
 	default:
 		f = Finding{Reason: d.Own.Reason, Message: d.Own.Message}
 		d.failing = Failing{Since: d.ownFailureSince(continues), Attempt: attempt.ID, IsFinal: d.Own.IsFinal}
@@ -227,7 +220,11 @@ func (d *decider) ownFailure() (f Finding, knownUntil time.Time, isRemembered bo
 	if d.failing.IsFinal {
 		f.Outlook = Final
 	}
-	return f, knownUntil, isRemembered
+	// A retry may delay a failure, but does not end one.
+	if hadFailed := continues && before.Status == v1alpha1.Failed; !hadFailed {
+		f.HasRetryLeft, f.Patience = isRetrying || attempt.HasRetryLeft, attempt.Patience
+	}
+	return f, isRemembered
 }
 
 func (d *decider) ownFailureSince(continues bool) time.Time {

@@ -89,8 +89,8 @@ func TestDecide(t *testing.T) {
 
 		"a rollback would help":            {func(t *trial) { t.RollsBack = true }, "Failed Crash"},
 		"a rollback would not":             {func(t *trial) { t.RollsBack, t.f.IsBeyondRollback = true, true }, "InProgress Crash"},
-		"which matters only to a gate":     {func(t *trial) { t.f.IsBeyondRollback, t.AwaitsRevision = true, true }, "Failed Crash"},
-		"the next revision may be the fix": {func(t *trial) { t.RollsBack, t.AwaitsRevision = true, true }, "InProgress Crash"},
+		"which matters only to a gate":     {func(t *trial) { t.f.IsBeyondRollback = true }, "Failed Crash"},
+		"the next revision may be the fix": {func(t *trial) { t.AwaitsRevision = true }, "InProgress Crash"},
 
 		"a finding that only explains":      {func(t *trial) { t.f.Effect = Explains }, "InProgress Crash"},
 		"a ready member needs no cause":     {func(t *trial) { t.Own = health.Current() }, "Current"},
@@ -113,8 +113,12 @@ func TestDecide(t *testing.T) {
 			func(t *trial) { t.reports(time.Minute); t.Corrected = ago(10 * second) }, "InProgress Error next=20s failing=1m0s"},
 		"a retry resets no date": {
 			func(t *trial) { t.retries(v1alpha1.InProgress, time.Minute); t.reports(second) }, "Failed Error failing=1m0s"},
-		"a retry is no recovery":        {func(t *trial) { t.retries(v1alpha1.Failed, time.Minute) }, "Failed Error failing=1m0s"},
-		"but a running one may heal":    {func(t *trial) { t.retries(v1alpha1.InProgress, 32*second) }, "InProgress Error failing=32s"},
+		"a retry is no recovery":     {func(t *trial) { t.retries(v1alpha1.Failed, time.Minute) }, "Failed Error failing=1m0s"},
+		"but a running one may heal": {func(t *trial) { t.retries(v1alpha1.InProgress, time.Hour) }, "InProgress Error failing=1h0m0s"},
+		"and so may one that is left": {
+			func(t *trial) { t.reports(time.Hour); t.Own.Attempt.HasRetryLeft = true }, "InProgress Error failing=1h0m0s"},
+		"a failure must outlast the first retry": {
+			func(t *trial) { t.reports(time.Minute); t.Own.Attempt.Patience = 90 * second }, "InProgress Error next=30s failing=1m0s"},
 		"a new attempt starts afresh":   {func(t *trial) { t.retries(v1alpha1.Failed, time.Minute); t.Own.Attempt.ID = "generation 2;" }, "InProgress Progressing"},
 		"one that got further does too": {func(t *trial) { t.retries(v1alpha1.Failed, time.Minute); t.Own.Attempt.OnlyReason = "Late" }, "InProgress Progressing"},
 	} {

@@ -56,11 +56,15 @@ type Verdict struct {
 type Attempt struct {
 	// ID is the same for every try of one generation and revision. An ID that starts with another continues that attempt.
 	ID string
-	// Running is whether there is no result yet, so that an earlier failure of the attempt stands. Began is when this try began.
-	Running bool
-	Began   time.Time
 	// OnlyReason, if set, is the only failure that still stands, because this try has got past the others.
 	OnlyReason string
+	// Patience is how long a failure must last, because by then a retry that may mend it has ended.
+	Patience time.Duration
+	// Began is when this try began. Running is whether it has no result yet, so that an earlier failure of the attempt stands.
+	Began   time.Time
+	Running bool
+	// HasRetryLeft is whether the tool has a limited number of retries, and one that may mend a failure is left.
+	HasRetryLeft bool
 	// IsUnannounced is set if the controller does not say whether it is trying again, or has got past a failure.
 	IsUnannounced bool
 	// KeepsCurrent is whether a stored Current stands, because this may be a routine reconciliation.

@@ -13,6 +13,8 @@ type Hook struct {
 	// Running and Failed are what the tool last recorded. Helm records a success only when the whole release ends.
 	Running, Failed bool
 	Started         time.Time
+	// MayRunAgain is whether the tool has a retry left, should the hook fail.
+	MayRunAgain bool
 	// Optional hooks are shown, but do not count.
 	Optional bool
 }

@@ -28,12 +28,14 @@ type Inventory struct {
 	Revision string
 	// Generation is a Flux object's. Together with Revision, it identifies what State is about.
 	Generation int64
-	// PendingChange describes a pending change that the source will not apply by itself. What is running may still be healthy.
-	PendingChange string
+	// Sequence is the number of a Helm release's revision.
+	Sequence int
 	// Rollback is whether Revision is a rollback.
 	Rollback bool
-	// Revisions is set for a GitOps source.
-	Revisions Revisions
+	// Facts are what the state of a GitOps source has been concluded from.
+	Facts
+	// Caveats are sentences on what a wait cannot know of the source.
+	Caveats []string
 	// Applying is whether the members may be about to change. If ApplyingSince is set, a member written since then has changed.
 	Applying      bool
 	ApplyingSince time.Time
@@ -60,8 +62,11 @@ type Inventory struct {
 	UnattendedSince time.Time
 	// Specs holds the specs from the manifests, for a caller that checks whether they are what runs.
 	Specs map[v1alpha1.ObjectRef]*member.Spec
-	// Kept lists the members that are meant to remain after the source is deleted.
-	Kept []v1alpha1.ObjectRef
+	// Kept lists the members that are meant to remain after the source is deleted, and KeepsAll is whether all are.
+	// KeepAnnotationsOf are the tools whose annotation on a live object says the same.
+	Kept              []v1alpha1.ObjectRef
+	KeepsAll          bool
+	KeepAnnotationsOf member.ToolSet
 	// ConsentedBySource holds the members that need no consent of their own, because a source in their namespace has given it for them.
 	ConsentedBySource sets.Set[v1alpha1.ObjectRef]
 
@@ -129,9 +134,10 @@ func (inv *Inventory) HasWritten(at time.Time) bool {
 }
 
 // SurvivesDeletion reports whether a member remains after its source is deleted.
-func (inv *Inventory) SurvivesDeletion(ref v1alpha1.ObjectRef) bool {
+func (inv *Inventory) SurvivesDeletion(ref v1alpha1.ObjectRef, m member.State) bool {
 	_, isHook := inv.Hooks[ref]
-	return isHook || slices.Contains(inv.Kept, ref)
+	isKept := inv.KeepsAll || m.KeptBy&inv.KeepAnnotationsOf != 0 || slices.Contains(inv.Kept, ref)
+	return isHook || isKept && ref != inv.Source
 }
 
 // WhenAbsent says what the absence of a member means.

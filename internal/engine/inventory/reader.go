@@ -30,6 +30,8 @@ type Reader struct {
 	Open func(Storage, *Record) (Body, error)
 	// Preferred is a kind of storage to try before the others.
 	Preferred schema.GroupKind
+	// ForWait also reads what only a wait needs: the objects that a source takes values from.
+	ForWait bool
 	// Sees, if set, reports whether a source that gives some consent may be read.
 	Sees func(source v1alpha1.ObjectRef, consent member.Consent) (bool, error)
 }

@@ -16,9 +16,27 @@ func TestWaysToNameARevision(t *testing.T) {
 		"":                                {"", "v"},
 	} {
 		for wanted := range strings.FieldsSeq(c.is + " " + c.isNot) {
-			if got := hasRevision([]string{revision}, wanted); got != strings.Contains(" "+c.is+" ", " "+wanted+" ") {
+			if got := (Revision{}).Named("", revision).Has(wanted); got != strings.Contains(" "+c.is+" ", " "+wanted+" ") {
 				t.Errorf("%s as %s: %t", revision, wanted, got)
 			}
+		}
+	}
+}
+
+func TestWaysToWriteAFeed(t *testing.T) {
+	want := FeedOf("https://git.test/team/shop", "main")
+	for written, isSame := range map[string]bool{
+		"https://git.test/team/shop.git HEAD":                 true,
+		"https://user@Git.Test:8443/Team/Shop/ ":              true,
+		"ssh://git@git.test:22/team/shop.git refs/heads/main": true,
+		"git@git.test:team/shop.git master":                   true,
+		"https://git.test/team/shop staging":                  false,
+		"https://git.test/team/shop2 main":                    false,
+		"https://other.test/team/shop main":                   false,
+	} {
+		url, ref, _ := strings.Cut(written, " ")
+		if got := FeedOf(url, ref); (got == want) != isSame {
+			t.Errorf("%s gives %s, beside %s", written, got, want)
 		}
 	}
 }

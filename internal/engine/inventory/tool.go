@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 )
 
@@ -43,6 +44,9 @@ func ObjectStorage(tool Tool, kind schema.GroupKind) Storage {
 
 // IsObject reports whether each object is a source.
 func (s Storage) IsObject() bool { return s.Kind == s.Source }
+
+// IsReadInFull reports whether a watch needs more than the objects' metadata.
+func (s Storage) IsReadInFull() bool { return s.IsObject() && !health.IsStatusless(s.Kind) }
 
 // SelectorFor selects the records of one source, or of all for "".
 func (s Storage) SelectorFor(name string) string {

@@ -69,6 +69,7 @@ func Existing(obj metav1.Object, verdict health.Verdict) State {
 		Exists:          true,
 		Ignored:         annotations[v1alpha1.AnnotationIgnore] == "true",
 		SkippedBy:       skippedBy(annotations),
+		KeptBy:          KeptBy(obj),
 		MutationIgnored: annotations[v1alpha1.AnnotationMutation] == v1alpha1.MutationIgnore,
 		Consent:         consentOf(obj, annotations),
 		FailAfter:       text.Line(annotations[v1alpha1.AnnotationFailAfter], health.MaxReason),

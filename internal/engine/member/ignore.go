@@ -4,17 +4,20 @@ import (
 	"cmp"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
-// ToolSet is a set of the tools that have their own annotation for skipping an object.
+// ToolSet is a set of the tools that have their own annotation for skipping or keeping an object.
 type ToolSet uint8
 
 // The tools.
 const (
 	Flux ToolSet = 1 << iota
 	ArgoCD
+	Helm
 )
 
 func skippedBy(annotations map[string]string) (tools ToolSet) {
@@ -23,6 +26,22 @@ func skippedBy(annotations map[string]string) (tools ToolSet) {
 		tools |= Flux
 	}
 	if annotations["argocd.argoproj.io/ignore-healthcheck"] == "true" {
+		tools |= ArgoCD
+	}
+	return tools
+}
+
+// KeptBy returns the tools that leave an object behind when they delete its application.
+func KeptBy(obj metav1.Object) (tools ToolSet) {
+	const prune = "kustomize.toolkit.fluxcd.io/prune"
+	annotations := obj.GetAnnotations()
+	if strings.EqualFold(cmp.Or(annotations[prune], obj.GetLabels()[prune]), "disabled") || skippedBy(annotations)&Flux != 0 {
+		tools |= Flux
+	}
+	if annotations["helm.sh/resource-policy"] == "keep" {
+		tools |= Helm | ArgoCD
+	}
+	if strings.Contains(annotations["argocd.argoproj.io/sync-options"], "Delete=false") {
 		tools |= ArgoCD
 	}
 	return tools

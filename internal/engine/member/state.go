@@ -24,8 +24,11 @@ type State struct {
 	Exists bool
 	// Ignored leaves the member out of the roll-up.
 	Ignored bool
-	// SkippedBy holds the tools whose skip annotation the object has.
-	SkippedBy ToolSet
+	// SkippedBy holds the tools whose skip annotation the object has, and KeptBy those that are told never to delete it.
+	SkippedBy, KeptBy ToolSet
+	// IsGated is set for a nested source in a wait. Its verdict is already about the change that was asked for.
+	// IsHeldBack is set for the source of a wait while the other members say nothing about that change.
+	IsGated, IsHeldBack bool
 	// MutationIgnored means that appliers skip the member on purpose.
 	MutationIgnored bool
 	SourceHash      string

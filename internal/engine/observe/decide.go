@@ -40,7 +40,7 @@ func (w *walk) decide() {
 	if w.settings.Others != nil {
 		all = slices.Concat(all, w.settings.Others())
 	}
-	siblings, applied, isApplying := siblingsAmong(all), lastApplied(all), w.isApplying()
+	siblings, applied, awaitsRevision := siblingsAmong(all), lastApplied(all), w.awaitsRevision()
 	var prerequisites *prerequisites
 	if anyMayBeWaiting {
 		prerequisites = w.prerequisites(all)
@@ -55,7 +55,8 @@ func (w *walk) decide() {
 			m.Remember = nil
 		}
 		// The fault of the previous revision must not fail the one that is being applied, which may be its fix.
-		c.Siblings, c.AwaitsRevision = c.Siblings.And(siblings), isApplying && !w.settings.Inventory.HasWritten(c.Applied)
+		c.AwaitsRevision = awaitsRevision && !m.IsGated && !w.settings.Inventory.HasWritten(c.Applied)
+		c.Siblings = c.Siblings.And(siblings)
 		w.conclude(i, c, w.timing(m).FailAfter)
 	}
 }
@@ -88,10 +89,18 @@ func (w *walk) conclude(i int, c finding.Case, failAfter time.Duration) {
 	w.Before(decision.Next)
 }
 
-// isApplying reports whether the group's source is applying a revision, and has not failed.
-func (w *walk) isApplying() bool {
-	hasFailed := func(m member.Member) bool { return m.IsSource && m.Status == v1alpha1.Failed }
-	return w.settings.Inventory != nil && w.settings.Inventory.Applying && !slices.ContainsFunc(w.Members, hasFailed)
+// awaitsRevision reports whether the group's source is applying a revision, and someone will take the group's verdict for one on
+// that revision: a wait, or the source's own health checks.
+func (w *walk) awaitsRevision() bool {
+	at := slices.IndexFunc(w.Members, func(m member.Member) bool { return m.IsSource })
+	switch {
+	case at < 0 || w.Members[at].Status == v1alpha1.Failed:
+		return false
+	case w.group.UID != "" && !w.settings.RollsBack:
+		return w.Members[at].Status == v1alpha1.InProgress && w.isAwaitedBy(&w.Members[at])
+	default:
+		return w.settings.RollsBack && w.settings.Inventory.Applying
+	}
 }
 
 // siblingsAmong sums up the members that a workload may depend on.

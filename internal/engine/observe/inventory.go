@@ -114,12 +114,10 @@ func judgeHook(m *member.Member, hook inventory.Hook, source health.Verdict) {
 	isGone := m.Status == v1alpha1.NotFound || m.Status == v1alpha1.Terminating
 	// Helm does not record that a pre-delete hook has failed.
 	mayHaveFailed := hook.Failed || source.Status == v1alpha1.Terminating
-	if isGone && mayHaveFailed && m.Key.Kind == "Job" {
+	if isGone && mayHaveFailed && !hook.MayRunAgain && m.Key.Kind == "Job" {
 		m.Absence = &member.Absence{}
 	}
 	isRunningPod := m.Key.Kind == workload.PodKind && m.Workload() != nil && !m.Workload().Progress().IsFinished
-	sourceMayHeal := !source.Since.IsZero() && !source.IsFinal
-	mayRunAgain := source.Status == v1alpha1.InProgress || sourceMayHeal
 	switch {
 	case m.Hidden && hook.Failed:
 		m.Message = "the hook has failed; " + m.HowToShow()
@@ -130,7 +128,9 @@ func judgeHook(m *member.Member, hook inventory.Hook, source health.Verdict) {
 	case m.Status == v1alpha1.Current && hook.Running && isRunningPod:
 		m.Verdict = health.InProgress(v1alpha1.ReasonHookRunning, "the hook has not finished")
 		m.Since = hook.Started
-	case m.Status == v1alpha1.InProgress, m.Status == v1alpha1.Failed && mayRunAgain:
+	case m.Status == v1alpha1.Failed && hook.MayRunAgain:
+		m.Since, m.IsFinal, m.Attempt.HasRetryLeft = hook.Started, false, true
+	case m.Status == v1alpha1.InProgress, m.Status == v1alpha1.Failed && source.Status == v1alpha1.InProgress:
 		m.Since, m.IsFinal = hook.Started, false
 	}
 }

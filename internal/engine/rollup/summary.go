@@ -23,6 +23,8 @@ const (
 	inProgress
 	notFound
 	notApplied
+	heldBack
+	superseded
 	failedUnapplied
 	failed
 	onCycle
@@ -38,6 +40,10 @@ func severityOf(m *member.Member, entry v1alpha1.ResourceStatus) severity {
 		return failed
 	case m.Status == v1alpha1.Failed:
 		return failedUnapplied
+	case m.IsHeldBack && m.Status == v1alpha1.InProgress:
+		return heldBack
+	case m.IsHeldBack && m.Status == v1alpha1.Unknown:
+		return superseded
 	case entry.Actuation == v1alpha1.ActuationFailed, entry.Actuation == v1alpha1.ActuationSkipped && !m.MutationIgnored:
 		return notApplied
 	case m.Status == v1alpha1.NotFound && entry.Actuation != v1alpha1.ActuationPending:
@@ -164,6 +170,8 @@ func (s *summary) reason() string {
 		inProgress:      v1alpha1.ReasonComponentInProgress,
 		notFound:        v1alpha1.ReasonComponentNotFound,
 		notApplied:      v1alpha1.ReasonComponentNotApplied,
+		heldBack:        v1alpha1.ReasonComponentInProgress,
+		superseded:      v1alpha1.ReasonComponentUnknown,
 		failedUnapplied: v1alpha1.ReasonComponentNotApplied,
 		failed:          v1alpha1.ReasonComponentFailed,
 		onCycle:         v1alpha1.ReasonSubgroupCycle,

@@ -8,27 +8,19 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 )
 
-// gate returns the gate that follows a source.
-func (c *Cluster) gate(source v1alpha1.ObjectRef) *inventory.Gate {
-	if c.memory.gates[source] == nil {
-		c.memory.gates[source] = &inventory.Gate{}
-	}
-	return c.memory.gates[source]
-}
-
 // RequireRevision makes a source pass or fail only at a revision. It needs Options.RequireApplied.
 func (s *Snapshot) RequireRevision(source v1alpha1.ObjectRef, revision string) {
-	s.cluster.gate(source).Revision = revision
+	s.gate.Require(source, revision)
 }
 
-// requireApplied passes an inventory through its source's gate, if Options.RequireApplied is set.
+// requireApplied passes an inventory through the gate, if Options.RequireApplied is set.
 func (s *Snapshot) requireApplied(inv *inventory.Inventory) *inventory.Inventory {
 	hasSource := inv != nil && inv.Source.Kind != ""
 	if !s.cluster.options.RequireApplied || !hasSource || inv.Unread {
 		return inv
 	}
-	inv, again := s.cluster.gate(inv.Source).Check(inv, s.Now)
-	s.RecheckAt(again)
+	inv = s.gate.Check(inv)
+	s.RecheckAt(s.gate.Next)
 	return inv
 }
 

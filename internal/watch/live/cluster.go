@@ -19,6 +19,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/change"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/gate"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/members"
@@ -97,7 +98,7 @@ type memory struct {
 	statuses map[identity.GKNN]*v1alpha1.ResourceGroupStatus
 	// leaseVersions has the version at which each lease was first seen.
 	leaseVersions map[string]string
-	gates         map[v1alpha1.ObjectRef]*inventory.Gate
+	gate          gate.Gate
 	removals      members.JobRemovals
 }
 
@@ -115,7 +116,7 @@ func Open(ctx context.Context, config *rest.Config, options Options) (*Cluster, 
 		clients: clients, options: options, clock: clock, changed: informer.NewSignal(),
 		memberEvents:  handler.EnqueueEventToChannel{Map: &resourcemap.Map{}, Channel: events, Done: ctx.Done()},
 		relatedEvents: handler.EnqueueEventToChannel{Map: &resourcemap.Map{}, Channel: events},
-		memory:        memory{leaseVersions: map[string]string{}, gates: map[v1alpha1.ObjectRef]*inventory.Gate{}},
+		memory:        memory{leaseVersions: map[string]string{}},
 	}
 	c.memory.removals.Clock = clock.now
 	c.launch = func() {

@@ -24,7 +24,7 @@ func (r *reader) followSource() {
 	limit := r.cluster.options.MaxSources
 	isOverLimit := limit > 0 && r.sourcesRead >= limit
 	if reported && isOverLimit && r.MayTrustOperator() {
-		group.Inventory = r.reportedInventory(source)
+		group.Inventory = r.requireApplied(r.reportedInventory(source))
 		group.FromOperator.Delete(identity.Of(source)) // The user is not missing a permission.
 		return
 	}
@@ -33,11 +33,11 @@ func (r *reader) followSource() {
 	case errors.Is(err, ErrNotRead):
 		group.Inventory = inventory.Unread(source, v1alpha1.ReasonSyncing, err.Error())
 	case err != nil:
-		group.Inventory = r.reportedInventory(source)
+		group.Inventory = r.requireApplied(r.reportedInventory(source))
 	case inv == nil:
 		group.Inventory = &inventory.Inventory{Source: source, State: member.Absent(identity.Of(source))}
 	default:
-		group.Spec, group.Inventory = autogroup.Preview(group.Stored, inv, r.Catalog())
+		group.Spec, group.Inventory = autogroup.Preview(group.Stored, r.requireApplied(inv), r.Catalog())
 	}
 	if !slices.Contains(group.Spec.Resources, source) {
 		// An edit has removed the source, and the operator has yet to put it back.
@@ -50,10 +50,12 @@ func (r *reader) reportedInventory(source v1alpha1.ObjectRef) *inventory.Invento
 	inv := &inventory.Inventory{Source: source, State: r.fromOperator(identity.Of(source))}
 	inv.Rollback = inv.State.WarningReason == v1alpha1.ReasonRolledBack
 	if descriptor := r.group.Spec.Descriptor; descriptor != nil {
-		inv.Revision, inv.Revisions.Tried = descriptor.Revision, strings.Split(descriptor.Revision, ", ")
+		inv.Revision = descriptor.Revision
+		inv.Attempt.Revision = inventory.Revision{ID: inv.Revision}.Named("", strings.Split(inv.Revision, ", ")...)
+		inv.Attempt.Result, inv.Wanted.Feeds = inv.State.Verdict, []inventory.Feed{""}
 	}
 	if inv.State.WarningReason == v1alpha1.ReasonOutOfSync || inv.State.WarningReason == v1alpha1.ReasonSuspended {
-		inv.PendingChange = inv.State.WarningMessage + ", and you may not read whether a change is waiting"
+		inv.Applied.Differs = inv.State.WarningMessage + ", and you may not read whether a change is waiting"
 	}
 	for _, entry := range r.group.Status.Entries() {
 		if rollup.IsIgnored(entry) {

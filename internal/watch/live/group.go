@@ -9,6 +9,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/tools"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/observe"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
@@ -81,6 +82,13 @@ func (g *Group) ReliesOnOperator() bool {
 	return slices.ContainsFunc(slices.Collect(g.All()), func(group *Group) bool { return len(group.FromOperator) > 0 })
 }
 
+// IsOvertaken reports whether a later revision has replaced the one that a wait is for, in a group or below it.
+func (g *Group) IsOvertaken() bool {
+	return slices.ContainsFunc(slices.Collect(g.All()), func(group *Group) bool {
+		return group.Inventory != nil && group.Inventory.State.Reason == v1alpha1.ReasonSuperseded
+	})
+}
+
 // HasUnreadableMember reports whether a group has a member that is not ignored and cannot be judged.
 func (g *Group) HasUnreadableMember() bool { return g.hasUnreadableMember(sets.New[*Group]()) }
 
@@ -105,8 +113,10 @@ func (g *Group) asMember() member.State {
 	state := rollup.OfSubgroup(g.ResourceGroup)
 	// Without an operator, Ready's transition time would be the current time in every snapshot.
 	state.Changed = observe.LastCameUp(g.Members)
+	state.IsGated = g.Inventory != nil && tools.IsSourceObject(identity.Of(g.Inventory.Source).GroupKind)
 	if g.Stored == nil {
-		state.Ignored, state.SkippedBy = g.Inventory.State.Ignored, g.Inventory.State.SkippedBy
+		source := g.Inventory.State
+		state.Ignored, state.SkippedBy, state.KeptBy = source.Ignored, source.SkippedBy, source.KeptBy
 	}
 	return state
 }

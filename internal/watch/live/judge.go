@@ -53,10 +53,12 @@ func (s *Snapshot) judge(group *Group) (*Group, error) {
 func (r *reader) resolveInventory() {
 	if r.group.Stored != nil {
 		r.followSource()
-	} else if r.group.Inventory.Source.Kind != "" {
-		r.judgeNested(r.group)
+		return
 	}
 	r.group.Inventory = r.requireApplied(r.group.Inventory)
+	if r.group.Inventory.Source.Kind != "" {
+		r.judgeNested(r.group)
+	}
 }
 
 // judgeNested judges the sources that a source lists by their own members.

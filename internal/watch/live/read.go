@@ -50,6 +50,7 @@ func (c *Cluster) Read(ctx context.Context, read func(*Snapshot)) *Snapshot {
 
 func (c *Cluster) takeSnapshot(read func(*Snapshot)) *Snapshot {
 	s := &Snapshot{cluster: c, Now: c.clock.now(), taken: time.Now(), judged: map[identity.GKNN]*Group{}}
+	s.gate = c.memory.gate.Look(s.Source, s.Now)
 	for _, set := range c.tables.all() {
 		set.markUnread()
 	}

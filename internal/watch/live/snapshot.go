@@ -10,6 +10,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/gate"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
@@ -27,6 +28,7 @@ type Snapshot struct {
 	// catalog is set once it has been asked for, and the HealthRules have been read.
 	catalog *kinds.Catalog
 	judged  map[identity.GKNN]*Group
+	gate    *gate.Look
 	// membersRead and relatedRead are the interests that the snapshot has registered.
 	membersRead, relatedRead []identity.GKNN
 	// sourcesRead counts the generated groups whose source the snapshot has read.

@@ -44,7 +44,7 @@ func Config(
 	clients *informer.Clients, storage inventory.Storage, resource schema.GroupVersionResource, namespace, name string,
 ) informer.Config[*inventory.Record] {
 	return informer.Config[*inventory.Record]{
-		Source:    clients.Source(resource, namespace, storage.IsObject()).WithLabelSelector(storage.SelectorFor(name)),
+		Source:    clients.Source(resource, namespace, storage.IsReadInFull()).WithLabelSelector(storage.SelectorFor(name)),
 		Transform: Decoder(storage),
 	}
 }

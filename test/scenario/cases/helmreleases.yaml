@@ -29,6 +29,17 @@ fixtures:
           - {name: shop, version: 2, chartName: shop, chartVersion: 2.0.0, status: failed, lastDeployed: $1 ago}
           - {name: shop, version: 1, chartName: shop, chartVersion: 1.0.0, status: deployed, lastDeployed: 1h ago}
   gives-up: {HelmRelease/shop: {conditions: {Stalled: True RetriesExceeded Failed to upgrade after 1 attempt(s)}}}
+  retries: {HelmRelease/shop: {generation: 1, spec: {upgrade: {remediation: {retries: $1}}}}}
+  failures: {HelmRelease/shop: {status: {failures: $1, upgradeFailures: $1}}}
+  failed-hook: [revision 2 failed ConfigMap/settings, hook 2 Job/migrate pre-upgrade Failed, failed-job migrate BackoffLimitExceeded]
+  from-registry:
+    - HelmRelease/shop: {generation: 1, spec: {chartRef: {kind: OCIRepository, name: oci}}, status: {lastAttemptedRevisionDigest: "sha256:1"}}
+      OCIRepository/oci:
+        {spec: {url: "oci://r/shop", ref: {tag: 1.0.0}}, status: {observedGeneration: 1, artifact: {revision: "1.0.0@sha256:1"}}, conditions: {Ready: true}}
+  index:
+    HelmRepository/charts: {spec: {url: "https://r", interval: $1}, status: {observedGeneration: 1, artifact: {revision: i}}, conditions: {Ready: true}}
+    HelmChart/chart: {spec: {sourceRef: {kind: HelmRepository, name: charts}}}
+  lacks-version: ["ready False SourceNotReady HelmChart 'ns/chart' is not ready: no version 9", HelmChart/chart: {conditions: {Ready: False InvalidChartReference no version 9}}]
   ready: {HelmRelease/shop: {conditions: {Ready: $1}}}
   chart: {HelmChart/chart: {status: {observedGeneration: 1, artifact: {revision: $1}}, conditions: {Ready: $2}}}
   chart-in-git:
@@ -49,15 +60,76 @@ scenarios:
       - {set: upgrading 2.0.0, want: InProgress}
       - {set: upgrade-fails 5s pre-upgrade hooks failed, want: InProgress}
       - {set: gives-up, want: Failed | UpgradeFailed | pre-upgrade | shop-1.0.0 is what runs}
-  it is rolled back:
+  it is rolled back until no retry is left:
     steps:
-      - {set: installed, want: Current}
+      - {set: [installed, retries 1], want: Current}
       - {set: upgrading 2.0.0, want: InProgress}
-      - {set: upgrade-fails 40s timeout waiting, want: Failed | timeout waiting}
+      - {set: [upgrade-fails 40s timeout waiting, failures 1], want: InProgress | timeout waiting}
       - set: ready False RollbackSucceeded Helm rollback succeeded
-        want: Failed | UpgradeFailed | timeout waiting | shop-1.0.0 is what runs
-      - {set: upgrading 2.0.0, want: Failed | timeout waiting}
+        want: InProgress | UpgradeFailed | timeout waiting | shop-1.0.0 is what runs
+      - {after: 1m, set: upgrading 2.0.0, want: InProgress | timeout waiting}
+      - {after: 1m, set: [upgrade-fails 40s timeout waiting, failures 2], want: Failed | timeout waiting}
       - {set: chart 2.0.1 True, want: InProgress | 2.0.1}
+  a hook fails, and passes at the retry:
+    steps:
+      - {set: [installed, retries 3], want: Current}
+      - {set: upgrading 2.0.0, want: InProgress}
+      - {after: 1m, set: failed-hook, want: InProgress | BackoffLimitExceeded}
+      - {set: [upgrade-fails 1m pre-upgrade hooks failed, failures 1], want: InProgress}
+      - {after: 1m, set: upgrading 2.0.0, want: "InProgress | !BackoffLimitExceeded, BackoffLimitExceeded"}
+      - {set: [revision 3 deployed ConfigMap/settings, released 3 2.0.0], want: Current}
+  with RetryOnFailure, the failure must repeat:
+    steps:
+      - set: [installed, HelmRelease/shop: {generation: 1, spec: {upgrade: {strategy: {name: RetryOnFailure, retryInterval: 1m}}}}]
+        want: Current
+      - {set: [upgrading 2.0.0, upgrade-fails 40s timeout waiting], want: InProgress}
+      - {after: 1m, set: upgrading 2.0.0, want: InProgress}
+      - {after: 1m, set: [upgrade-fails 40s timeout waiting, failures 2], want: Failed}
+  the fix comes during the upgrade, whose failure gets the new generation:
+    steps:
+      - {set: [installed, HelmRelease/shop: {status: {lastAttemptedGeneration: 1}}], want: Current}
+      - {set: upgrading 2.0.0, want: InProgress}
+      - {set: {HelmRelease/shop: {spec: {values: {image: fixed}}}}, want: InProgress | older one is in the way}
+      - {set: [upgrade-fails 40s timeout waiting, gives-up], want: InProgress}
+      - {after: 1m, set: upgrading 2.0.0, want: InProgress}
+      - {set: [released 3 2.0.0, HelmRelease/shop: {status: {lastAttemptedGeneration: 2, observedGeneration: 2}}], want: Current}
+  Stalled stays beside a later success:
+    set: [installed, gives-up]
+    want: Current
+  an upgrade that was cancelled has not failed:
+    steps:
+      - {set: [installed, upgrading 2.0.0], want: InProgress}
+      - {set: [upgrade-fails 5s context canceled, gives-up, ready False HealthCheckCanceled], want: InProgress}
+      - {after: 1m, want: InProgress}
+  a chart in Git reports the fix before its artifact:
+    except: {two writes: Flux announces an action before it records what that is for}
+    revision: bbbbbbb
+    final: true
+    steps:
+      - set: [installed, upgrade-fails 5s pre-upgrade hooks failed, gives-up, fetched aaaaaaa, chart-in-git aaaaaaa True]
+        want: Failed
+        wait: InProgress
+      - set: [fetched bbbbbbb, "chart-in-git bbbbbbb True Succeeded packaged 'shop' chart with version '1.0.0+bbbbbbb'"]
+        want: InProgress | 1.0.0+bbbbbbb
+      - {set: [upgrading 1.0.0+bbbbbbb, failures 0], want: InProgress}
+      - {set: released 3 1.0.0+bbbbbbb, want: Current}
+  a tag that does not exist:
+    revision: 9.9.9
+    steps:
+      - {set: [installed, from-registry], want: Current, wait: InProgress}
+      - {set: {OCIRepository/oci: {spec: {ref: {tag: 9.9.9}}}}, want: Current, wait: InProgress}
+      - {set: {OCIRepository/oci: {conditions: {Ready: False OCIArtifactPullFailed manifest unknown}}}, want: InProgress}
+      - {after: 30s, want: Failed | OCIRepository/oci | manifest unknown}
+  a version that the index has yet to list:
+    steps:
+      - {set: [installed, index 1m, chart 1.0.0 True], want: Current}
+      - {set: [HelmRelease/shop: {spec: {chart: {}}}, HelmChart/chart: {spec: {version: "9"}}, lacks-version], want: InProgress | every 1m}
+      - {after: 1m, want: InProgress}
+      - {after: 30s, want: Failed | no version 9}
+  one that only waits for its chart:
+    steps:
+      - {set: ready False SourceNotReady the chart is being fetched, want: InProgress}
+      - {after: 1h, want: InProgress | SourceNotReady}
   a quick failure heals at the next try:
     steps:
       - {set: installed, want: Current}

@@ -2,7 +2,7 @@
 source: Kustomization/app
 # A wait lets the watches on members catch up.
 settle: 1s
-given: {Kustomization/app: {spec: {sourceRef: {kind: GitRepository, name: git}}, status: {observedGeneration: -1}}}
+given: {Kustomization/app: {spec: {interval: 10m, timeout: 50s, sourceRef: {kind: GitRepository, name: git}}, status: {observedGeneration: -1}}}
 fixtures:
   stage:
     Kustomization/app:
@@ -29,6 +29,13 @@ fixtures:
   lists-both: {Kustomization/app: {status: {inventory: {entries: [id: ns_settings__ConfigMap, id: ns_db_apps_StatefulSet]}}}}
   installed: [settings, lists ns_settings__ConfigMap, applied aaaaaaa]
   fails: {Kustomization/app: {conditions: {Ready: False $1}}}
+  retries-after: {Kustomization/app: {generation: 1, spec: {retryInterval: $1}}}
+  fails-again: [times-out $1, twice $1]
+  twice:
+    Kustomization/app:
+      status:
+        history:
+          - {digest: $1, metadata: {revision: "main@sha1:$1"}, lastReconciledStatus: HealthCheckFailed, totalReconciliations: 2, firstReconciled: 62s ago}
   does-not-build: "fails BuildFailed kustomize build failed: open /tmp/kustomization-$1/app/x.yaml: no such file"
   lacks-path: "fails ArtifactFailed kustomization path not found: stat /tmp/kustomization-$1/app: no such file or directory"
   lacks-secret: 'fails BuildFailed post build failed: secrets "vars" not found'
@@ -69,11 +76,57 @@ scenarios:
       - {set: fetched ccccccc, want: Failed, wait: InProgress | ccccccc}
       - {set: building ccccccc, want: Failed, wait: InProgress}
       - {set: [applied ccccccc, mended-database], want: Current}
-  a health check fails, is retried, and is fixed:
+  a slow start passes at the retry, however late that is:
     steps:
       - {set: installed, want: Current}
       - {set: checking bbbbbbb, want: InProgress}
-      - {after: 50s, set: times-out bbbbbbb, want: "Failed | HealthCheckFailed | after 50s:"}
+      - {after: 50s, set: times-out bbbbbbb, want: InProgress | HealthCheckFailed}
+      - {after: 10m, set: checking bbbbbbb, want: InProgress}
+      - {after: 5m, set: applied bbbbbbb, want: Current}
+  a retry that never comes is not waited for:
+    steps:
+      - {set: [installed, retries-after 10s, times-out bbbbbbb], want: InProgress}
+      - {after: 90s, want: Failed | HealthCheckFailed}
+  a CRD comes from another Kustomization before the retry:
+    steps:
+      - {set: [installed, retries-after 1m, building bbbbbbb], want: InProgress}
+      - {set: &no-kind fails ReconciliationFailed no matches for kind "Widget", want: InProgress}
+      - {after: 58s, want: InProgress}
+      - {set: building bbbbbbb, want: InProgress}
+      - {set: applied bbbbbbb, want: Current}
+  but no retry is waited for that is far off, or cannot help:
+    steps:
+      - {set: [installed, building bbbbbbb], want: InProgress}
+      - {set: *no-kind, want: InProgress}
+      - {after: 30s, want: Failed | Widget}
+      - {set: [retries-after 1m, building ccccccc], want: InProgress}
+      - {set: "fails ReconciliationFailed Deployment/ns/web dry-run failed (Invalid): spec.replicas", want: InProgress}
+      - {after: 30s, want: Failed | spec.replicas}
+  the spec is fixed during a health check, whose failure gets the new generation:
+    steps:
+      - {set: [installed, lists-database, broken-database, checking aaaaaaa], want: Failed}
+      - after: 30s
+        set: {Kustomization/app: {applied: now, spec: {path: fixed}}}
+        want: Failed
+        wait: InProgress | older one is in the way
+      - {after: 18s, set: times-out aaaaaaa, want: Failed, wait: InProgress}
+      - {after: 20s, set: fetching aaaaaaa, want: Failed, wait: InProgress}
+      - {set: [applied aaaaaaa, second-generation, mended-database], want: Current}
+  the run of the fix leaves the old failure in Ready:
+    final: true
+    steps:
+      - {set: [installed, building bbbbbbb], want: InProgress}
+      - {set: does-not-build 1, want: Failed}
+      - set: {Kustomization/app: {conditions: {Reconciling: True Progressing Fetching manifests for revision main@sha1:ccccccc with a timeout}}}
+        want: InProgress | ccccccc
+      - {after: 1m, set: applied ccccccc, want: Current}
+  a health check fails twice, and is fixed:
+    steps:
+      - {set: [installed, retries-after 10s], want: Current}
+      - {set: checking bbbbbbb, want: InProgress}
+      - {after: 50s, set: times-out bbbbbbb, want: "InProgress | HealthCheckFailed | after 50s:"}
+      - {after: 10s, set: checking bbbbbbb, want: InProgress | HealthCheckFailed}
+      - {after: 50s, set: fails-again bbbbbbb, want: Failed | HealthCheckFailed}
       - {after: 10s, set: fetching bbbbbbb, want: Failed | HealthCheckFailed}
       - {set: checking bbbbbbb, want: Failed | HealthCheckFailed}
       - {set: fetched ccccccc, want: InProgress | NotApplied}
@@ -176,6 +229,14 @@ scenarios:
               status: {observedGeneration: 1, lastAppliedRevision: "main@sha1:aaaaaaa"}
         want: InProgress
       - {after: 30s, want: "Failed | Kustomization/a: BuildFailed"}
+  a suspended dependency is named:
+    steps:
+      - {set: [installed, fetched aaaaaaa], want: Current}
+      - {set: depends app b, want: InProgress}
+      - set:
+          - [waits, fetched bbbbbbb, other b False DependencyNotReady, depends b a, other a True]
+          - Kustomization/a: {spec: {suspend: true, sourceRef: {kind: GitRepository, name: git}}, status: {lastAppliedRevision: "main@sha1:aaaaaaa"}}
+        want: InProgress | Kustomization/a is suspended
   a misspelt dependency:
     steps:
       - {set: fails DependencyNotReady dependency 'ns/b' not found, want: InProgress}
@@ -244,11 +305,13 @@ scenarios:
           - building bbbbbbb
           - Kustomization/app: {spec: {healthChecks: [{kind: ResourceGroup, namespace: ns, name: app}]}}
         want: InProgress
-      - {after: 1s, set: [checking bbbbbbb, lists-database, broken-database], want: Failed}
-      - {set: times-out bbbbbbb, want: Failed}
-      - {set: [fetching bbbbbbb, mended-database], want: Current, wait: Failed}
-      - {set: building ccccccc, want: InProgress}
-      - {set: checking ccccccc, want: InProgress}
+      - {after: 1s, set: [checking bbbbbbb, lists-database, broken-database], want: InProgress, wait: Failed}
+      - {after: 1s, want: Failed}
+      - {set: times-out bbbbbbb, want: Failed, wait: InProgress}
+      - {after: 10s, set: fetching bbbbbbb, want: Failed, wait: InProgress}
+      # Flux would take the old failure for that of the fix.
+      - {after: 10s, set: building ccccccc, want: InProgress}
+      - {set: [checking ccccccc, mended-database], want: InProgress}
       - {after: 1s, want: Current, wait: InProgress}
       - {set: fetched aaaaaaa, want: Current, wait: InProgress}
   nor does one that waits for all it has applied:
@@ -285,3 +348,40 @@ scenarios:
       - *slow
       - {set: building ccccccc, want: InProgress}
       - {set: [applied ccccccc, ran bbbbbbb ccccccc ReconciliationSucceeded 1s, mended-database], want: Current}
+  a later commit that does not build does not overtake it:
+    except: {lag: the members come up before the source is seen to move on}
+    revision: bbbbbbb
+    final: true
+    steps:
+      - {set: [applied bbbbbbb, lists-database, statefulset db], want: InProgress}
+      - {set: building ccccccc, want: InProgress, wait: InProgress | gone on from bbbbbbb}
+      - {set: [does-not-build 1, StatefulSet/db: {spec: {replicas: 0}, status: {replicas: 0}}], want: Failed, wait: Current}
+  the commit from before the wait does not overtake it:
+    revision: bbbbbbb
+    steps:
+      - {set: [installed, fetched aaaaaaa], want: Current, wait: InProgress}
+      - {set: [waits, fetched bbbbbbb], want: InProgress}
+      - {set: {Kustomization/app: {spec: {interval: 5m}}}, want: InProgress, wait: InProgress | !overtaken}
+      - {set: [applied bbbbbbb, second-generation], want: Current}
+  it may come back after a later one:
+    revision: aaaaaaa
+    steps:
+      - set:
+          - [installed, applied bbbbbbb, fetched bbbbbbb]
+          - Kustomization/app: {status: {history: [{digest: b, metadata: {revision: "main@sha1:bbbbbbb"}, lastReconciledStatus: ReconciliationSucceeded},
+              {digest: a, metadata: {revision: "main@sha1:aaaaaaa"}, lastReconciledStatus: ReconciliationSucceeded}]}}
+        want: Current
+        wait: InProgress | no longer records
+      - {set: [fetched aaaaaaa, applied aaaaaaa], want: Current}
+  its repository is suspended:
+    revision: bbbbbbb
+    set: [installed, fetched aaaaaaa, GitRepository/git: {spec: {suspend: true}}]
+    want: Current
+    warning: Suspended | GitRepository/git
+    wait: InProgress | GitRepository/git is suspended
+    waitWarning: none
+  its repository has never been fetched:
+    revision: bbbbbbb
+    steps:
+      - {set: ["fails ArtifactFailed Source artifact not found", fetch-fails], want: InProgress}
+      - {after: 30s, want: Failed | no such branch}

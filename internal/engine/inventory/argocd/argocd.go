@@ -1,8 +1,11 @@
-// Package argocd reads the Applications of Argo CD.
+// Package argocd reads the Applications and ApplicationSets of Argo CD.
 package argocd
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
 // Tool implements inventory.Tool and health.Reporter.
@@ -24,23 +27,32 @@ func ApplicationKind() schema.GroupKind {
 	return schema.GroupKind{Group: "argoproj.io", Kind: "Application"}
 }
 
+func applicationSetKind() schema.GroupKind {
+	return schema.GroupKind{Group: ApplicationKind().Group, Kind: setKind}
+}
+
 // Name implements inventory.Tool.
 func (Tool) Name() string { return "argocd" }
 
 // Storage implements inventory.Tool.
 func (t Tool) Storage() []inventory.Storage {
-	return []inventory.Storage{inventory.ObjectStorage(t, ApplicationKind())}
+	return []inventory.Storage{inventory.ObjectStorage(t, ApplicationKind()), inventory.ObjectStorage(t, applicationSetKind())}
 }
 
 // LeftoverQueries implements inventory.Tool. Argo CD marks objects with an annotation, which no selector finds.
 func (Tool) LeftoverQueries(v1alpha1.ObjectRef) []inventory.LeftoverQuery { return nil }
 
 // Handles implements health.Reporter.
-func (Tool) Handles(kind schema.GroupKind) bool { return kind == ApplicationKind() }
+func (Tool) Handles(kind schema.GroupKind) bool {
+	return kind == ApplicationKind() || kind == applicationSetKind()
+}
 
 // Verdict implements health.Reporter. If the sync is fine, it leaves the health that Argo CD reports to the conventions.
 func (Tool) Verdict(obj *unstructured.Unstructured) health.Verdict {
-	if verdict := applicationOf(obj).verdict(); verdict.Status != v1alpha1.Current {
+	if obj.GetKind() == setKind {
+		return setVerdict(obj)
+	}
+	if verdict := new(applicationOf(obj).facts()).Verdict(); verdict.Status != v1alpha1.Current {
 		return verdict
 	}
 	return health.Verdict{}
@@ -49,47 +61,41 @@ func (Tool) Verdict(obj *unstructured.Unstructured) health.Verdict {
 // body is the body of an Application.
 type body struct {
 	inventory.Inventory
-	// set is the Application's ApplicationSet, while the Application waits for someone to sync it.
-	set v1alpha1.ObjectRef
+	// project is set while the Application is behind, and namespace is the one that it deploys to.
+	project   v1alpha1.ObjectRef
+	namespace string
 }
-
-// setBody is the body of an ApplicationSet.
-type setBody struct {
-	inventory.Inventory
-	// isRolling is whether the set syncs its Applications in turn.
-	isRolling bool
-}
-
-const applicationSetKind = "ApplicationSet"
 
 // Decode implements inventory.Tool.
 func (t Tool) Decode(meta metav1.Object) *inventory.Record {
 	obj := meta.(*unstructured.Unstructured)
+	switch obj.GetKind() {
+	case setKind:
+		return decodeSet(obj)
+	case projectKind:
+		return decodeProject(obj)
+	}
 	app := applicationOf(obj)
-	if obj.GetKind() == applicationSetKind {
-		set := &setBody{inventory.OfObject(obj, health.Verdict{}, ""), app.spec.Child("strategy").Text("type") == "RollingSync"}
-		return inventory.NewRecord(set.Source, obj, set)
+	facts := app.facts()
+	if result := &facts.Attempt.Result; result.Status != v1alpha1.Current {
+		result.Message = t.redactedMessage(obj, *result)
 	}
-	verdict := app.verdict()
-	if verdict.Status != v1alpha1.Current {
-		verdict, _ = health.Judge{Reporter: t}.Verdict(obj) // Judge redacts the message.
-	}
-	b := &body{Inventory: inventory.OfObject(obj, verdict, revisionOf(app.sync))}
-	b.SkipAnnotationsOf, b.Revisions, b.Applying = member.ArgoCD, app.revisions(), verdict.Status != v1alpha1.Current
-	if verdict.Reason == v1alpha1.ReasonSyncRunning && app.isRunning() && app.operationIsCurrent() {
-		b.ApplyingSince = app.operation.Time("startedAt")
+	b := &body{Inventory: inventory.OfObject(obj, facts.Verdict(), labelOf(app.comparison))}
+	home := cmp.Or(app.status.Text("controllerNamespace"), obj.GetNamespace())
+	b.Facts, b.SkipAnnotationsOf = facts, member.ArgoCD
+	b.Wanted.Appliers = inventory.AppliersOf(obj, b.Source, home)
+	destination := app.spec.Child("destination")
+	if b.IsBehind() && !b.Wanted.NeedsPerson && !b.Attempt.IsRunning {
+		b.project, b.namespace = refIn(home, projectKind, app.project()), destination.Text("namespace")
 	}
 	if b.State.Status == v1alpha1.Current && app.isOutOfSync {
-		b.readDifference(app, obj.GetOwnerReferences())
+		b.warnOfDifference(app)
 	}
 	healsItself := app.isAutomated() && app.automated.Text("selfHeal") == "true"
-	if !healsItself && app.operationIsCurrent() {
-		b.UnattendedSince = app.operation.Time("finishedAt")
+	if !healsItself && app.syncIsCurrent() && !app.sync.isActive() {
+		b.UnattendedSince = app.sync.state.Time("finishedAt")
 	}
-	if obj.GetAnnotations()["argocd.argoproj.io/refresh"] != "" {
-		b.PendingChange, b.Applying = "Argo CD has yet to finish the refresh that was asked for", true
-	}
-	destination := app.spec.Child("destination")
+	b.readDeletionPolicy(app, obj.GetFinalizers())
 	if strings.TrimSuffix(destination.Text("server"), "/") == "https://kubernetes.default.svc" || destination.Text("name") == "in-cluster" {
 		b.readResources(app)
 		b.readHooks(app)
@@ -99,63 +105,85 @@ func (t Tool) Decode(meta metav1.Object) *inventory.Record {
 	return inventory.NewRecord(b.Source, obj, b)
 }
 
-// readDifference is for an Application that is out of sync, and that Argo CD will not sync by itself.
-func (b *body) readDifference(app application, owners []metav1.OwnerReference) {
-	b.Warn(v1alpha1.ReasonOutOfSync, "what runs differs from what its source asks for")
-	if app.differsOnlyByExtras() {
-		return
+// redactedMessage is the message of a result, as a copy of the Application without its values gives it.
+func (t Tool) redactedMessage(obj *unstructured.Unstructured, result health.Verdict) string {
+	if safe := applicationOf(t.Redact(obj)).facts().Attempt.Result; safe.Reason == result.Reason {
+		return safe.Message
 	}
-	b.PendingChange, b.Applying = b.State.WarningMessage+"; sync it", !app.operationIsCurrent()
-	for _, owner := range owners {
-		if owner.Kind == applicationSetKind && b.Applying {
-			b.set = v1alpha1.ObjectRef{Group: b.Source.Group, Kind: owner.Kind, Namespace: b.Source.Namespace, Name: owner.Name}
-		}
-	}
+	return text.Redacted
 }
 
-// Resolve implements inventory.Body. A RollingSync turns off the automated sync of its Applications, so they look as if they were manual.
+// Resolve implements inventory.Body. It looks for the reason why no sync starts, which an Application does not show.
 func (b *body) Resolve(_ inventory.History, reader inventory.Reader) (*inventory.Inventory, error) {
-	inv := b.Inventory
-	if b.set.Name == "" {
-		return &inv, nil
+	inv, owner := b.Inventory, b.project
+	for _, applier := range b.Wanted.Appliers {
+		if applier.Source.Kind == setKind && b.IsBehind() && b.Wanted.NeedsPerson {
+			owner = applier.Source
+		}
 	}
-	owner, err := reader.FindObject(Tool{}, b.set)
-	if errors.Is(err, inventory.ErrNotRead) {
-		return nil, err
+	if owner.Name != "" {
+		found, err := reader.FindObject(Tool{}, owner)
+		if errors.Is(err, inventory.ErrNotRead) {
+			return nil, err
+		}
+		b.explainBy(found, &inv)
 	}
-	if set, exists := owner.(*setBody); exists && set.isRolling && inv.Unusable == nil {
-		message := "it waits for its turn in the RollingSync of ApplicationSet/" + b.set.Name
-		inv.State.Verdict = health.InProgress(v1alpha1.ReasonOutOfSync, message)
-		inv.Warn("", "")
-	}
+	inv.Conclude()
 	return &inv, nil
 }
 
-// readHooks adds the hooks of the present sync that are running or have failed.
-func (b *body) readHooks(app application) {
-	if !app.operationIsCurrent() || b.Unusable != nil || app.phase == "Succeeded" {
-		return
-	}
-	for _, entry := range app.result.List("resources") {
-		if entry.Text("hookType") == "" || entry.Text("name") == "" {
-			continue
+func (b *body) explainBy(owner inventory.Body, inv *inventory.Inventory) {
+	switch owner := owner.(type) {
+	case *setBody:
+		// A RollingSync turns off the automated sync of its Applications, so they look as if they were manual.
+		if owner.isRolling {
+			inv.Wanted.Obstacle, inv.Wanted.NeedsPerson = "it waits for its turn in the RollingSync of ApplicationSet/"+owner.Source.Name, false
+			inv.Warn("", "")
 		}
-		phase := entry.Text("hookPhase")
-		hook := inventory.Hook{Running: phase == "Running", Failed: isFailure(phase), Started: app.operation.Time("startedAt")}
-		if hook.Running || hook.Failed {
-			b.AddHook(refOf(entry), hook)
+	case *projectBody:
+		inv.Wanted.Obstacle = ""
+		if windows := owner.windowsOf(b.Source.Name, b.namespace); windows != nil {
+			inv.Wanted.Obstacle = fmt.Sprintf("it waits for a sync window of AppProject/%s: %s", b.project.Name, text.List(windows, maxNamed))
 		}
 	}
 }
 
-func refOf(entry fields.Map) v1alpha1.ObjectRef {
-	return v1alpha1.ObjectRef{
-		Group: entry.Text("group"), Kind: entry.Text("kind"), Namespace: entry.Text("namespace"), Name: entry.Text("name"),
+func (b *body) warnOfDifference(app application) {
+	unmet, extra := app.differences()
+	if len(extra) > 0 || len(unmet) == 0 || slices.ContainsFunc(unmet, func(ref v1alpha1.ObjectRef) bool { return !app.hasRunJob(ref) }) {
+		b.Warn(v1alpha1.ReasonOutOfSync, app.describeDifference())
+	}
+}
+
+func (b *body) readDeletionPolicy(app application, finalizers []string) {
+	options, _, _ := unstructured.NestedStringSlice(app.spec, "syncPolicy", "syncOptions")
+	cascades := slices.ContainsFunc(finalizers, func(name string) bool { return strings.HasPrefix(name, "resources-finalizer.argocd.argoproj.io") })
+	b.KeepsAll, b.KeepAnnotationsOf = !cascades || slices.Contains(options, "Delete=false"), member.ArgoCD
+}
+
+// readHooks adds the hooks of the attempt that are running or have failed.
+func (b *body) readHooks(app application) {
+	s := app.sync
+	if app.hasLostResult() {
+		live, _ := app.postSyncHooks()
+		for _, ref := range live {
+			b.AddHook(ref, inventory.Hook{})
+		}
+	}
+	isTheAttempt := b.Attempt.IsRunning || b.Attempt.Result.Reason == v1alpha1.ReasonSyncFailed
+	if !s.isReal() || !isTheAttempt || b.Unusable != nil {
+		return
+	}
+	for _, task := range s.result.List("resources") {
+		phase := task.Text("hookPhase")
+		hook := inventory.Hook{Running: phase == "Running", Failed: isFailure(phase), Started: s.state.Time("startedAt"), MayRunAgain: s.mayRetry()}
+		if isHook(task) && task.Text("name") != "" && (hook.Running || hook.Failed) {
+			b.AddHook(refOf(task), hook)
+		}
 	}
 }
 
 func (b *body) readResources(app application) {
-	awaitsSync := !app.isAutomated() && !app.operationIsCurrent()
 	// When Argo CD cannot render the source, it marks every live object as requiring pruning.
 	b.MembersUnknown = app.status.Condition("ComparisonError") != nil
 	for _, entry := range app.status.List("resources") {
@@ -165,9 +193,13 @@ func (b *body) readResources(app application) {
 		}
 		ref := refOf(entry)
 		b.Members = append(b.Members, ref)
-		if awaitsSync && entry.Text("status") == "OutOfSync" {
-			b.WhenAbsent(ref, v1alpha1.NotFound, v1alpha1.ReasonNotFound,
-				"does not exist yet; the Application waits for someone to sync it")
+		switch {
+		case ref.Kind == "CustomResourceDefinition":
+			b.Kept = append(b.Kept, ref)
+		case app.hasRunJob(ref):
+			b.MayExpire(ref)
+		case b.Wanted.NeedsPerson && entry.Text("status") == "OutOfSync":
+			b.WhenAbsent(ref, v1alpha1.NotFound, v1alpha1.ReasonNotFound, "does not exist yet; the Application waits for someone to sync it")
 		}
 	}
 	b.RequireMembers()

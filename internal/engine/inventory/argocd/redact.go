@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -33,7 +34,28 @@ func (Tool) Redact(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	for _, entry := range slices.Concat(status.List("resources"), result.List("resources")) {
 		policy.Names = append(policy.Names, entry.Text("group"), entry.Text("kind"), entry.Text("namespace"), entry.Text("name"))
 	}
-	return policy.Status(obj, func(string) bool { return false })
+	safe := policy.Status(obj, func(string) bool { return false })
+	if refusal := syncOf(obj.Object).refusal(); refusal != nil && safe != obj {
+		safe.Object["status"] = withRefusal(fields.Map(safe.Object).Child("status"), policy.Apply(refusal.Text("message")))
+	}
+	return safe
+}
+
+// withRefusal returns a copy of a status in which each refused task of the sync has one message.
+func withRefusal(status fields.Map, message string) map[string]any {
+	status = maps.Clone(status)
+	state := maps.Clone(status.Child("operationState"))
+	result := maps.Clone(state.Child("syncResult"))
+	var tasks []any
+	for _, task := range result.List("resources") {
+		if wasRefused(task) {
+			task = maps.Clone(task)
+			task["message"] = message
+		}
+		tasks = append(tasks, map[string]any(task))
+	}
+	result["resources"], state["syncResult"], status["operationState"] = tasks, map[string]any(result), map[string]any(state)
+	return status
 }
 
 func hasOwnScheme(file string) bool {

@@ -23,11 +23,19 @@ type chain struct {
 	hasUnread bool
 }
 
-// link is a copy of an object, corrected by what lies upstream of it.
+// link is a copy of an object, completed by what lies upstream of it.
 type link struct {
 	object
 	// forOthers is the verdict that the objects downstream see. A blocked object may be Current itself, and still block them.
 	forOthers health.Verdict
+	// upstreamStored is when its source stored the wanted revision.
+	upstreamStored time.Time
+}
+
+func (c *chain) find(ref v1alpha1.ObjectRef) (inventory.Body, error) {
+	body, err := c.reader.FindObject(Tool{}, ref)
+	c.hasUnread = c.hasUnread || errors.Is(err, inventory.ErrNotRead)
+	return body, err
 }
 
 // read returns nil for an object that is absent, cannot be read, or is on a cycle.
@@ -35,8 +43,7 @@ func (c *chain) read(ref v1alpha1.ObjectRef) (*link, error) {
 	if l, seen := c.seen[ref]; seen || ref.Name == "" {
 		return l, nil
 	}
-	body, err := c.reader.FindObject(Tool{}, ref)
-	c.hasUnread = c.hasUnread || errors.Is(err, inventory.ErrNotRead)
+	body, err := c.find(ref)
 	if err != nil || body == nil {
 		return nil, err
 	}
@@ -46,66 +53,92 @@ func (c *chain) read(ref v1alpha1.ObjectRef) (*link, error) {
 func (c *chain) follow(o *object) *link {
 	l := &link{object: *o}
 	c.seen[o.Source] = nil
-	if l.State.Status != v1alpha1.Terminating && l.Unusable == nil {
-		c.correct(l)
+	if l.isSuspended {
+		l.Wanted.Obstacle = nameOf(l.Source) + " is suspended; resume it"
 	}
+	if l.State.Status != v1alpha1.Terminating && l.Unusable == nil {
+		c.complete(l)
+	}
+	l.Conclude()
 	l.forOthers, c.seen[o.Source] = cmp.Or(l.forOthers, l.State.Verdict), l
 	return l
 }
 
-func (c *chain) correct(l *link) {
+func (c *chain) complete(l *link) {
 	source, err := c.read(l.source)
-	var fetched string
-	if source != nil {
-		fetched, l.Revisions.Next = source.Revision, source.Revisions.Tried
-	}
-	isSame := fetched != "" && l.hasAttempted(fetched)
-	isNewer := fetched != "" && l.attempted != "" && !isSame
+	isSame := l.want(source)
 	hasNothingNew := isSame && l.hasSucceeded
-	hasBrokenChart := source != nil && source.isBrokenChart()
-	if isSame {
-		l.Revisions.Tried = slices.Concat(l.Revisions.Tried, l.Revisions.Next)
-	}
 	switch {
 	case l.isSuspended && err != nil:
 		unknown := fmt.Sprintf("it is suspended, and only %s can tell whether a change is waiting: %v", nameOf(l.source), err)
-		l.PendingChange = cmp.Or(l.PendingChange, unknown)
-	case l.isSuspended && isNewer:
-		l.PendingChange = fmt.Sprintf("it is suspended, and has not applied %s of %s; resume it", fetched, nameOf(l.source))
-		l.Applying = true
+		l.Applied.Differs = cmp.Or(l.Applied.Differs, unknown)
 	case l.isSuspended:
-	case l.blocker == bySource && source != nil, hasBrokenChart:
-		// The object's own message may be old.
-		l.State.Verdict = health.InProgress(cmp.Or(l.State.Reason, v1alpha1.ReasonNotApplied), "it waits for "+nameOf(l.source))
-		l.await(v1alpha1.ReasonSourceFailed, hasNothingNew && !hasBrokenChart, source)
+	case source != nil && (l.blocker == bySource || source.blocksChange()):
+		// The object's own message may be old. And Flux notices that a chart is broken only at its next interval.
+		l.Attempt.Result = health.InProgress(cmp.Or(l.State.Reason, v1alpha1.ReasonNotApplied), "it waits for "+nameOf(l.source))
+		l.await(v1alpha1.ReasonSourceFailed, hasNothingNew && !source.blocksChange(), source)
+		l.nameFailure(source)
 	case l.blocker == byDependency:
 		l.await(v1alpha1.ReasonDependencyFailed, hasNothingNew, c.dependenciesOf(l)...)
-		if errors.Is(err, inventory.ErrHidden) && l.hasSucceeded && l.State.Status == v1alpha1.InProgress {
+		if errors.Is(err, inventory.ErrHidden) && l.hasSucceeded && l.Attempt.Result.Status == v1alpha1.InProgress {
 			l.assumeRoutineWait()
 		}
-	case isNewer && l.followsRevision():
-		l.awaitRevision(fetched)
+	case !l.isAboutRevision:
+		l.retarget() // What keeps Flux from starting also fails the revision that it would start on.
 	}
-	if l.State.Status == v1alpha1.Failed && !l.followsRevision() {
-		// What keeps Flux from starting also fails the revision that it would start on.
-		l.Revisions.Tried = slices.Concat(l.Revisions.Tried, l.Revisions.Next, []string{l.wantedVersion})
-	}
-	if source != nil && !l.isSuspended && l.State.Reason != v1alpha1.ReasonSourceFailed {
+	if source != nil && !l.isSuspended {
 		l.noteSource(source)
 	}
 }
 
-// hasAttempted allows for an OCI chart, of which only the digest is recorded, and for a "v" that an index has and the chart lacks.
-func (l *link) hasAttempted(revision string) bool {
-	return strings.TrimPrefix(revision, "v") == strings.TrimPrefix(l.attempted, "v") || strings.HasSuffix(revision, "@"+l.attempted)
+// want takes the wanted revision from an object's source, which may be nil, and reports whether that is the attempted one.
+func (l *link) want(source *link) (isSame bool) {
+	feed := feedOfObject(l.source)
+	if source != nil {
+		l.Wanted.Revision, feed = source.offer()
+		l.upstreamStored = source.artifact.stored
+		l.Wanted.Appliers = slices.Concat(l.Wanted.Appliers, source.Wanted.Appliers)
+	}
+	if l.source.Name != "" {
+		l.Wanted.Feeds = []inventory.Feed{feed}
+	}
+	attempt, applied := &l.Attempt.Revision, &l.Applied.Revision
+	// Of an OCI chart only the digest is recorded, and an index may have a "v" that the chart lacks.
+	fetched := strings.TrimPrefix(l.Wanted.Revision.ID, "v")
+	isSame = fetched != "" && slices.ContainsFunc(attempt.Names, func(name inventory.Name) bool {
+		return fetched == strings.TrimPrefix(name.Text, "v") || strings.HasSuffix(fetched, "@"+name.Text)
+	})
+	if isSame {
+		same := l.Wanted.Revision.And(*attempt)
+		if applied.ID == attempt.ID {
+			*applied = same.And(*applied)
+		}
+		*attempt = same
+	}
+	*attempt, *applied = attempt.In(feed), applied.In(feed)
+	return isSame
 }
 
-// followsRevision reports whether a new revision would lead to a new verdict.
-func (l *link) followsRevision() bool { return l.isAboutRevision && l.blocker == notBlocked }
+// retarget makes the attempt one for the wanted revision, which Flux has yet to begin.
+func (l *link) retarget() {
+	if l.IsBehind() || l.Attempt.Revision.ID == "" {
+		l.Attempt.Revision, l.Attempt.WritingSince = l.Wanted.Revision, time.Time{}
+	}
+	if l.Attempt.Result.Status == v1alpha1.Failed && len(l.Wanted.Feeds) > 0 {
+		l.Attempt.Revision = l.Attempt.Revision.Named(l.Wanted.Feeds[0], l.askedVersion)
+	}
+}
 
-// isBrokenChart detects a chart in Git that fails by itself, and so by a commit. Flux notices that only at the next interval.
-func (l *link) isBrokenChart() bool {
-	return l.Source.Kind == chartKind && l.followsRevision() && l.State.Status == v1alpha1.Failed
+// nameFailure says which revisions a source's failure to fetch is about.
+func (l *link) nameFailure(source *link) {
+	if l.Attempt.Result.Status != v1alpha1.Failed {
+		return
+	}
+	l.askedVersion = cmp.Or(l.askedVersion, source.askedVersion)
+	l.Attempt.Revision = l.Attempt.Revision.Named(l.Wanted.Feeds[0], l.askedVersion)
+	if source.artifact.revision.ID == "" && l.askedVersion == "" {
+		l.Attempt.Scope = inventory.AnyRevision
+	}
 }
 
 func (c *chain) dependenciesOf(l *link) (dependencies []*link) {
@@ -122,65 +155,81 @@ const routineWait = time.Minute
 
 // assumeRoutineWait keeps an object Current for a while, if nothing shows whether its source has a new revision for it.
 func (l *link) assumeRoutineWait() {
-	l.forOthers = l.State.Verdict
-	l.State.Status, l.State.Later, l.State.Deadline = v1alpha1.Current, v1alpha1.InProgress, l.blockedAt.Add(routineWait)
-}
-
-func (l *link) awaitRevision(fetched string) {
-	before := l.State.Attempt
-	l.State.Verdict = health.InProgress(v1alpha1.ReasonNotApplied, fmt.Sprintf("Flux has yet to apply %s of %s", fetched, nameOf(l.source)))
-	l.Applying, l.ApplyingSince = true, time.Time{}
-	if before.Running && before.Checking {
-		// Flux first finishes the checks of the previous revision.
-		l.State.Attempt = health.Attempt{Checking: true, Began: before.Began, AwaitedGroups: before.AwaitedGroups}
-	}
+	result := &l.Attempt.Result
+	l.forOthers = *result
+	result.Status, result.Later, result.Deadline = v1alpha1.Current, v1alpha1.InProgress, l.blockedAt.Add(routineWait)
 }
 
 // await fails a blocked object if an object that it waits for has failed. With nothing new to apply, that is only a warning.
 func (l *link) await(reason string, hasNothingNew bool, awaited ...*link) {
-	state, ownID, next := &l.State, l.State.Attempt.ID, l.Revisions.Next
-	isNextUntried := len(next) > 0 && next[0] != l.attempted
-	if isNextUntried || ownID == "" {
-		ownID = attemptID(l.Generation, strings.Join(next, ""))
+	result := &l.Attempt.Result
+	own := health.Attempt{ID: result.Attempt.ID, Running: true, AwaitedGroups: l.State.Attempt.AwaitedGroups}
+	if l.IsBehind() || own.ID == "" {
+		own.ID = attemptID(l.Generation, l.Wanted.Revision.ID)
 	}
-	ownAttempt := health.Attempt{ID: ownID, Running: true}
-	state.Attempt = ownAttempt
+	result.Attempt, l.Attempt.WillWrite = own, true
 	for _, other := range awaited {
 		verdict := other.forOthers
-		id := text.Line(ownID+" after "+verdict.Attempt.ID, health.MaxMessage)
+		id := text.Line(own.ID+" after "+verdict.Attempt.ID, health.MaxMessage)
+		if isInTheWay := verdict.Status != v1alpha1.Current || other.IsBehind(); isInTheWay {
+			l.Wanted.Obstacle = cmp.Or(l.Wanted.Obstacle, other.Wanted.Obstacle)
+		}
 		if verdict.Status == v1alpha1.Failed {
-			state.Verdict = health.New(v1alpha1.Failed, reason, other.describeFailure())
+			*result = health.New(v1alpha1.Failed, reason, other.describeFailure())
 			// This object may have just changed, and the other may be about to.
-			state.Since, state.Attempt.ID = instant.Latest(l.blockedAt, verdict.Since), id
+			result.Since, result.Attempt = instant.Latest(l.blockedAt, verdict.Since), own
+			result.Attempt.ID, result.Attempt.Running = id, verdict.Attempt.Running
+			result.Attempt.HasRetryLeft, result.Attempt.Patience = verdict.Attempt.HasRetryLeft, verdict.Attempt.Patience
 			break
 		}
 		if verdict.Status == v1alpha1.InProgress && verdict.Attempt.Running && !verdict.Attempt.Checking {
-			state.Attempt.ID = id // The other may be retrying the failure that was blamed before.
+			result.Attempt.ID = id // The other may be retrying the failure that was blamed before.
 		}
 	}
+	if result.Status == v1alpha1.InProgress {
+		result.Message = text.Line(text.Join("; ", result.Message, l.Wanted.Obstacle), health.MaxMessage)
+	}
+	l.retarget()
 	if !hasNothingNew {
 		return
 	}
 	// A dependency is not ready during each of its routine reconciliations.
-	if state.Status == v1alpha1.Failed {
-		l.Warn(reason, "Flux applies no change for now: "+state.Message)
+	if result.Status == v1alpha1.Failed {
+		l.Warn(reason, "Flux applies no change for now: "+result.Message)
 	}
-	l.forOthers, l.Applying = state.Verdict, false
-	state.Verdict = health.Verdict{Status: v1alpha1.Current, Attempt: ownAttempt}
+	l.forOthers, l.Attempt.WillWrite = *result, false
+	*result = health.Verdict{Status: v1alpha1.Current, Attempt: own}
 }
 
-// noteSource adds what is wrong with an object's source, where that does not decide its verdict.
+// noteSource adds what an object's source is about to bring, or why it brings nothing.
 func (l *link) noteSource(source *link) {
-	isActive := source.hasStatus && !source.isSuspended
-	isBusy := source.Applying || source.PendingChange != ""
-	switch state := source.State; {
-	case l.State.WarningReason != "":
+	state := source.State
+	switch {
+	case l.State.WarningReason != "" || l.Attempt.Result.Reason == v1alpha1.ReasonSourceFailed:
 	case state.Status == v1alpha1.Failed:
 		l.Warn(v1alpha1.ReasonSourceFailed, "Flux sees no new revision: "+source.describeFailure())
-	case state.WarningReason == v1alpha1.ReasonSourceFailed:
+	case source.isSuspended:
+		l.Warn(v1alpha1.ReasonSuspended, "Flux sees no new revision while "+nameOf(source.Source)+" is suspended")
+	default:
 		l.Warn(state.WarningReason, state.WarningMessage)
-	case l.State.Status == v1alpha1.Current && isActive && isBusy:
-		l.PendingChange, l.Applying = nameOf(l.source)+" may be about to bring a new revision", true
+	}
+	if source.isSuspended || !source.artifact.isReported {
+		return
+	}
+	isBusy, coming := state.Status == v1alpha1.InProgress, nameOf(l.source)+" may be about to bring a new revision"
+	switch {
+	case l.Attempt.Result.Status == v1alpha1.InProgress && l.blocker == bySource:
+	case isBusy && source.artifact.isOfOldSpec:
+		l.Wanted.Rereading = cmp.Or(l.Wanted.Rereading, coming)
+	case isBusy || source.Wanted.Rereading != "" || source.Wanted.Fetching != "":
+		l.Wanted.Fetching = coming
+	}
+	if l.Source.Kind == chartKind {
+		l.awaitIndex(source)
+	}
+	if source.isStaleChart() {
+		l.Caveats = append(l.Caveats, fmt.Sprintf("Flux builds the chart of %s again only when its version changes, "+
+			"so a commit that changes only its templates is not what runs.", nameOf(l.Source)))
 	}
 }
 

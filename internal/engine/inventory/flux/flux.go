@@ -27,12 +27,16 @@ const (
 	helmGroup      = "helm.toolkit.fluxcd.io"
 	sourceGroup    = "source.toolkit.fluxcd.io"
 
-	kustomizationKind = "Kustomization"
-	helmReleaseKind   = "HelmRelease"
-	chartKind         = "HelmChart"
-	resourceSetKind   = "ResourceSet"
+	kustomizationKind  = "Kustomization"
+	helmReleaseKind    = "HelmRelease"
+	chartKind          = "HelmChart"
+	resourceSetKind    = "ResourceSet"
+	helmRepositoryKind = "HelmRepository"
 
 	reasonProgressing = "Progressing"
+	reasonCanceled    = "HealthCheckCanceled"
+	// argoNamespace is where to look for an Application of Argo CD that has applied a Flux object.
+	argoNamespace = "argocd"
 )
 
 // Tool implements inventory.Tool and health.Reporter.
@@ -58,29 +62,28 @@ type object struct {
 	upstream
 	// release is set for a HelmRelease that deploys to this cluster.
 	release *helmRelease
+	// artifact is set for a repository or a chart.
+	artifact *artifact
 }
 
 // Decode implements inventory.Tool.
 func (t Tool) Decode(meta metav1.Object) *inventory.Record {
-	obj := meta.(*unstructured.Unstructured)
+	obj, isFull := meta.(*unstructured.Unstructured)
+	if !isFull {
+		return decodeValues(meta)
+	}
 	s := statusOf(obj)
 	verdict, _ := health.Judge{Reporter: t}.Verdict(obj)
 	o := &object{Inventory: inventory.OfObject(obj, verdict, s.revision())}
-	o.Generation, o.SkipAnnotationsOf, o.Revisions, o.upstream = s.generation, member.Flux, s.revisions(), upstreamOf(o.Source, s)
-	hasSucceeded := verdict.Status == v1alpha1.Current || verdict.Later == v1alpha1.Current
-	onlyChecks := verdict.Attempt.Checking && verdict.Reason != v1alpha1.ReasonGenerationNotObserved
-	o.Applying = !hasSucceeded && !onlyChecks && !s.isSuspended
-	if s.runsAction() && s.current("Ready") != nil {
-		o.ApplyingSince = s.readySince
-	}
+	o.Generation, o.SkipAnnotationsOf, o.Facts, o.upstream = s.generation, member.Flux, s.facts(verdict), upstreamOf(o.Source, s)
+	o.Wanted.Appliers = inventory.AppliersOf(obj, o.Source, argoNamespace)
 	if s.isSuspended {
-		o.readSuspension(s)
-	} else if verdict.Status == v1alpha1.Current {
-		o.readPendingRun(s, obj.GetAnnotations()["reconcile.fluxcd.io/requestedAt"])
+		o.Warn(v1alpha1.ReasonSuspended, "Flux applies no change until it is resumed")
 	}
 	record := inventory.NewRecord(o.Source, obj, o)
 	switch {
 	case o.Source.Group == sourceGroup:
+		o.artifact = s.artifact()
 	case s.spec["kubeConfig"] != nil:
 		o.MarkRemote()
 	case s.kind == helmReleaseKind:
@@ -94,6 +97,7 @@ func (t Tool) Decode(meta metav1.Object) *inventory.Record {
 
 func (o *object) readHelmRelease(s status) {
 	o.release = helmReleaseOf(o.Source, s)
+	o.KeepsAll, o.KeepAnnotationsOf = s.isSuspended, member.Helm
 	if o.release.hasInventory || s.latest == nil {
 		o.readEntries(s)
 	}
@@ -108,6 +112,9 @@ func (o *object) readHelmRelease(s status) {
 // readApplied reads the members of a Kustomization or a ResourceSet.
 func (o *object) readApplied(s status) {
 	o.readEntries(s)
+	policy := cmp.Or(s.spec.Text("deletionPolicy"), "MirrorPrune")
+	o.KeepsAll = s.isSuspended || policy == "Orphan" || policy == "MirrorPrune" && s.spec.Text("prune") == "false"
+	o.KeepAnnotationsOf = member.Flux
 	// Only Git has the annotation that tells Flux to leave an object out, or a Job's TTL.
 	o.MaySkip = inventory.MaySkip{Kind: inventory.AnyKind, AppliedAt: s.appliedAt()}
 	if s.isSuspended {
@@ -128,30 +135,14 @@ func (s status) appliedAt() time.Time {
 	return s.readySince
 }
 
-// readPendingRun looks for a reconciliation that may change something although the revision is the same.
-func (o *object) readPendingRun(s status, request string) {
-	switch {
-	case request != "" && request != s.Text("lastHandledReconcileAt"):
-		o.PendingChange = "Flux has yet to finish the reconciliation that was asked for"
-	case o.State.Attempt.Running && s.substitutesFromObjects():
-		o.PendingChange = "Flux is reconciling it, perhaps with new values"
-	}
-	o.Applying = o.PendingChange != "" && !o.State.Attempt.Checking
-}
-
-// readSuspension looks for a change of spec that a suspended object has not applied.
-func (o *object) readSuspension(s status) {
-	o.Warn(v1alpha1.ReasonSuspended, "Flux applies no change until it is resumed")
-	// The suspension itself accounts for one generation.
-	if applied := cmp.Or(s.ready.Count("observedGeneration"), s.Count("observedGeneration")); o.Generation > applied+1 {
-		o.PendingChange = "it is suspended, and its spec has changed since it was last applied; resume it"
-	}
-}
-
 // Resolve implements inventory.Body.
 func (o *object) Resolve(_ inventory.History, reader inventory.Reader) (*inventory.Inventory, error) {
 	chain := &chain{reader: reader, seen: map[v1alpha1.ObjectRef]*link{}}
-	inv := chain.follow(o).Inventory
+	l := chain.follow(o)
+	if reader.ForWait {
+		chain.readValues(l)
+	}
+	inv := l.Inventory
 	if chain.hasUnread {
 		return nil, inventory.ErrNotRead
 	}
@@ -197,9 +188,6 @@ func (Tool) LeftoverQueries(source v1alpha1.ObjectRef) []inventory.LeftoverQuery
 	}
 	return []inventory.LeftoverQuery{{
 		Selector: labels.Set{source.Group + "/name": source.Name, source.Group + "/namespace": source.Namespace},
-		Matches: func(obj metav1.Object) bool {
-			prune := source.Group + "/prune"
-			return !helm.IsKept(obj) && obj.GetAnnotations()[prune] != "disabled" && obj.GetLabels()[prune] != "disabled"
-		},
+		Matches:  func(obj metav1.Object) bool { return member.KeptBy(obj)&(member.Flux|member.Helm) == 0 },
 	}}
 }

@@ -5,16 +5,19 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
+	"time"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/helm"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
 var (
+	releaseAction   = regexp.MustCompile(`^Running '(install|upgrade)' action`)
 	releasedVersion = regexp.MustCompile(`^Helm \w+ succeeded for release \S+\.v(\d+) `)
 	// aboutRelease matches the reasons that report a Helm action, as opposed to what Flux does to prepare it.
 	aboutRelease = regexp.MustCompile(`^(Install|Upgrade|Test|Rollback|Uninstall|RetriesExceeded|MissingRollbackTarget)`)
@@ -44,6 +47,18 @@ func (s status) historyLags() bool {
 	}
 	version, _ := strconv.ParseInt(match[1], 10, 64)
 	return s.latest.Count("version") < version || s.latest.Text("chartVersion") != s.chartVersion()
+}
+
+// isAboutRelease reports whether Ready is about a Helm action, as opposed to what Flux does to prepare one.
+func (s status) isAboutRelease() bool {
+	return !s.ready.IsFalse() || s.isRunning() || aboutRelease.MatchString(s.reason)
+}
+
+// isOfOldRelease detects the result of an action for an earlier spec, which Flux has stamped with the present generation.
+func (s status) isOfOldRelease() bool {
+	attempted := s.Count("lastAttemptedGeneration")
+	isAboutAction := aboutRelease.MatchString(s.reason) || s.runsAction()
+	return s.kind == helmReleaseKind && attempted > 0 && attempted < s.generation && !s.isSuspended && isAboutAction
 }
 
 // failedAction returns the condition that has the cause of a failed release. Ready and Stalled may only say what Flux did about it.
@@ -78,12 +93,7 @@ func (s status) releaseFailure(c fields.Map) health.Verdict {
 		return failedAt(c)
 	}
 	verdict := failedAt(action)
-	// The time that Helm has waited counts towards the grace period. After a rollback, the failed release is the second.
-	for _, snapshot := range s.history[:min(len(s.history), 2)] {
-		if snapshot.Text("status") == "failed" && s.isAttempted(snapshot) && s.Count("failures") > 0 {
-			verdict.Since = instant.Earliest(verdict.Since, snapshot.Time("lastDeployed"))
-		}
-	}
+	verdict.Attempt.Checking = s.failedRelease() != nil && !helm.AppliedNothing(action.Text("message"))
 	if aftermath := s.aftermath(action); aftermath != "" {
 		verdict.Message = text.Line(verdict.Message, health.MaxMessage-len(aftermath)-2) + "; " + aftermath
 	}
@@ -116,13 +126,26 @@ func (s status) aftermath(action fields.Map) string {
 	}
 }
 
+// failedRelease returns the newest snapshot if that is of the present attempt and has failed, and else nil.
+func (s status) failedRelease() fields.Map {
+	if s.latest.Text("status") == "failed" && s.isAttempted(s.latest) && s.Count("failures") > 0 {
+		return s.latest
+	}
+	return nil
+}
+
+// maxSteps is how many times a Helm action may use up its timeout: for the hooks before, for the objects, and for the hooks after.
+const maxSteps = 3
+
 func (s status) releaseInFlight(verdict health.Verdict) health.Verdict {
 	switch action := s.failedAction(); {
 	case s.reason == "AwaitingTests":
 		verdict.Attempt.Checking, verdict.Attempt.OnlyReason = true, "TestFailed"
-	// Flux resets the count when the chart, the values or the spec change.
-	case action != nil && s.Count("failures") > 0:
+	// Flux resets the count when the chart or the values change, though only a moment after it has begun.
+	case action != nil && s.Count("failures") > 0 && s.mayRetry():
 		verdict = s.releaseFailure(action)
+		overdue := instant.Latest(s.readySince, transitionOf(s.reconciling)).Add(maxSteps * s.actionTimeout())
+		verdict.Deadline, verdict.Later = overdue, v1alpha1.Failed
 	case s.isReleased() && !s.runsAction():
 		verdict = health.Current()
 	}
@@ -130,4 +153,49 @@ func (s status) releaseInFlight(verdict health.Verdict) health.Verdict {
 }
 
 // runsAction reports whether Helm is installing or upgrading.
-func (s status) runsAction() bool { return strings.HasPrefix(s.message, "Running '") }
+func (s status) runsAction() bool {
+	return s.isRunning() && (releaseAction.MatchString(s.message) || releaseAction.MatchString(s.reconciling.Text("message")))
+}
+
+const (
+	// preparation is how long before a Helm action Flux has read the values.
+	preparation = 2 * time.Second
+	// windingUp is how long after the result of an action Flux may still write of it.
+	windingUp = 10 * time.Second
+)
+
+func (s status) addReleaseFacts(f *inventory.Facts) {
+	revisionOf := func(version, digest, values string) inventory.Revision {
+		revision := named(version, digest)
+		revision.Digests = []string{text.Join(" ", version, digest, values)}
+		return revision
+	}
+	digest := cmp.Or(s.Text("lastAttemptedRevisionDigest"), s.latest.Text("ociDigest"))
+	f.Attempt.Revision = revisionOf(s.chartVersion(), digest, s.Text("lastAttemptedConfigDigest"))
+	f.Applied.Revision = revisionOf(s.latest.Text("chartVersion"), s.latest.Text("ociDigest"), s.latest.Text("configDigest"))
+	isDeployed := s.latest.Text("status") == "deployed" && s.hasFinishedSpec()
+	f.Applied.Succeeded = isDeployed && !s.Condition("TestSuccess").IsFalse() && !s.Condition("Remediated").IsTrue()
+	if began := s.began(); !began.IsZero() {
+		f.Attempt.Read = began.Add(-preparation)
+	}
+	// A retry finds the members as the try before has left them.
+	if s.runsAction() && f.Attempt.WillWrite && f.Attempt.Result.Reason != v1alpha1.ReasonGenerationNotObserved {
+		f.Attempt.WritingSince = s.began()
+	}
+}
+
+// began returns when Flux last went to work on a HelmRelease with its values, or zero.
+func (s status) began() time.Time {
+	ended := instant.Latest(transitionOf(s.Condition("Released")), transitionOf(s.Condition("TestSuccess")), transitionOf(s.Condition("Remediated")))
+	attempted := slices.IndexFunc(s.history, s.isAttempted)
+	switch {
+	case releaseAction.MatchString(s.reconciling.Text("message")):
+		return transitionOf(s.reconciling)
+	case s.blocker() == notBlocked && s.reconciling == nil && s.reported.After(ended.Add(windingUp)):
+		return s.reported // A run that finds nothing to do leaves only the time of its write.
+	case attempted >= 0 && (s.isAboutRelease() || s.blocker() != notBlocked):
+		return s.history[attempted].Time("lastDeployed")
+	default:
+		return s.readySince
+	}
+}

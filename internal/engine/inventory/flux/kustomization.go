@@ -9,7 +9,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 )
 
 const (
@@ -20,15 +20,11 @@ const (
 var (
 	// progress matches the Reconciling condition. It is the only place that names a revision before Flux has found the path in it.
 	progress = regexp.MustCompile(`^(Fetching manifests|Building manifests|Detecting drift|Running health checks) for revision (\S+)`)
-	// doesNotBuild matches the errors that come from the files alone, unless they also match remoteBase.
-	doesNotBuild = regexp.MustCompile(`^(kustomize build failed|failed to decode Kubernetes)`)
-	remoteBase   = regexp.MustCompile(`://|git@|\.git\b|git fetch|dial tcp|timeout`)
-	checkedFor   = regexp.MustCompile(`^health check failed after (\S+):`)
 )
 
 // kustomizationRevision prefers the conditions, which Flux writes first.
 func (s status) kustomizationRevision() string {
-	if applied, found := strings.CutPrefix(s.message, appliedPrefix); found && s.ready.IsTrue() {
+	if applied, found := strings.CutPrefix(s.message, appliedPrefix); found && s.ready.IsTrue() && !s.isRunning() {
 		return applied
 	}
 	if match := progress.FindStringSubmatch(s.reconciling.Text("message")); match != nil {
@@ -48,52 +44,46 @@ func (s status) isLastRunAttempted() bool {
 	return s.latest.Child("metadata").Text("revision") == s.attempted()
 }
 
-// failingSince is when the runs of the present revision began to fail, if the history shows that.
-func (s status) failingSince() time.Time {
-	since := s.latest.Time("firstReconciled")
-	hasNewSpec := !s.hasFinishedSpec() && s.generation > 1
+// hasNewSpec reports whether Flux has yet to succeed with a changed spec. It may have stamped a failure of the old one with the new generation.
+func (s status) hasNewSpec() bool { return !s.hasFinishedSpec() && s.generation > 1 }
+
+// failedRuns returns how many runs of the present revision have failed, and since when, as far as the history shows that.
+func (s status) failedRuns() (count int64, since time.Time) {
+	since = s.latest.Time("firstReconciled")
 	// An entry is reused when the same failure comes back.
 	isReused := len(s.history) > 1 && since.Before(s.history[1].Time("lastReconciled"))
-	isOutdated := !s.isLastRunAttempted() || hasNewSpec || isReused
-	if !s.hasLastRunFailed() || isOutdated {
-		return time.Time{}
+	if !s.hasLastRunFailed() || !s.isLastRunAttempted() || s.hasNewSpec() || isReused {
+		return 0, time.Time{}
 	}
-	return since
-}
-
-// backdate makes the time that Flux has waited count towards the grace period.
-func backdate(since time.Time, waited string) time.Time {
-	duration, _ := time.ParseDuration(waited)
-	return since.Add(-duration).Truncate(time.Second)
+	return max(s.latest.Count("totalReconciliations"), 1), since
 }
 
 func (s status) kustomizationFailure(c fields.Map) health.Verdict {
 	verdict, message := failedAt(c), c.Text("message")
-	if match := checkedFor.FindStringSubmatch(message); match != nil {
-		verdict.Since = backdate(verdict.Since, match[1])
-	}
 	verdict.Attempt.Checking = verdict.Reason == reasonHealthCheckFailed
-	if s.lastResult() == verdict.Reason {
-		verdict.Since = instant.Earliest(verdict.Since, s.failingSince())
+	verdict.Attempt.Patience = s.kustomizationPatience(verdict.Reason, message)
+	if count, since := s.failedRuns(); count > 1 && s.lastResult() == verdict.Reason {
+		verdict.Since, verdict.Attempt.Patience = since, 0
 	}
-	verdict.IsFinal = verdict.Reason == "BuildFailed" && doesNotBuild.MatchString(message) && !remoteBase.MatchString(message)
+	isOfTheFiles := verdict.Reason == "BuildFailed" && doesNotBuild.MatchString(message) && !remoteBase.MatchString(message)
+	verdict.IsFinal = isOfTheFiles && !s.hasNewSpec()
 	return verdict
 }
 
 func (s status) runsChecks() bool {
-	return !s.ready.IsFalse() && strings.HasPrefix(s.reconciling.Text("message"), "Running health checks")
+	return s.isRunning() && strings.HasPrefix(s.reconciling.Text("message"), "Running health checks")
 }
 
 func (s status) kustomizationInFlight(verdict health.Verdict) health.Verdict {
-	revision, since := s.attempted(), s.failingSince()
-	isChecking, failedChecks := s.runsChecks(), s.lastResult() == reasonHealthCheckFailed
+	revision, isChecking, failedChecks := s.attempted(), s.runsChecks(), s.lastResult() == reasonHealthCheckFailed
+	count, since := s.failedRuns()
 	isPastFailure := isChecking && !failedChecks
 	isApplied := revision != "" && revision == s.lastApplied && revision == cmp.Or(s.lastAttempted, revision)
 	switch {
 	// A changed ConfigMap or Secret may be the fix.
-	case !since.IsZero() && !s.substitutesFromObjects() && !isPastFailure:
+	case count > 0 && len(s.valuesFrom()) == 0 && !isPastFailure:
 		verdict = health.New(v1alpha1.Failed, s.lastResult(), "this revision has failed before, and Flux is trying it again")
-		verdict.Since, isChecking = backdate(since, s.latest.Text("lastReconciledDuration")), failedChecks
+		verdict.Since, isChecking = since, failedChecks
 	case !s.hasLastRunFailed() && s.hasFinishedSpec() && isApplied:
 		verdict = health.Current()
 	}
@@ -103,8 +93,42 @@ func (s status) kustomizationInFlight(verdict health.Verdict) health.Verdict {
 	return s.markRunning(verdict)
 }
 
-func (s status) substitutesFromObjects() bool {
-	return s.spec.Child("postBuild")["substituteFrom"] != nil
+func (s status) addKustomizationFacts(f *inventory.Facts) {
+	attempted, run := s.attempted(), s.latest.Child("metadata")
+	f.Applied.Revision = named(cmp.Or(run.Text("revision"), s.lastApplied), cmp.Or(run.Text("originRevision"), s.Text("lastAppliedOriginRevision")))
+	// Before Flux 2.7 there is no history, and so no two revisions are known to be the same.
+	f.Applied.Revision.Digests = []string{cmp.Or(s.latest.Text("digest"), s.lastApplied)}
+	f.Applied.Succeeded = s.lastApplied == f.Applied.Revision.ID && !s.hasLastRunFailed() && s.hasFinishedSpec()
+	f.Attempt.Revision = named(attempted)
+	if attempted == f.Applied.Revision.ID {
+		f.Attempt.Revision = f.Applied.Revision
+	}
+	f.Attempt.Read = s.runBegan()
+}
+
+var checkedFor = regexp.MustCompile(`^health check failed after (\S+):`)
+
+// runBegan returns when the last run of a Kustomization began. Ready has that time while it runs, and then the time of its end.
+func (s status) runBegan() time.Time {
+	ended, checked := s.latest.Time("lastReconciled"), checkedFor.FindStringSubmatch(s.message)
+	switch {
+	case s.isRunning():
+		return s.readySince
+	case !ended.Before(s.readySince.Add(-secondWrite)), s.blocker() != notBlocked:
+		return ended.Add(-durationOf(s.latest, "lastReconciledDuration"))
+	case checked != nil:
+		took, _ := time.ParseDuration(checked[1])
+		return s.readySince.Add(-took)
+	default:
+		return s.readySince // It has failed before it could apply anything, which takes a moment.
+	}
+}
+
+// isOfOldRun detects a run that began before the spec changed, and that Flux has stamped with the present generation.
+func (s status) isOfOldRun() bool {
+	isRun := s.kind == kustomizationKind && !s.isSuspended && s.blocker() == notBlocked && !s.readySince.IsZero()
+	// The run that follows straight after another may have no time of its own.
+	return isRun && s.hasNewSpec() && !s.hasStaleResult() && s.specChanged.After(s.runBegan().Add(time.Second))
 }
 
 // awaitedGroups is health.Attempt.AwaitedGroups.

@@ -27,6 +27,8 @@ type helmRelease struct {
 	hasInventory bool
 	// hasStarted is whether Flux has begun a Helm action, and needsTests whether a failed test fails the HelmRelease.
 	hasStarted, needsTests bool
+	// sequence is the number of the revision that the history has last.
+	sequence int
 }
 
 func helmReleaseOf(source v1alpha1.ObjectRef, s status) *helmRelease {
@@ -40,6 +42,7 @@ func helmReleaseOf(source v1alpha1.ObjectRef, s status) *helmRelease {
 		hasInventory: s.Map["inventory"] != nil,
 		hasStarted:   s.runsAction() || s.Text("storageNamespace") != "",
 		needsTests:   s.needsTests(),
+		sequence:     int(s.latest.Count("version")),
 	}
 	if s.latest != nil {
 		r.installed = helm.Ref(cmp.Or(s.Text("storageNamespace"), source.Namespace), s.latest.Text("name"))
@@ -72,6 +75,13 @@ func (r *helmRelease) complete(inv *inventory.Inventory, reader inventory.Reader
 		isElsewhere := func(hook v1alpha1.ObjectRef) bool { return hook.Namespace != ref.Namespace }
 		inv.ConsentedBySource = sets.New(slices.DeleteFunc(release.HookRefs(), isElsewhere)...)
 	}
+	// A chart in Git may get a new version with each commit, and the same manifests.
+	if release != nil && release.Sequence == r.sequence {
+		if inv.Attempt.Revision.HasDigest(inv.Applied.Revision.Digests) {
+			inv.Attempt.Revision = inv.Attempt.Revision.And(release.Applied.Revision)
+		}
+		inv.Applied.Revision = inv.Applied.Revision.And(release.Applied.Revision)
+	}
 	isReady, needsRelease := inv.State.Status == v1alpha1.Current, !r.hasInventory && r.installed.Name != ""
 	switch {
 	case needsRelease && err != nil:
@@ -88,7 +98,7 @@ func (r *helmRelease) complete(inv *inventory.Inventory, reader inventory.Reader
 		r.adopt(inv, release.Members, release)
 		if isReady && release.State.Status != v1alpha1.Current {
 			// Someone may have run Helm directly, without Flux.
-			inv.State.Verdict, inv.Unusable = release.State.Verdict, release.Unusable
+			inv.State.Verdict, inv.Attempt.Result, inv.Unusable = release.State.Verdict, release.State.Verdict, release.Unusable
 		}
 	}
 	return nil
@@ -100,9 +110,13 @@ func (r *helmRelease) adopt(inv *inventory.Inventory, members []v1alpha1.ObjectR
 	inv.State.Changed = release.State.Changed
 	// A test that someone runs by hand says nothing about a HelmRelease that is ready.
 	testsCount := r.needsTests && inv.State.Status != v1alpha1.Current
+	// Only Flux's next report says whether it will retry a hook that has just failed.
+	result := inv.Attempt.Result
+	mayRetry := result.Attempt.HasRetryLeft || result.Attempt.Patience > 0 || result.Attempt.Running
+	mayRunAgain := result.Status == v1alpha1.InProgress || mayRetry && !result.IsFinal || release.Sequence < r.sequence
 	for _, ref := range release.HookRefs() {
 		hook := release.Hooks[ref]
-		hook.Optional = hook.Optional && !testsCount
+		hook.Optional, hook.MayRunAgain = hook.Optional && !testsCount, mayRunAgain
 		inv.AddHook(ref, hook)
 	}
 }

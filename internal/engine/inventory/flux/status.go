@@ -16,6 +16,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
 
 // dependencyGrace is how long a dependency may be missing. In a new cluster it is often applied by another object, minutes later.
@@ -37,6 +38,10 @@ type status struct {
 	readySince      time.Time
 	// lastApplied and lastAttempted are revisions.
 	lastApplied, lastAttempted string
+	// request is the last request for a reconciliation.
+	request string
+	// specChanged and reported are when the spec and the status were last written.
+	specChanged, reported time.Time
 	// history is newest first, and latest is its first entry or nil.
 	history []fields.Map
 	latest  fields.Map
@@ -49,11 +54,37 @@ func statusOf(obj *unstructured.Unstructured) status {
 	s.ready, s.reconciling = s.Condition("Ready"), s.Condition("Reconciling")
 	s.reason, s.message, s.readySince = s.ready.Text("reason"), s.ready.Text("message"), transitionOf(s.ready)
 	s.lastApplied, s.lastAttempted = s.Text("lastAppliedRevision"), s.Text("lastAttemptedRevision")
+	s.request = obj.GetAnnotations()["reconcile.fluxcd.io/requestedAt"]
+	s.specChanged, s.reported = health.SpecChanged(obj), instant.Latest(wiring.LastWrite(obj, "status"), s.readySince)
 	s.history = s.List("history")
 	if len(s.history) > 0 {
 		s.latest = s.history[0]
 	}
 	return s
+}
+
+// isRunning reports whether Flux is at work on an object.
+func (s status) isRunning() bool {
+	isUnknown := s.ready != nil && !s.ready.IsTrue() && !s.ready.IsFalse()
+	return isUnknown || s.hasStaleResult()
+}
+
+// hasStaleResult detects a run that has begun straight after another. Flux may then leave the result of the other in Ready.
+func (s status) hasStaleResult() bool {
+	if s.reconciling.Text("reason") != reasonProgressing || s.ready == nil {
+		return false
+	}
+	began, message := transitionOf(s.reconciling), s.reconciling.Text("message")
+	return progress.MatchString(message) && !began.Before(s.readySince) || releaseAction.MatchString(message) && began.After(s.readySince)
+}
+
+// stalled returns the condition by which Flux has given up, or nil. Flux may leave that condition beside a later result.
+func (s status) stalled() fields.Map {
+	isOutdated := s.ready.IsTrue() || s.isRunning() || s.reason == reasonCanceled
+	if c := s.current("Stalled"); c.IsTrue() && (!isOutdated || s.readySince.Before(transitionOf(c))) {
+		return c
+	}
+	return nil
 }
 
 func transitionOf(condition fields.Map) time.Time { return condition.Time("lastTransitionTime") }
@@ -79,31 +110,41 @@ func attemptID(generation int64, revision string) string {
 }
 
 func (s status) verdict() health.Verdict {
-	switch stalled := s.current("Stalled"); {
-	case s.kind == "HelmRepository" && s.spec.Text("type") == "oci":
+	switch {
+	case s.kind == helmRepositoryKind && s.spec.Text("type") == "oci":
 		return health.Current() // It is only data, and never gets a status.
-	case stalled.IsTrue():
-		return s.failure(stalled)
+	case s.isOfOldRelease(), s.isOfOldRun():
+		return s.awaitingSpec()
+	case s.stalled() != nil:
+		return s.failure(s.stalled())
 	case s.ready == nil && s.isSuspended:
 		return health.InProgress(v1alpha1.ReasonSuspended, "it is suspended, and has never been applied")
 	case s.current("Ready") == nil:
-		verdict := health.InProgress(v1alpha1.ReasonGenerationNotObserved, "Flux has not reported on its present spec")
-		// Flux first finishes the checks of the previous spec.
-		verdict.Attempt.Checking, verdict.Attempt.Began = s.runsChecks(), transitionOf(s.reconciling)
-		return verdict
+		return s.awaitingSpec()
+	case s.isRunning():
+		return s.inFlight()
 	case s.ready.IsTrue():
 		return s.success()
-	case s.ready.IsFalse() && s.isOnlyWaiting():
+	case s.isOnlyWaiting():
 		verdict := s.markRunning(ofCondition(v1alpha1.InProgress, s.ready))
 		if s.blocker() == byDependency && strings.Contains(verdict.Message, "not found") && !s.readySince.IsZero() {
 			verdict.Since, verdict.Deadline, verdict.Later = s.readySince, s.readySince.Add(dependencyGrace), v1alpha1.Failed
 		}
 		return verdict
-	case s.ready.IsFalse():
-		return s.failure(s.ready)
 	default:
-		return s.inFlight()
+		return s.failure(s.ready)
 	}
+}
+
+// awaitingSpec is the verdict while the last attempt is for an earlier spec.
+func (s status) awaitingSpec() health.Verdict {
+	message := "Flux has not reported on its present spec"
+	if s.isRunning() {
+		message += "; its attempt at an older one is in the way: " + s.reconciling.Text("message")
+	}
+	verdict := health.InProgress(v1alpha1.ReasonGenerationNotObserved, message)
+	verdict.Attempt.Checking, verdict.Attempt.Began = s.runsChecks(), transitionOf(s.reconciling)
+	return verdict
 }
 
 // current returns a condition only if it is about the present spec. The status's own observedGeneration lags while Flux is failing.
@@ -155,9 +196,12 @@ func (s status) success() health.Verdict {
 	}
 }
 
-// inFlight judges an object whose Ready is Unknown, as in new work, a routine reconciliation, or any retry of a failure.
+// inFlight judges an object that Flux is at work on, be that new work, a routine reconciliation, or a retry.
 func (s status) inFlight() health.Verdict {
 	verdict := ofCondition(v1alpha1.InProgress, s.ready)
+	if s.hasStaleResult() {
+		verdict = ofCondition(v1alpha1.InProgress, s.reconciling)
+	}
 	switch s.kind {
 	case helmReleaseKind:
 		return s.releaseInFlight(verdict)
@@ -177,6 +221,14 @@ func (s status) inFlight() health.Verdict {
 		}
 	}
 	return s.markRunning(verdict)
+}
+
+// revision is the attempted revision, as it is shown.
+func (s status) revision() string {
+	if s.kind == helmReleaseKind {
+		return text.Join("-", s.latest.Text("chartName"), s.chartVersion())
+	}
+	return s.attempted()
 }
 
 // attempted is the revision that Flux is working on, or worked on last. For a repository or a chart, it is the fetched revision.
@@ -203,14 +255,14 @@ const (
 var (
 	// aboutSource matches an ArtifactFailed message about the source object, as opposed to the download or its contents.
 	aboutSource = regexp.MustCompile(`["'] not found|artifact not found|not ready|get [Ss]ource`)
-	// sourceOnItsWay matches a message about a source that has yet to be fetched.
-	sourceOnItsWay = regexp.MustCompile(
-		`artifact not found|has not been reconciled|does not have an artifact|no artifact available|not ready$|^$`)
+	// sourceFault matches a message that names a fault of the source, unless it also matches sourceOnItsWay.
+	sourceFault    = regexp.MustCompile(`["'] not found|is not ready: |get [Ss]ource`)
+	sourceOnItsWay = regexp.MustCompile(`has not been reconciled|does not have an artifact|no artifact available`)
 )
 
 func (s status) blocker() blocker {
 	switch {
-	case !s.current("Ready").IsFalse():
+	case !s.current("Ready").IsFalse() || s.isRunning():
 		return notBlocked
 	case s.reason == "DependencyNotReady":
 		return byDependency
@@ -224,8 +276,10 @@ func (s status) blocker() blocker {
 
 // isOnlyWaiting reports whether Ready is false although nothing has gone wrong with the object or its source.
 func (s status) isOnlyWaiting() bool {
-	awaitsFetch := s.blocker() == bySource && sourceOnItsWay.MatchString(s.message)
-	return awaitsFetch || slices.Contains([]string{reasonProgressing, "HealthCheckCanceled", "DependencyNotReady"}, s.reason)
+	if s.blocker() == bySource {
+		return !sourceFault.MatchString(s.message) || sourceOnItsWay.MatchString(s.message)
+	}
+	return slices.Contains([]string{reasonProgressing, reasonCanceled, "DependencyNotReady"}, s.reason)
 }
 
 // failure is the verdict for a condition that reports a failure.
@@ -233,7 +287,7 @@ func (s status) failure(c fields.Map) health.Verdict {
 	var verdict health.Verdict
 	switch s.kind {
 	case helmReleaseKind:
-		verdict = s.releaseFailure(c)
+		verdict = s.withReleaseRetries(s.releaseFailure(c))
 	case kustomizationKind:
 		verdict = s.kustomizationFailure(c)
 	default:

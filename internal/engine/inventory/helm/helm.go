@@ -13,6 +13,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 )
 
 // Tool implements inventory.Tool.
@@ -72,7 +73,7 @@ func (Tool) LeftoverQueries(release v1alpha1.ObjectRef) []inventory.LeftoverQuer
 		Matches: func(obj metav1.Object) bool {
 			marks := obj.GetAnnotations()
 			name, namespace := marks["meta.helm.sh/release-name"], marks["meta.helm.sh/release-namespace"]
-			return name == release.Name && namespace == release.Namespace && !IsKept(obj)
+			return name == release.Name && namespace == release.Namespace && member.KeptBy(obj)&member.Helm == 0
 		},
 	}, {
 		// Helm does not mark Pods, but nearly every chart does.
@@ -87,6 +88,3 @@ const resourcePolicy = "helm.sh/resource-policy"
 
 // IsHook reports whether an object was created as a hook. A chart may have an ordinary object of the same name.
 func IsHook(obj metav1.Object) bool { return obj.GetAnnotations()["helm.sh/hook"] != "" }
-
-// IsKept reports whether Helm leaves an object behind when it uninstalls its release.
-func IsKept(obj metav1.Object) bool { return obj.GetAnnotations()[resourcePolicy] == "keep" }

@@ -3,6 +3,7 @@ package helm
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"slices"
 	"strings"
@@ -42,6 +43,8 @@ type revision struct {
 	objects, hooks inventory.Inventory
 	// digests has a digest for each of objects.Members.
 	digests []uint32
+	// hooksDigest is that of the hooks' manifests.
+	hooksDigest uint32
 	// started is when Helm began this revision, and lastActive when it last recorded a step.
 	started, lastActive, hooksEnded time.Time
 	err                             error
@@ -83,6 +86,9 @@ func (r *revision) read(stored *storedRelease) error {
 	})
 	r.started, r.mayBeEmpty = stored.Info.LastDeployed.time(), stored.hasMoreThanManifest()
 	r.readHooks(stored.Hooks, skim)
+	for _, hook := range stored.Hooks {
+		r.hooksDigest = crc32.Update(r.hooksDigest, crc32.IEEETable, []byte(hook.Manifest))
+	}
 	if hasFailed {
 		for _, ref := range slices.Concat(r.objects.Members, r.hooks.Members) {
 			policy.Names = append(policy.Names, ref.Group, ref.Kind, ref.Namespace, ref.Name)
@@ -122,13 +128,16 @@ func (r *revision) inventory(history []*inventory.Record, applied *revision) *in
 		Source:   r.release,
 		State:    member.State{Verdict: r.verdict(history), Exists: true, Unshared: member.Unshared{Changed: r.hooksEnded}},
 		Revision: text.Line(text.Join(", ", r.chart, fmt.Sprint("revision ", r.number)), health.MaxMessage),
-		Rollback: r.rollbackTo != "",
+		Sequence: r.number, Rollback: r.rollbackTo != "",
 		Applying: r.isPending(),
 
 		Members: slices.Concat(applied.objects.Members, r.hooks.Members),
 		Ignored: applied.objects.Ignored, Kept: applied.objects.Kept, IfAbsent: maps.Clone(applied.objects.IfAbsent),
 		Specs: r.objects.Specs, Hooks: r.hooks.Hooks, HookRuns: r.hooks.HookRuns,
 		UnattendedSince: instant.Latest(r.started, r.hooksEnded),
+	}
+	if r.detailed {
+		inv.Applied.Revision = inventory.Revision{Digests: []string{fmt.Sprintf("%x %x", r.digests, r.hooksDigest)}}
 	}
 	if r.status == "deployed" {
 		// At this point IfAbsent holds only Jobs with a TTL.

@@ -1,0 +1,66 @@
+package argocd
+
+import (
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
+)
+
+const setKind = "ApplicationSet"
+
+// setBody is the body of an ApplicationSet, whose members are the Applications that it has made.
+type setBody struct {
+	inventory.Inventory
+	// isRolling is whether the set syncs its Applications in turn.
+	isRolling bool
+}
+
+func decodeSet(obj *unstructured.Unstructured) *inventory.Record {
+	spec, status := fields.SpecAndStatus(obj.Object)
+	verdict, _ := health.Judge{Reporter: Tool{}}.Verdict(obj)
+	set := &setBody{inventory.OfObject(obj, verdict, ""), spec.Child("strategy").Text("type") == "RollingSync"}
+	set.Wanted = inventory.Wanted{
+		Spec: fmt.Sprint(obj.GetGeneration()), SpecChanged: health.SpecChanged(obj),
+		Appliers: inventory.AppliersOf(obj, set.Source, obj.GetNamespace()),
+	}
+	set.Attempt = inventory.Attempt{Result: verdict, WillWrite: verdict.Status != v1alpha1.Current}
+	set.SkipAnnotationsOf = member.ArgoCD
+	// A generator may well find nothing, so there may be none.
+	for _, entry := range status.List("resources") {
+		set.Members = append(set.Members, refIn(obj.GetNamespace(), ApplicationKind().Kind, entry.Text("name")))
+	}
+	set.Conclude()
+	return inventory.NewRecord(set.Source, obj, set)
+}
+
+// generationLag is how long an ApplicationSet gets to update its Applications. Its status does not say which spec it is about.
+const generationLag = 5 * time.Second
+
+func setVerdict(obj *unstructured.Unstructured) health.Verdict {
+	_, status := fields.SpecAndStatus(obj.Object)
+	changed := health.SpecChanged(obj)
+	if failure := status.Condition("ErrorOccurred"); failure.IsTrue() {
+		verdict := health.New(v1alpha1.Failed, failure.Text("reason"), failure.Text("message"))
+		verdict.Since = instant.Latest(failure.Time("lastTransitionTime"), changed)
+		verdict.Attempt.ID = fmt.Sprintf("generation %d;", obj.GetGeneration())
+		return verdict
+	}
+	if !status.Condition("ResourcesUpToDate").IsTrue() {
+		return health.InProgress(v1alpha1.ReasonNoStatus, "Argo CD has not made its Applications yet")
+	}
+	verdict := health.InProgress(v1alpha1.ReasonGenerationNotObserved, "Argo CD may still be updating its Applications")
+	verdict.Deadline, verdict.Later = changed.Add(generationLag), v1alpha1.Current
+	return verdict
+}
+
+func refIn(namespace, kind, name string) v1alpha1.ObjectRef {
+	return v1alpha1.ObjectRef{Group: ApplicationKind().Group, Kind: kind, Namespace: namespace, Name: name}
+}

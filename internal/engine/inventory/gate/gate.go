@@ -1,0 +1,186 @@
+// Package gate holds back, during a wait, each verdict that is not about the change which was asked for. A deployment must not
+// pass if its change was not applied, although the application works. Nor may it fail by the fault that it is about to fix.
+package gate
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/tools"
+)
+
+// Gate is what one wait remembers of its sources. Its zero value is ready for use.
+type Gate struct {
+	// revision, if set, is the only one to pass or fail on. The comments of this package call it ours.
+	revision string
+	// feeds are those in which ours has been seen, and later has the commits that are known to have come after it.
+	feeds  sets.Set[inventory.Feed]
+	later  sets.Set[inventory.Name]
+	tracks map[v1alpha1.ObjectRef]*track
+}
+
+// Look is the gate at one time. Its Next is when to look again even if nothing changes.
+type Look struct {
+	*Gate
+	instant.Clock
+	read func(v1alpha1.ObjectRef) (*inventory.Inventory, error)
+	// checked has the result for each source, or nil while that is being worked out.
+	checked map[v1alpha1.ObjectRef]*checked
+	// listedBy has the sources that are being judged, for each source that they list.
+	listedBy map[v1alpha1.ObjectRef][]v1alpha1.ObjectRef
+	// unplaced has the targets in whose trees no source has seen ours yet.
+	unplaced sets.Set[v1alpha1.ObjectRef]
+}
+
+// checked is a copy of an inventory, as the gate lets it through.
+type checked struct {
+	inventory.Inventory
+	standing standing
+	// awaitsApplier is whether it is held back by a source that applies it.
+	awaitsApplier bool
+}
+
+// Look begins a look. read returns nil for a source that does not exist, or cannot be read.
+func (g *Gate) Look(read func(v1alpha1.ObjectRef) (*inventory.Inventory, error), now time.Time) *Look {
+	if g.tracks == nil {
+		g.tracks, g.feeds, g.later = map[v1alpha1.ObjectRef]*track{}, sets.New[inventory.Feed](), sets.New[inventory.Name]()
+	}
+	return &Look{
+		Gate: g, Clock: instant.Clock{Now: now}, read: read, unplaced: sets.New[v1alpha1.ObjectRef](),
+		checked: map[v1alpha1.ObjectRef]*checked{}, listedBy: map[v1alpha1.ObjectRef][]v1alpha1.ObjectRef{},
+	}
+}
+
+// Check returns the inventory to judge a source by. A source must be checked before those that it lists.
+func (l *Look) Check(inv *inventory.Inventory) *inventory.Inventory {
+	for _, child := range tools.Listed(inv) {
+		l.listedBy[child] = append(l.listedBy[child], inv.Source)
+	}
+	return new(l.check(inv).Inventory)
+}
+
+func (l *Look) check(inv *inventory.Inventory) *checked {
+	l.checked[inv.Source] = nil
+	c, t := &checked{Inventory: *inv}, l.trackOf(inv)
+	if c.State.Reason != v1alpha1.ReasonOtherCluster {
+		l.holdForRevision(c, t)
+	}
+	l.settle(c, t)
+	if inv.Rollback && inv.Revision != t.first {
+		c.State.Verdict = health.Final(v1alpha1.ReasonRolledBack, "it has been rolled back since this wait began, which was at "+t.first)
+		c.Warn("", "")
+	}
+	// The last hold is the one that is shown.
+	if c.standing.isAboutOurs() && c.State.Reason != v1alpha1.ReasonOtherCluster {
+		l.holdForWanted(c)
+		l.holdForValues(c)
+		l.holdForAppliers(c, t)
+	}
+	l.checked[inv.Source] = c
+	return c
+}
+
+// hold replaces the source's verdict, and keeps its members from failing the wait.
+func (c *checked) hold(message string) {
+	c.State.Verdict = health.InProgress(v1alpha1.ReasonNotApplied, message)
+	c.State.IsHeldBack, c.Applying, c.ApplyingSince, c.Unusable = true, true, time.Time{}, nil
+	// These would only repeat the verdict.
+	if slices.Contains([]string{v1alpha1.ReasonSuspended, v1alpha1.ReasonOutOfSync}, c.State.WarningReason) {
+		c.Warn("", "")
+	}
+}
+
+// holdBriefly is hold for something that may change nothing. A failure of the attempt then keeps its date.
+func (c *checked) holdBriefly(message string) {
+	attempt := health.Attempt{ID: c.State.Attempt.ID, Running: true}
+	c.hold(message)
+	c.State.Attempt = attempt
+}
+
+// supersede ends the wait without a verdict.
+func (c *checked) supersede(message string) {
+	c.hold(message)
+	c.State.Verdict = health.New(v1alpha1.Unknown, v1alpha1.ReasonSuperseded, message+", so what runs says nothing about it")
+	c.standing, c.Unusable = overtaken, errors.New(c.State.Message)
+}
+
+// watchSkew is how long the watches on members may trail the one on their source.
+const watchSkew = 500 * time.Millisecond
+
+// settle waits until the members show an apply that has just ended.
+func (l *Look) settle(c *checked, t *track) {
+	verdict := c.State.At(l.Now)
+	// Some verdicts turn Current by time alone.
+	isApplying := c.Applying && (c.State.Deadline.IsZero() || verdict.Status != v1alpha1.Current)
+	if t.wasApplying && !isApplying {
+		t.settledAt = l.Now.Add(watchSkew)
+	}
+	t.wasApplying, c.Applying = isApplying, isApplying
+	// The fix may be queued behind the failure, and only the tool's second write tells a new attempt from a retry.
+	if !isApplying && verdict.Status == v1alpha1.Failed && l.Before(c.Attempt.Reported.Add(rerunLag)) {
+		c.Applying = true
+	}
+	if !isApplying && l.Before(t.settledAt) {
+		c.Applying = true
+		if verdict.Status == v1alpha1.Current {
+			c.State.Verdict = health.InProgress(v1alpha1.ReasonSyncing, "it has just been applied")
+		}
+	}
+}
+
+// holdForWanted holds back a result while something else is wanted, or may be.
+func (l *Look) holdForWanted(c *checked) {
+	verdict, wanted := c.State.At(l.Now), &c.Wanted
+	mayPass := verdict.Status == v1alpha1.Current || verdict.Attempt.KeepsCurrent
+	switch {
+	case verdict.Reason == v1alpha1.ReasonGenerationNotObserved:
+		c.State.IsHeldBack = true
+	case c.IsBehind() && wanted.NeedsPerson:
+		c.hold(c.WhyBehind())
+	case c.IsBehind():
+		c.State.IsHeldBack = true
+	case wanted.Rereading != "":
+		c.holdBriefly(wanted.Rereading)
+	case wanted.Fetching != "":
+		c.holdBriefly(wanted.Fetching)
+	case c.Applied.Differs != "" && mayPass:
+		// Nothing is on its way, so a broken member still fails the wait.
+		wasApplying := c.Applying
+		c.hold(c.Applied.Differs)
+		c.State.IsHeldBack, c.Applying = false, wasApplying
+	}
+}
+
+const (
+	// promptness is how much later than Attempt.Read a change may be dated that has prompted the attempt. Times are cut to seconds.
+	promptness = 3 * time.Second
+	// rerunLag is how soon after an attempt the tool begins the next, if one is queued.
+	rerunLag = 3 * time.Second
+)
+
+// holdForValues holds back the result of an attempt that may have read a ConfigMap or a Secret before it changed.
+func (l *Look) holdForValues(c *checked) {
+	read := c.Attempt.Read
+	for _, values := range c.Wanted.Values {
+		switch name := nameOf(values.Ref); {
+		case values.Changed.IsZero():
+			c.Caveats = append(slices.Clip(c.Caveats), "You may not read "+name+", so a change to its values may go unnoticed.")
+		case read.IsZero() || c.IsBehind() || !values.Changed.Add(time.Second).After(read):
+		case !values.PromptsRun:
+			c.hold(c.Tool + " may have read " + name + " before it changed, and reads it again only at its interval; ask for a reconciliation")
+		case values.Changed.After(read.Add(promptness)):
+			c.hold(c.Tool + " has yet to read the change to " + name)
+		case !c.Attempt.IsRunning && l.Before(c.Attempt.Reported.Add(rerunLag)):
+			c.holdBriefly(c.Tool + " may be about to read " + name + " again")
+		}
+	}
+}
+
+func nameOf(ref v1alpha1.ObjectRef) string { return ref.Kind + "/" + ref.Name }

@@ -1,0 +1,69 @@
+# An Application, root, applies another, child, from the same repository. Each polls it in its own time. The commit aaaaaaa runs.
+source: Application/root
+revision: bbbbbbb
+settle: 1s
+given:
+  - [ready-statefulset db, application root HEAD, application child main, lists root Application child]
+  - Application/child:
+      annotations: {argocd.argoproj.io/tracking-id: "root:argoproj.io/Application:ns/child"}
+      status: {resources: [{group: apps, kind: StatefulSet, namespace: ns, name: db, status: Synced}]}
+  - [synced root aaaaaaa, synced child aaaaaaa]
+fixtures:
+  application:
+    Application/$1:
+      spec: {source: {repoURL: "https://git.test/shop.git", targetRevision: $2}, destination: {name: in-cluster}, syncPolicy: {automated: {}}}
+  lists: {Application/$1: {status: {resources: [{group: argoproj.io, kind: $2, namespace: ns, name: $3, status: Synced}]}}}
+  sees: {Application/$1: {status: {reconciledAt: now, sync: {status: Synced, revision: $2}}}}
+  synced:
+    - sees $1 $2
+    - Application/$1:
+        status:
+          history: [revision: $2]
+          operationState: {phase: Succeeded, startedAt: now, finishedAt: now, operation: {initiatedBy: {automated: true}}, syncResult: {revision: $2}}
+  breaks: [broken-database, StatefulSet/db: {status: {readyReplicas: 0}}]
+  through-set:
+    - lists root ApplicationSet set
+    - ApplicationSet/set: {status: {resources: [name: child]}, conditions: {ResourcesUpToDate: true}}
+      Application/child: {owner: ApplicationSet/set, annotations: null}
+scenarios:
+  the parent sees a bad commit first:
+    except: &lag {lag: the watch on members may trail the one on their source by only half a second}
+    steps:
+      - {set: sees root bbbbbbb, want: Current, wait: InProgress | Application/child | has not tried}
+      - {set: [synced child bbbbbbb, breaks], want: Failed}
+  the parent sees the fix first:
+    steps:
+      - {set: breaks, want: Failed, wait: InProgress}
+      - {set: sees root bbbbbbb, want: Failed, wait: InProgress}
+      - {set: [synced child bbbbbbb, Pod/a: null, ready-statefulset db], want: Current}
+  the child sees the commit first:
+    source: Application/child
+    steps:
+      - {set: sees child bbbbbbb, want: Current, wait: InProgress | waits for Application/root}
+      - {set: sees root bbbbbbb, want: Current}
+  a child that is pinned to a tag is not bound:
+    set: [application child v1, sees root bbbbbbb]
+    want: Current
+  the child polls only after the next commit, and neither changes it:
+    steps:
+      - {set: synced root bbbbbbb, want: Current, wait: InProgress}
+      - {set: [sees root ccccccc, sees child ccccccc], want: Current}
+  a child fails while the parent's sync waits for it:
+    steps:
+      - set: [synced root bbbbbbb, Application/root: {status: {operationState: {phase: Running, finishedAt: null}}}, synced child bbbbbbb, breaks]
+        want: Failed | ImagePullBackOff
+  an ApplicationSet has the Applications:
+    except: *lag
+    steps:
+      - {set: [through-set, sees root bbbbbbb], want: Current, wait: InProgress | ApplicationSet/set | has not tried}
+      - {set: [synced child bbbbbbb, breaks], want: Failed | ApplicationSet/set | ImagePullBackOff}
+  an ApplicationSet cannot make them:
+    steps:
+      - set: [through-set, sees root bbbbbbb, ApplicationSet/set: {conditions: {ErrorOccurred: True RenderTemplateParamsError no such key}}]
+        want: InProgress
+      - {after: 30s, want: Failed | no such key}
+  an ApplicationSet has yet to pass on its new template:
+    steps:
+      - set: [through-set, synced root bbbbbbb, sees child bbbbbbb, ApplicationSet/set: {generation: 2, applied: now}]
+        want: InProgress | still be updating
+      - {after: 5s, want: Current}
