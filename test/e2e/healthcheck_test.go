@@ -59,7 +59,7 @@ func TestFluxAndArgoCDCanWaitForAGroup(t *testing.T) {
 	w := newWorld(t)
 	deploy := func(image string) {
 		manifest := w.file("{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {" + strings.Replace(podTemplate, "web:1", image, 1) + "}}")
-		w.succeed("kubectl rg create shop --stamp --append --label test=" + w.label + " -f " + manifest + " | kubectl -n $NS apply -f -")
+		w.succeed("kubectl rg create shop --append --label test=" + w.label + " -f " + manifest + " | kubectl -n $NS apply -f -")
 	}
 	expect := func(want ...string) {
 		t.Helper()

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/files"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/document"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
@@ -21,9 +19,9 @@ const shortTTL = 5 * time.Minute
 
 func (a *app) createCommand() *cobra.Command {
 	var (
-		input               files.Input
-		spec                groupSpec
-		appending, stamping bool
+		input     files.Input
+		spec      groupSpec
+		appending bool
 	)
 	cmd := &cobra.Command{
 		Use:   "create NAME -f FILE|DIR|-",
@@ -34,11 +32,8 @@ func (a *app) createCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			spec.namespace, spec.name = *a.kube.Namespace, strings.Join(args, "")
-			if !input.Given() && len(spec.subgroups) == 0 && !stamping {
+			if !input.Given() && len(spec.subgroups) == 0 {
 				return a.runAsFunction(spec, func() error { return errors.New("name the manifests with -f FILE, -f DIR, -f - or -k DIR") })
-			}
-			if stamping {
-				spec.stamp = sha256.New()
 			}
 			return a.create(spec, input, appending)
 		},
@@ -48,13 +43,13 @@ func (a *app) createCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&spec.labels, "label", nil, "a label for the group, as KEY=VALUE; may be repeated")
 	cmd.Flags().StringArrayVar(&spec.annotations, "annotation", nil, "an annotation for the group, as KEY=VALUE; may be repeated")
 	cmd.Flags().BoolVar(&appending, "append", false, "print the manifests, as they were written, before the group")
-	cmd.Flags().BoolVar(&stamping, "stamp", false, "put a digest of the manifests in the group, so that Flux and Argo CD wait for a new verdict whenever they change")
+	cmd.Flags().BoolVar(&spec.stamps, "stamp", true, "put a digest of the manifests in the group, so that its old verdict is not taken for one on new manifests")
 	return cmd
 }
 
 // create prints nothing if there is any error, since the next command in a pipe would apply the partial output.
 func (a *app) create(spec groupSpec, input files.Input, appending bool) error {
-	var inv inventory.Inventory
+	var listed listing
 	var out files.Output
 	var warnings []string
 	applied := func(o *document.Object) bool { return !o.IsLocal() && !spec.is(o) }
@@ -62,10 +57,10 @@ func (a *app) create(spec groupSpec, input files.Input, appending bool) error {
 		keepsAll := true
 		err := d.Each(func(o *document.Object) error {
 			keepsAll = keepsAll && applied(o)
-			if ttl, limited := o.TTL(); limited && ttl < shortTTL && !o.IsHelmHook() {
+			if ttl, limited := o.TTL(); limited && ttl < shortTTL && !o.IsHelmHook() && !o.IsArgoHook() {
 				warnings = append(warnings, text.Line(fmt.Sprintf("Job/%s (%s)", o.GetName(), ttl), health.MaxMessage))
 			}
-			return spec.add(&inv, o)
+			return spec.add(&listed, o)
 		})
 		switch {
 		case err != nil || !appending:
@@ -79,7 +74,7 @@ func (a *app) create(spec groupSpec, input files.Input, appending bool) error {
 	if err != nil {
 		return err
 	}
-	group, err := spec.build(&inv)
+	group, err := spec.build(&listed)
 	if err != nil {
 		return err
 	}

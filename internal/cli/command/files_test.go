@@ -41,7 +41,7 @@ const (
 	numeric = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: \"0123\"\n  namespace: \"no\"\n"
 	clean   = role + "---\n" + numeric
 
-	roleJSON    = `{"apiVersion":"rbac.authorization.k8s.io\/v1","kind":"ClusterRole","metadata":{"name":"system:reader","annotations":{"a":"\ud83d\ude00"}}}`
+	roleJSON    = `{"apiVersion":"rbac.authorization.k8s.io\/v1","kind":"ClusterRole","metadata":{"name":"system:\u0072eader"}}`
 	numericJSON = "{\n\t\"apiVersion\": \"v1\",\n\t\"kind\": \"ConfigMap\",\n\t\"metadata\": {\"name\": \"0123\", \"namespace\": \"no\"}\n}"
 
 	cleanGroup = `apiVersion: kpt.dev/v1alpha1
@@ -50,6 +50,8 @@ metadata:
   name: shop
   namespace: "no"
 spec:
+  descriptor:
+    revision: "sha256:069863bf3bf91865"
   resources:
   - group: ""
     kind: ConfigMap
@@ -77,7 +79,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"CRLF":               strings.ReplaceAll(clean, "\n", "\r\n"),
 		"bare CR":            strings.ReplaceAll("---\n"+clean, "\n", "\r"),
 		"BOM":                "\ufeff" + clean,
-		"a repeated key":     clean + "  labels: {tier: a, tier: b}\n",
+		"a repeated key":     clean + "  namespace: 'no'\n",
 		"PowerShell":         asUTF16("\ufeff"+strings.ReplaceAll(clean, "\n", "\r\n"), binary.LittleEndian),
 		"UTF-16, big-endian": asUTF16("\ufeff"+clean, binary.BigEndian),
 		"empty documents":    "---\n---\n# only this\n---\n" + role + "--- # comment\n" + numeric + "...\n---\n",
@@ -175,6 +177,27 @@ func TestCreateLeavesOutWhatIsNoMember(t *testing.T) {
 	}
 }
 
+func TestJSONMayEscapeAnEmoji(t *testing.T) {
+	succeed(t, strings.Replace(roleJSON, `"name"`, `"annotations":{"a":"\ud83d\ude00"},"name"`, 1), "create", "shop", "-f", "-", "--append")
+}
+
+func TestCreateDoesNotDeadlockASyncOfArgoCD(t *testing.T) {
+	object := func(name, annotation string) string {
+		return "---\n{apiVersion: batch/v1, kind: Job, metadata: {name: " + name + ", annotations: {argocd.argoproj.io/" + annotation + "}}}\n"
+	}
+	hook := object("smoke", "hook: PostSync, argocd.argoproj.io/sync-wave: '9'")
+	for input, wave := range map[string]string{
+		object("a", "sync-wave: '2'") + object("b", "sync-wave: '-1'") + hook: `"2"`,
+		object("a", "sync-wave: '-2'") + object("b", "sync-wave: '-1'"):       `"-1"`,
+		object("a", "sync-wave: '-2'") + hook + "---\n" + role:                "",
+	} {
+		got := succeed(t, input, "create", "shop", "-f", "-")
+		if found := regexp.MustCompile(`sync-wave: (.*)|$`).FindStringSubmatch(got)[1]; found != wave || strings.Contains(got, "smoke") {
+			t.Errorf("want the wave %s and no hook, got:\n%s", wave, got)
+		}
+	}
+}
+
 func TestAppendLeavesEachDocumentAsItWasWritten(t *testing.T) {
 	const written = "# A comment\nkind:   'Job'\napiVersion: batch/v1\nmetadata: {name: a}\nspec:\n  ttlSecondsAfterFinished: 30\n  script: >\n    one \\\n      two\n  mode: 0644\n"
 	out, errOut, code := run(written+"---\n"+role, "create", "shop", "-f", "-", "--append")
@@ -254,7 +277,7 @@ items:
   metadata: {name: shop, labels: {team: kept}}
   spec: {resources: [{name: old}]}
 `)
-	if strings.Count(got, "kind: ResourceGroup") != 1 || strings.Count(got, "name: new") != 2 || strings.Contains(got, "old") || !strings.Contains(got, "kept") {
+	if !strings.Contains(got, "sha256:") || strings.Count(got, "kind: ResourceGroup") != 1 || strings.Count(got, "name: new") != 2 || strings.Contains(got, "old") || !strings.Contains(got, "kept") {
 		t.Errorf("got:\n%s", got)
 	}
 }
@@ -309,10 +332,13 @@ func TestCheckCanGate(t *testing.T) {
 
 func TestStampFollowsTheManifestsButNotTheDataOfSecrets(t *testing.T) {
 	stamp := func(kind, value string) string {
-		out, _, _ := run("{apiVersion: v1, kind: "+kind+", metadata: {name: a}, data: {key: "+value+"}}", "create", "shop", "--stamp", "-f", "-")
+		out, _, _ := run("{apiVersion: v1, kind: "+kind+", metadata: {name: a}, data: {key: "+value+"}}", "create", "shop", "-f", "-")
 		return regexp.MustCompile(`revision: "sha256:\w+"`).FindString(out)
 	}
 	if a := stamp("ConfigMap", "a"); a == "" || a == stamp("ConfigMap", "b") || stamp("Secret", "a") != stamp("Secret", "b") {
 		t.Errorf("got %q", a)
+	}
+	if got := succeed(t, clean, "create", "shop", "-f", "-", "--stamp=false"); strings.Contains(got, "descriptor") {
+		t.Errorf("got:\n%s", got)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/files"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/document"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
@@ -63,13 +64,13 @@ func (s groupSpec) process(list *framework.ResourceList) error {
 		}
 	}
 	existing := slices.IndexFunc(objects, s.is)
-	var inv inventory.Inventory
+	var listed listing
 	for _, o := range objects {
-		if err := s.add(&inv, o); err != nil {
+		if err := s.add(&listed, o); err != nil {
 			return err
 		}
 	}
-	group, err := s.build(&inv)
+	group, err := s.build(&listed)
 	if err != nil {
 		return err
 	}
@@ -89,7 +90,7 @@ func (s groupSpec) process(list *framework.ResourceList) error {
 	return update(list.Items[existing], group, fresh)
 }
 
-// update updates an existing group from group and its YAML, fresh. It leaves the user's own labels and descriptor alone.
+// update updates an existing group from group and its YAML, fresh. It leaves the user's own labels and revision alone.
 func update(existing *kyaml.RNode, group *v1alpha1.ResourceGroup, fresh *kyaml.RNode) error {
 	spec, err := existing.Pipe(kyaml.LookupCreate(kyaml.MappingNode, "spec"))
 	if err != nil {
@@ -100,6 +101,14 @@ func update(existing *kyaml.RNode, group *v1alpha1.ResourceGroup, fresh *kyaml.R
 	}
 	for key, value := range group.Labels {
 		err = errors.Join(err, existing.PipeE(kyaml.SetLabel(key, value)))
+	}
+	if _, isLater := group.Annotations[syncWave]; !isLater && strings.HasPrefix(existing.GetAnnotations()[syncWave], "-") {
+		err = errors.Join(err, existing.PipeE(kyaml.ClearAnnotation(syncWave)))
+	}
+	revision, _ := existing.GetString("spec.descriptor.revision") // It may have none.
+	if stamp := group.Spec.Revision(); stamp != "" && (revision == "" || strings.HasPrefix(revision, stampPrefix)) {
+		descriptor := kyaml.LookupCreate(kyaml.MappingNode, "descriptor")
+		err = errors.Join(err, spec.PipeE(descriptor, kyaml.SetField("revision", kyaml.NewStringRNode(stamp))))
 	}
 	for _, field := range []string{"resources", "subgroups"} {
 		if value, _ := fresh.Pipe(kyaml.Lookup("spec", field)); value != nil {
@@ -140,5 +149,10 @@ func finalObject(item *kyaml.RNode, index int) (*document.Object, error) {
 	if err != nil {
 		return nil, o.Errorf("%w", err)
 	}
+	// These say where the item is in the package, which must not change the stamp.
+	annotations := fields.Map(o.Object).Child("metadata").Child("annotations")
+	maps.DeleteFunc(annotations, func(key string, _ any) bool {
+		return strings.HasPrefix(key, "internal.") || key == kioutil.LegacyPathAnnotation || key == kioutil.LegacyIndexAnnotation || key == kioutil.LegacyIdAnnotation
+	})
 	return o, nil
 }

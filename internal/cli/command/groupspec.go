@@ -2,11 +2,12 @@ package command
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -30,8 +31,8 @@ type groupSpec struct {
 	namespace, name string
 	// subgroups are each NAME or NAMESPACE/NAME, and labels and annotations each KEY=VALUE.
 	subgroups, labels, annotations []string
-	// stamp, if set, digests the members' manifests for the descriptor.
-	stamp hash.Hash
+	// stamps is whether the descriptor gets a digest of the manifests.
+	stamps bool
 }
 
 // is reports whether an object is an earlier copy of the group.
@@ -39,33 +40,74 @@ func (s groupSpec) is(o *document.Object) bool {
 	return kinds.IsGroup(o.Ref()) && o.GetName() == s.name && (o.GetNamespace() == s.namespace || o.GetNamespace() == "" || s.namespace == "")
 }
 
-func (s groupSpec) add(inv *inventory.Inventory, o *document.Object) error {
+// listing is what some manifests give a group.
+type listing struct {
+	inventory.Inventory
+	// lastWave is the highest of the members' sync waves in Argo CD.
+	lastWave int
+	// digests has one for each manifest.
+	digests []string
+}
+
+// stamp does not depend on the order of the manifests.
+func (l *listing) stamp() string {
+	slices.Sort(l.digests)
+	sum := sha256.Sum256([]byte(strings.Join(slices.Compact(l.digests), "")))
+	return fmt.Sprintf("%s%.8x", stampPrefix, sum[:])
+}
+
+const (
+	syncWave    = "argocd.argoproj.io/sync-wave"
+	stampPrefix = "sha256:"
+)
+
+func (s groupSpec) add(listed *listing, o *document.Object) error {
 	if s.is(o) {
 		return nil
 	}
-	if s.stamp != nil {
-		content := o.Object
-		if o.GetKind() == "Secret" {
-			content = map[string]any{"metadata": content["metadata"]} // A digest would let anyone test a guess at its data.
+	if s.stamps && !o.IsLocal() && !o.IsInventory() {
+		digest := sha256.New()
+		if err := json.NewEncoder(digest).Encode(stamped(o)); err != nil {
+			return o.Errorf("%w", err)
 		}
-		if err := json.NewEncoder(s.stamp).Encode(content); err != nil {
-			return err
-		}
+		listed.digests = append(listed.digests, string(digest.Sum(nil)))
 	}
-	return manifests.Add(inv, o)
+	// Argo CD may run a hook only once the group is ready, and may delete it.
+	if o.IsArgoHook() {
+		return nil
+	}
+	before := len(listed.Members)
+	err := manifests.Add(&listed.Inventory, o)
+	wave, _ := strconv.Atoi(o.Annotation(syncWave)) // Argo CD takes anything else for 0 too.
+	if isMember := len(listed.Members) > before; isMember && (before == 0 || wave > listed.lastWave) {
+		listed.lastWave = wave
+	}
+	return err
 }
 
-func (s groupSpec) build(inv *inventory.Inventory) (*v1alpha1.ResourceGroup, error) {
+// stamped returns what the stamp covers of an object.
+func stamped(o *document.Object) map[string]any {
+	if o.GetKind() == "Secret" {
+		return map[string]any{"metadata": o.Object["metadata"]} // A digest would let anyone test a guess at its data.
+	}
+	return o.Object
+}
+
+func (s groupSpec) build(listed *listing) (*v1alpha1.ResourceGroup, error) {
 	if s.name == "" {
 		return nil, errors.New("the group needs a name: kubectl rg create NAME -f FILE")
 	}
 	if err := validGroup(s.namespace, s.name); err != nil {
 		return nil, err
 	}
-	s.namespace = cmp.Or(s.namespace, commonNamespace(inv.Members))
-	group := inv.Group(s.namespace, s.name)
-	if s.stamp != nil {
-		group.Spec.Descriptor = &v1alpha1.Descriptor{Revision: fmt.Sprintf("sha256:%.8x", s.stamp.Sum(nil))}
+	s.namespace = cmp.Or(s.namespace, commonNamespace(listed.Members))
+	group := listed.Group(s.namespace, s.name)
+	// In an earlier wave the group would wait for members that Argo CD applies only after it is ready.
+	if listed.lastWave != 0 {
+		metav1.SetMetaDataAnnotation(&group.ObjectMeta, syncWave, strconv.Itoa(listed.lastWave))
+	}
+	if s.stamps && len(listed.Members) > 0 {
+		group.Spec.Descriptor = &v1alpha1.Descriptor{Revision: listed.stamp()}
 	}
 	for _, subgroup := range sets.List(sets.New(s.subgroups...)) {
 		namespace, name, qualified := strings.Cut(subgroup, "/")

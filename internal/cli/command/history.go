@@ -60,6 +60,9 @@ func (s *session) history(ctx context.Context, name string) ([]report.Transition
 	// Events outlast their group, and are worth showing without it.
 	switch history := report.History(events, group, snapshot.Now); {
 	case len(history) > 0:
+		if group == nil && err == nil {
+			report.EndWithDeletion(history)
+		}
 		return history, nil
 	case err != nil:
 		return nil, cmp.Or(snapshot.TransientErr, err)

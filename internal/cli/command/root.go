@@ -60,7 +60,7 @@ func (a *app) command() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		// kustomize and kpt run a function with no arguments.
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.runAsFunction(groupSpec{}, cmd.Help) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.runAsFunction(groupSpec{stamps: true}, cmd.Help) },
 	}
 	root.SetIn(a.In)
 	root.SetOut(a.Out)

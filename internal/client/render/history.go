@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"text/tabwriter"
 	"time"
@@ -12,9 +11,8 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/report"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 )
-
-var longHash = regexp.MustCompile(`\b([0-9a-f]{12})[0-9a-f]{28,}\b`)
 
 // History draws a group's transitions, oldest first.
 func History(w io.Writer, format Format, history []report.Transition) error {
@@ -30,15 +28,21 @@ func History(w io.Writer, format Format, history []report.Transition) error {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", when, lasted, state, why)
 	}
 	row("WHEN", "FOR", "STATE", "REVISION", "WHY")
-	for i, transition := range history {
-		lasted, state := duration.HumanDuration(time.Duration(transition.Seconds)*time.Second), string(transition.Status)
-		if i == len(history)-1 {
+	outcomes := report.Outcomes(history)
+	for i, o := range outcomes {
+		lasted, state := duration.HumanDuration(time.Duration(o.Seconds)*time.Second), string(o.Status)
+		if o.UntilDeleted {
+			lasted = "until deleted"
+		} else if i == len(outcomes)-1 {
 			lasted += " so far"
 		}
-		if transition.Status == v1alpha1.Current {
+		if o.Status == v1alpha1.Current {
 			state = "Ready"
 		}
-		row(transition.Time.Local().Format(time.DateTime+" MST"), lasted, state, longHash.ReplaceAllString(transition.Revision, "$1"), transition.Message)
+		if o.After > 0 {
+			state += " after " + duration.HumanDuration(o.After)
+		}
+		row(o.Time.Local().Format(time.DateTime+" MST"), lasted, state, inventory.Shorten(o.Revision), o.Message)
 	}
 	return table.Flush()
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,6 +28,29 @@ func TestHistoryEndsWithThePresentStateAndIsOnlyText(t *testing.T) {
 		got = append(got, fmt.Sprint(transition.Time.Unix(), transition.Seconds, " ", transition.Status, " ", transition.Warning, " ", transition.Message))
 	}
 	if want := []string{"100 60 Current false 1/1 ready", "160 30 InProgress true a b", "190 10 Failed true why"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestEachRolloutIsOneRowAndADeletedGroupHasNoPresent(t *testing.T) {
+	var history []Transition
+	for step := range strings.SplitSeq("1 InProgress a, 1 InProgress b, 1 Current c, 2 InProgress d, 2 InProgress fault, 2 Failed e, 2 Failed f, "+
+		"3 InProgress fault, 3 InProgress g, 3 Current h, 3 InProgress i", ", ") {
+		words := strings.Fields(step)
+		history = append(history, Transition{Seconds: 10, Revision: words[0], Status: v1alpha1.Status(words[1]), Message: words[2], Warning: words[2] == "fault"})
+	}
+	EndWithDeletion(history)
+	var got []string
+	for _, o := range Outcomes(history) {
+		got = append(got, fmt.Sprintln(o.Revision, o.Status, o.Message, o.After, o.Seconds, o.UntilDeleted))
+	}
+	const want = `1 Current c 20s 10 false
+2 Failed f 20s 20 false
+3 InProgress fault 0s 20 false
+3 Current h 0s 10 false
+3 InProgress i 0s 0 true
+`
+	if strings.Join(got, "") != want {
 		t.Errorf("got %q", got)
 	}
 }

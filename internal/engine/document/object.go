@@ -94,6 +94,9 @@ func (o *Object) IsLocal() bool {
 // IsHelmHook reports whether the object is a Helm hook, which Helm creates and deletes separately from the release.
 func (o *Object) IsHelmHook() bool { return o.Annotation("helm.sh/hook") != "" }
 
+// IsArgoHook reports whether the object is a hook of Argo CD's, or one that Argo CD is told to skip.
+func (o *Object) IsArgoHook() bool { return o.Annotation("argocd.argoproj.io/hook") != "" }
+
 // IsInventory reports whether the object is the group in which kpt lists the package.
 func (o *Object) IsInventory() bool {
 	return o.GetKind() == v1alpha1.Kind && o.Label(v1alpha1.LabelInventoryID) != ""
