@@ -3,6 +3,8 @@ package inventory
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
@@ -41,7 +43,7 @@ type Wanted struct {
 
 	// IsCompared is whether the tool has compared Revision with the cluster. It has then found only the members in Unmet to differ.
 	IsCompared bool
-	Unmet      []v1alpha1.ObjectRef
+	Unmet      sets.Set[v1alpha1.ObjectRef]
 }
 
 // Values is a ConfigMap or a Secret that a source reads each time it runs.

@@ -52,7 +52,7 @@ func (r *reader) reportedInventory(source v1alpha1.ObjectRef) *inventory.Invento
 	if descriptor := r.group.Spec.Descriptor; descriptor != nil {
 		inv.Revision = descriptor.Revision
 		inv.Attempt.Revision = inventory.Revision{ID: inv.Revision}.Named("", strings.Split(inv.Revision, ", ")...)
-		inv.Attempt.Result, inv.Wanted.Feeds = inv.State.Verdict, []inventory.Feed{""}
+		inv.Attempt.Result = inv.State.Verdict
 	}
 	if inv.State.WarningReason == v1alpha1.ReasonOutOfSync || inv.State.WarningReason == v1alpha1.ReasonSuspended {
 		inv.Applied.Differs = inv.State.WarningMessage + ", and you may not read whether a change is waiting"

@@ -170,3 +170,48 @@ scenarios:
     steps:
       - {set: "error ComparisonError git fetch failed exit status 128: timeout", want: Unknown}
       - {after: 1h, want: Unknown}
+  a Sync hook that has used up its retries outlasts a commit to another path:
+    final: true
+    steps:
+      - {set: [succeeded aaaaaaa, compared Synced aaaaaaa stock], want: Current}
+      - set:
+          - [compared Synced bbbbbbb stock, synced Failed bbbbbbb stock]
+          - Application/app:
+              status:
+                operationState:
+                  retryCount: 1
+                  syncResult:
+                    resources:
+                      - {kind: ConfigMap, namespace: ns, name: settings, status: Synced, message: configmap/settings unchanged}
+                      - {group: batch, kind: Job, namespace: ns, name: smoke, status: Synced, hookType: Sync, hookPhase: Failed}
+        want: Failed
+      - {after: 1m, set: compared Synced ccccccc stock, want: Failed}
+  so does a PostSync hook that the server refuses:
+    final: true
+    steps:
+      - {set: [succeeded aaaaaaa, compared Synced aaaaaaa stock], want: Current}
+      - set:
+          - [compared Synced bbbbbbb stock, synced Failed bbbbbbb stock]
+          - Application/app:
+              status:
+                operationState:
+                  syncResult:
+                    resources:
+                      - {kind: ConfigMap, namespace: ns, name: settings, status: Synced, message: configmap/settings configured}
+                      - {group: batch, kind: Job, namespace: ns, name: smoke, status: SyncFailed, hookType: PostSync, hookPhase: Failed}
+        want: Failed
+      - {after: 1m, set: compared Synced ccccccc stock, want: Failed}
+  another Application may upgrade the CRD that lacks a field:
+    steps:
+      - set:
+          - [compared OutOfSync b stock, syncing b stock, retries 5]
+          - "tasks SyncFailed failed to create typed patch object (ns/w; x.test/v1, Kind=Widget): .spec.new: field not declared in schema"
+        want: InProgress
+      - {after: 40s, want: InProgress}
+  but nothing gives a built-in kind a new field:
+    steps:
+      - set:
+          - [compared OutOfSync b stock, syncing b stock, retries 5]
+          - "tasks SyncFailed failed to create typed patch object (ns/settings; /v1, Kind=ConfigMap): .dta: field not declared in schema"
+        want: InProgress
+      - {after: 40s, want: Failed | .dta}

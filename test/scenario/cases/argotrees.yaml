@@ -44,10 +44,10 @@ scenarios:
   a child that is pinned to a tag is not bound:
     set: [application child v1, sees root bbbbbbb]
     want: Current
-  the child polls only after the next commit, and neither changes it:
+  the child polls only after the next commit, which may be a revert:
     steps:
       - {set: synced root bbbbbbb, want: Current, wait: InProgress}
-      - {set: [sees root ccccccc, sees child ccccccc], want: Current}
+      - {set: [sees root ccccccc, sees child ccccccc], want: Current, wait: InProgress | skipped bbbbbbb}
   a child fails while the parent's sync waits for it:
     steps:
       - set: [synced root bbbbbbb, Application/root: {status: {operationState: {phase: Running, finishedAt: null}}}, synced child bbbbbbb, breaks]
@@ -67,3 +67,37 @@ scenarios:
       - set: [through-set, synced root bbbbbbb, sees child bbbbbbb, ApplicationSet/set: {generation: 2, applied: now}]
         want: InProgress | still be updating
       - {after: 5s, want: Current}
+  the parent fails before the child's wave, and then syncs the next commit:
+    source: Application/child
+    steps:
+      - set:
+          - [sees child bbbbbbb, synced root bbbbbbb]
+          - Application/root:
+              status:
+                history: [revision: aaaaaaa]
+                sync: {status: OutOfSync}
+                resources: [{group: argoproj.io, kind: Application, namespace: ns, name: child, status: OutOfSync}]
+                operationState: {phase: Failed}
+        want: Current
+        wait: InProgress | Application/root
+      - after: 10s
+        set:
+          Application/root:
+            status:
+              reconciledAt: now
+              sync: {revision: ccccccc}
+              operationState: {phase: Running, startedAt: now, finishedAt: null, syncResult: {revision: ccccccc}}
+        want: Current
+        wait: InProgress | Application/root
+  an ApplicationSet's error does not repeat its values:
+    source: ApplicationSet/set
+    revision: ""
+    steps:
+      - set:
+          - through-set
+          - ApplicationSet/set:
+              spec: {template: {spec: {source: {helm: {values: "license: hunter2-S3CR3T host: {{.host}}"}}}}}
+              conditions:
+                ErrorOccurred: "True RenderTemplateParamsError failed to execute go template license: hunter2-S3CR3T host: {{.host}}: no such key"
+        want: InProgress | !hunter2
+      - {after: 30s, want: Failed | no such key | !hunter2}

@@ -28,6 +28,7 @@ fixtures:
         history: [{digest: $3, metadata: {revision: "main@sha1:$2"}, lastReconciledStatus: ReconciliationSucceeded, lastReconciled: now}]
   second-generation: {Kustomization/child: {status: {observedGeneration: 2}}}
   both-apply: [fetched $1, applied app $1 same, applied child $1 $2]
+  does-not-build: [building $1 $2, Kustomization/$1: {conditions: {Ready: False BuildFailed kustomize build failed, Reconciling: null}}]
   blocked: {Kustomization/$1: {conditions: {Ready: False DependencyNotReady dependency 'ns/infra' is not ready}}}
   breaks: [broken-database, StatefulSet/db: {status: {readyReplicas: 0}}]
   mends: [Pod/a: null, ready-statefulset db]
@@ -63,7 +64,7 @@ scenarios:
   so its failure does not count either:
     final: true
     steps:
-      - set: [fetched bbbbbbb, building app bbbbbbb, building child bbbbbbb, Kustomization/child: {conditions: {Ready: False BuildFailed kustomize build failed, Reconciling: null}}]
+      - set: [fetched bbbbbbb, building app bbbbbbb, does-not-build child bbbbbbb]
         want: Failed
         wait: InProgress
       - {after: 1m, set: [applied app bbbbbbb new, Kustomization/child: {spec: {path: renamed}}], want: InProgress}
@@ -73,7 +74,7 @@ scenarios:
     revision: ""
     steps:
       - {set: [fetched bbbbbbb, building app bbbbbbb, applied child bbbbbbb old], want: Current, wait: InProgress | Kustomization/app}
-      - {set: {Kustomization/app: {conditions: {Ready: False BuildFailed kustomize build failed, Reconciling: null}}}, want: Current}
+      - {set: does-not-build app bbbbbbb, want: Current}
   a later commit fixes the child:
     except: {lag: the members are mended before the child is seen to move on}
     steps:
@@ -91,7 +92,7 @@ scenarios:
   the child skips the commit, and nothing in it changes:
     steps:
       - {set: [fetched bbbbbbb, applied app bbbbbbb same, blocked child], want: InProgress}
-      - {set: both-apply ccccccc old, want: Current}
+      - {set: both-apply ccccccc old, want: Current, wait: InProgress | skipped bbbbbbb}
   the child skips the commit, and has changed:
     steps:
       - {set: [fetched bbbbbbb, applied app bbbbbbb same, blocked child], want: InProgress}
@@ -139,3 +140,42 @@ scenarios:
     forbidden: [ConfigMap]
     set: [substitutes, changes-values]
     want: Current
+
+  the parent fails to apply the commit, and then begins the next:
+    source: Kustomization/child
+    steps:
+      - set:
+          - [fetched bbbbbbb, applied child bbbbbbb old]
+          - Kustomization/app:
+              conditions: {Ready: False ReconciliationFailed Service/x dry-run failed}
+              status:
+                lastAttemptedRevision: "main@sha1:bbbbbbb"
+                history: [{digest: new, metadata: {revision: "main@sha1:bbbbbbb"}, lastReconciledStatus: ReconciliationFailed, lastReconciled: now}]
+        want: Current
+        wait: InProgress | Kustomization/app
+      - {after: 10s, set: [fetched ccccccc, building app ccccccc, applied child ccccccc old], want: Current, wait: InProgress | Kustomization/app}
+  the commit does not build, and is reverted:
+    steps:
+      - {set: [fetched bbbbbbb, applied child bbbbbbb old, building app bbbbbbb], want: InProgress}
+      - {set: {Kustomization/app: {conditions: {Ready: False ArtifactFailed kustomization path not found, Reconciling: null}}}, want: InProgress}
+      - {after: 5s, set: both-apply ccccccc old}
+      - {after: 10m, want: Current, wait: Unknown | overtaken}
+  before Flux 2.7, nothing shows that a later commit has the same manifests:
+    source: Kustomization/child
+    steps:
+      - {set: [both-apply bbbbbbb old, &no-history {Kustomization/child: {status: {history: null}}}, starts], want: InProgress}
+      - {set: [both-apply ccccccc old, *no-history], want: InProgress, wait: Unknown | overtaken}
+  a child that applies its parent's repository still fails:
+    final: true
+    set:
+      - GitRepository/git: {labels: {kustomize.toolkit.fluxcd.io/name: child, kustomize.toolkit.fluxcd.io/namespace: ns}}
+      - [fetched bbbbbbb, applied app bbbbbbb same, does-not-build child bbbbbbb]
+    want: Failed | BuildFailed
+  so does one that applies its parent's values:
+    final: true
+    steps:
+      - set:
+          - [substitutes, ConfigMap/vars: {labels: {kustomize.toolkit.fluxcd.io/name: child}}]
+          - Kustomization/app: {generation: 1, spec: {postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}}}
+          - [fetched bbbbbbb, applied app bbbbbbb same, does-not-build child bbbbbbb]
+      - {after: 5s, want: Failed | BuildFailed}

@@ -196,3 +196,23 @@ scenarios:
       - {set: {HelmRelease/shop: {spec: {install: {crds: Skip}}}}, want: InProgress}
       - {set: [released 1 1.0.0, lists _a.x.test_apiextensions.k8s.io_CustomResourceDefinition], want: InProgress}
       - {after: 1s, want: Current}
+  one commit changes the values and the chart's tag:
+    steps:
+      - set:
+          - [installed, from-registry, ConfigMap/values: {created: 1h ago, data: {a: b}}]
+          - HelmRelease/shop: {generation: 1, spec: {interval: 1h, valuesFrom: [{kind: ConfigMap, name: values}]}}
+        want: Current
+      - {after: 10m, set: {ConfigMap/values: {applied: now, data: {a: c}}, OCIRepository/oci: {spec: {ref: {tag: 2.0.0}}}}}
+      - after: 1s
+        set:
+          - OCIRepository/oci: {status: {observedGeneration: 2, artifact: {revision: "2.0.0@sha256:2", lastUpdateTime: now}}, conditions: {Ready: true}}
+          - released 2 2.0.0
+          - HelmRelease/shop:
+              reported: now
+              status:
+                lastAttemptedRevisionDigest: "sha256:2"
+                lastAttemptedConfigDigest: new
+                history:
+                  - {name: shop, version: 2, chartName: shop, chartVersion: 2.0.0, status: deployed, lastDeployed: now, configDigest: new}
+                  - {name: shop, version: 1, chartName: shop, chartVersion: 1.0.0, status: superseded, lastDeployed: 10m ago, configDigest: old}
+      - {after: 5s, want: Current}

@@ -17,22 +17,26 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
+// reading is the facts of an Application, while they are being worked out.
+type reading struct {
+	application
+	inventory.Facts
+}
+
 // facts reads what an Application comes down to. Its messages are not redacted.
 func (a application) facts() inventory.Facts {
-	f := inventory.Facts{Tool: "Argo CD", BehindReason: v1alpha1.ReasonOutOfSync}
-	f.Wanted = inventory.Wanted{Feeds: a.feeds(), Spec: a.specID, SpecChanged: a.specChanged}
+	r := reading{a, inventory.Facts{Tool: "Argo CD", BehindReason: v1alpha1.ReasonOutOfSync, Applied: a.applied()}}
+	r.Wanted = inventory.Wanted{Feeds: a.feeds(), Spec: a.specID, SpecChanged: a.specChanged}
 	if a.isRefreshing {
-		f.Wanted.Fetching = "Argo CD has yet to finish the refresh that was asked for"
+		r.Wanted.Fetching = "Argo CD has yet to finish the refresh that was asked for"
 	}
-	f.Applied = a.applied()
 	if a.hasComparison() {
-		f.Wanted.Revision, f.Wanted.IsCompared = a.revisionOf(a.comparison, a.compared), true
-		f.Wanted.Unmet, _ = a.differences()
+		unmet, _ := a.differences()
+		r.Wanted.Revision, r.Wanted.IsCompared, r.Wanted.Unmet = a.revisionOf(a.comparison, a.compared), true, sets.New(unmet...)
 	}
-	f.Attempt = a.attempt(&f)
-	f.Attempt.Read = a.comparedAt
-	f.Attempt.WillWrite = f.Attempt.Result.Status != v1alpha1.Current
-	return f
+	r.Attempt = r.readAttempt()
+	r.Attempt.Read, r.Attempt.WillWrite = a.comparedAt, r.Attempt.Result.Status != v1alpha1.Current
+	return r.Facts
 }
 
 // hasComparison reports whether the last comparison says what is wanted. It does not if a sync has come after it.
@@ -69,52 +73,52 @@ var (
 	rendering = regexp.MustCompile("`helm template [^`]*`")
 )
 
-// attempt returns the last thing that Argo CD has done for an Application, and completes the other facts by that.
-func (a application) attempt(f *inventory.Facts) inventory.Attempt {
-	s, comparisonError := a.sync, a.status.Condition("ComparisonError")
-	switch invalid := a.status.Condition("InvalidSpecError"); {
+// readAttempt returns the last thing that Argo CD has done for an Application, and completes the other facts by that.
+func (r *reading) readAttempt() inventory.Attempt {
+	s, comparisonError := r.sync, r.status.Condition("ComparisonError")
+	switch invalid := r.status.Condition("InvalidSpecError"); {
 	case invalid != nil:
-		f.Wanted.Revision = inventory.Revision{}
-		return inventory.Attempt{Scope: inventory.AnyRevision, Result: a.failedBy(invalid)}
-	case !a.hasComparedSpec() && !(s.isReal() && s.isActive() && a.hasSourcesOf(s.sources())):
+		r.Wanted.Revision = inventory.Revision{}
+		return inventory.Attempt{Scope: inventory.AnyRevision, Result: r.failedBy(invalid)}
+	case !r.hasComparedSpec() && !(s.isReal() && s.isActive() && r.hasSourcesOf(s.sources())):
 		const message = "Argo CD has not compared it with its present source yet"
 		return inventory.Attempt{Result: health.InProgress(v1alpha1.ReasonGenerationNotObserved, message)}
 	case s.isReal() && s.isActive():
-		return a.syncAttempt(f, a.activeResult())
+		return r.syncAttempt(r.activeResult())
 	case comparisonError != nil:
-		f.Wanted.Revision = inventory.Revision{}
-		return a.failedComparison(comparisonError)
-	case s.isReal() && isFailure(s.phase) && (a.syncIsCurrent() || a.isSynced && s.madeWhatRuns() || !f.Wanted.IsCompared):
-		return a.syncAttempt(f, a.failedSync())
-	case !f.Wanted.IsCompared:
-		attempt := a.syncAttempt(f, health.InProgress(v1alpha1.ReasonNoStatus, "Argo CD has not compared it with its source yet"))
+		r.Wanted.Revision = inventory.Revision{}
+		return r.failedComparison(comparisonError)
+	case s.isReal() && isFailure(s.phase) && (r.syncIsCurrent() || r.isSynced && s.madeWhatRuns() || !r.Wanted.IsCompared):
+		return r.syncAttempt(r.failedSync())
+	case !r.Wanted.IsCompared:
+		attempt := r.syncAttempt(health.InProgress(v1alpha1.ReasonNoStatus, "Argo CD has not compared it with its source yet"))
 		attempt.IsRunning = s.isReal()
 		return attempt
-	case a.isSynced:
-		return inventory.Attempt{Revision: a.asApplied(f), Result: a.syncedResult(f)}
-	case a.syncError() != nil:
-		return inventory.Attempt{Revision: f.Wanted.Revision, Result: a.failedBy(a.syncError())}
+	case r.isSynced:
+		return inventory.Attempt{Revision: r.asApplied(), Result: r.syncedResult()}
+	case r.syncError() != nil:
+		return inventory.Attempt{Revision: r.Wanted.Revision, Result: r.failedBy(r.syncError())}
 	default:
-		return a.outOfSync(f)
+		return r.outOfSync()
 	}
 }
 
 // asApplied is the compared revision, if that has the manifests which were applied last.
-func (a application) asApplied(f *inventory.Facts) inventory.Revision {
-	compared := f.Wanted.Revision
+func (r *reading) asApplied() inventory.Revision {
+	compared := r.Wanted.Revision
 	compared.Digests = nil
-	return compared.And(f.Applied.Revision)
+	return compared.And(r.Applied.Revision)
 }
 
 // syncAttempt is the last sync. It is also an attempt at a later commit that has the same manifests.
-func (a application) syncAttempt(f *inventory.Facts, result health.Verdict) inventory.Attempt {
-	s := a.sync
-	attempt := inventory.Attempt{Revision: a.revisionOf(s.commits(), s.sources()), Result: result, IsRunning: s.isActive()}
+func (r *reading) syncAttempt(result health.Verdict) inventory.Attempt {
+	s := r.sync
+	attempt := inventory.Attempt{Revision: r.revisionOf(s.commits(), s.sources()), Result: result, IsRunning: s.isActive()}
 	if s.isPartial() {
-		attempt.Revision.Digests = f.Applied.Revision.Digests
+		attempt.Revision.Digests = r.Applied.Revision.Digests
 	}
-	if isSame := a.syncIsCurrent() || a.isSynced && s.madeWhatRuns(); isSame && f.Wanted.IsCompared {
-		attempt.Revision = inventory.Revision{ID: f.Wanted.Revision.ID, Names: f.Wanted.Revision.Names}.And(attempt.Revision)
+	if isSame := r.syncIsCurrent() || r.isSynced && s.madeWhatRuns(); isSame && r.Wanted.IsCompared {
+		attempt.Revision = inventory.Revision{ID: r.Wanted.Revision.ID, Names: r.Wanted.Revision.Names}.And(attempt.Revision)
 	}
 	if s.isActive() {
 		attempt.WritingSince = s.state.Time("startedAt")
@@ -163,28 +167,28 @@ func (a application) unsuccessfulID() string {
 const secondWrite = 3 * time.Second
 
 // syncedResult judges an Application that is in sync, and whose last sync does not say that it has failed.
-func (a application) syncedResult(f *inventory.Facts) health.Verdict {
-	s := a.sync
-	finished, isOtherRevision := s.state.Time("finishedAt"), s.isReal() && !s.isAutomated() && !a.syncIsCurrent()
-	if isOtherRevision && !finished.IsZero() && a.comparedAt.Equal(finished) {
+func (r *reading) syncedResult() health.Verdict {
+	s := r.sync
+	finished, isOtherRevision := s.state.Time("finishedAt"), s.isReal() && !s.isAutomated() && !r.syncIsCurrent()
+	if isOtherRevision && !finished.IsZero() && r.comparedAt.Equal(finished) {
 		// The times are cut to seconds, so this comparison may be from before the sync.
 		verdict := health.InProgress(v1alpha1.ReasonNoStatus, "Argo CD has not compared it with its source since the last sync")
 		verdict.Deadline, verdict.Later = finished.Add(secondWrite), v1alpha1.Current
 		return verdict
 	}
-	if !a.hasLostResult() {
+	if !r.hasLostResult() {
 		return health.Current()
 	}
-	live, missing := a.postSyncHooks()
-	if a.lastSuccess() == nil && len(live) > 0 {
+	live, missing := r.postSyncHooks()
+	if r.lastSuccess() == nil && len(live) > 0 {
 		verdict := health.Final(v1alpha1.ReasonSyncFailed, "its hooks have run, and no sync has ever succeeded")
-		verdict.Attempt.ID = a.unsuccessfulID()
+		verdict.Attempt.ID = r.unsuccessfulID()
 		return verdict
 	}
 	if len(missing) > 0 || s.isActive() {
-		f.Applied.Differs = "a dry run has replaced the result of the last sync, so nothing shows that its hooks have passed; sync it"
+		r.Applied.Differs = "a dry run has replaced the result of the last sync, so nothing shows that its hooks have passed; sync it"
 	}
-	return health.Verdict{Status: v1alpha1.Current, Attempt: health.Attempt{ID: a.unsuccessfulID(), Running: true}}
+	return health.Verdict{Status: v1alpha1.Current, Attempt: health.Attempt{ID: r.unsuccessfulID(), Running: true}}
 }
 
 // hasLostResult reports whether a dry run or a partial sync has replaced the result of a sync that may have failed.
@@ -212,27 +216,27 @@ func (a application) postSyncHooks() (live, missing []v1alpha1.ObjectRef) {
 }
 
 // outOfSync judges an Application that is out of sync, and that no sync is at work on.
-func (a application) outOfSync(f *inventory.Facts) inventory.Attempt {
-	unmet, extra := a.differences()
-	onlyExpired := !slices.ContainsFunc(unmet, func(ref v1alpha1.ObjectRef) bool { return !a.hasRunJob(ref) })
-	willPrune := a.isAutomated() && a.automated.Text("prune") == "true" && !a.syncIsCurrent()
-	current := inventory.Attempt{Revision: a.asApplied(f), Result: health.Current()}
+func (r *reading) outOfSync() inventory.Attempt {
+	unmet, extra := r.differences()
+	onlyExpired := !slices.ContainsFunc(unmet, func(ref v1alpha1.ObjectRef) bool { return !r.hasRunJob(ref) })
+	willPrune := r.isAutomated() && r.automated.Text("prune") == "true" && !r.syncIsCurrent()
+	current := inventory.Attempt{Revision: r.asApplied(), Result: health.Current()}
 	switch {
 	case onlyExpired && len(unmet)+len(extra) > 0 && !willPrune:
 		return current
-	case a.syncIsCurrent():
-		f.Applied.Differs = a.describeDifference() + "; sync it"
+	case r.syncIsCurrent():
+		r.Applied.Differs = r.describeDifference() + "; sync it"
 		return current
-	case a.isAutomated():
-		f.Wanted.Obstacle = "it starts no sync, as when a sync window of AppProject/" + a.project() + " is closed"
+	case r.isAutomated():
+		r.Wanted.Obstacle = "it starts no sync, as when a sync window of AppProject/" + r.project() + " is closed"
 	default:
-		f.Wanted.Obstacle, f.Wanted.NeedsPerson = a.describeDifference()+"; sync it", true
+		r.Wanted.Obstacle, r.Wanted.NeedsPerson = r.describeDifference()+"; sync it", true
 	}
-	last := inventory.Attempt{Revision: f.Applied.Revision, Result: health.Current()}
-	if a.sync.isReal() && isFailure(a.sync.phase) {
-		last = a.syncAttempt(f, a.failedSync())
+	last := inventory.Attempt{Revision: r.Applied.Revision, Result: health.Current()}
+	if r.sync.isReal() && isFailure(r.sync.phase) {
+		last = r.syncAttempt(r.failedSync())
 	}
-	if last.Revision.ID == "" || last.Revision.ID == f.Wanted.Revision.ID {
+	if last.Revision.ID == "" || last.Revision.ID == r.Wanted.Revision.ID {
 		last.Revision = inventory.Revision{ID: "nothing"}
 	}
 	return last

@@ -18,8 +18,10 @@ func (Tool) Redact(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	// A plugin, or a values file behind a scheme such as secrets://, is how secrets get into Argo CD's manifests.
 	policy := redact.Policy{Names: []string{obj.GetNamespace(), obj.GetName(), "values.yaml"}}
 	policy.FreeText = status.Text("sourceType") == "Plugin" || slices.Contains(redact.Leaves(status["sourceTypes"]), "Plugin")
-	// A message may be about an earlier version of the sources.
-	for _, source := range slices.Concat(sourcesOf(spec), sourcesOf(status.Child("sync").Child("comparedTo")), sourcesOf(result)) {
+	policy.Values = scalarsIn(spec.Text("templatePatch"))
+	// A message may be about an earlier version of the sources, or about the template of an ApplicationSet.
+	compared, template := status.Child("sync").Child("comparedTo"), spec.Child("template").Child("spec")
+	for _, source := range slices.Concat(sourcesOf(spec), sourcesOf(compared), sourcesOf(result), sourcesOf(template)) {
 		helm, jsonnet := source.Child("helm"), source.Child("directory").Child("jsonnet")
 		if source["plugin"] != nil || slices.ContainsFunc(redact.Leaves(helm["valueFiles"]), hasOwnScheme) {
 			policy.FreeText = true

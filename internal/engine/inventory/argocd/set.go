@@ -37,8 +37,16 @@ func decodeSet(obj *unstructured.Unstructured) *inventory.Record {
 	for _, entry := range status.List("resources") {
 		set.Members = append(set.Members, refIn(obj.GetNamespace(), ApplicationKind().Kind, entry.Text("name")))
 	}
+	if readsGit(spec["generators"]) {
+		set.Caveats = []string{"ApplicationSet/" + obj.GetName() + " does not say which commit its generator has read, so a change may be still to come."}
+	}
 	set.Conclude()
 	return inventory.NewRecord(set.Source, obj, set)
+}
+
+func readsGit(generators any) (found bool) {
+	fields.Walk(generators, func(_, key string, _ any) { found = found || key == "git" })
+	return found
 }
 
 // generationLag is how long an ApplicationSet gets to update its Applications. Its status does not say which spec it is about.

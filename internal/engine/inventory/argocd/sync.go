@@ -81,9 +81,11 @@ func (s sync) hasWritten() bool {
 // madeWhatRuns reports whether an Application that is in sync owes that to this sync. Otherwise a later commit has taken back what
 // the sync could not apply.
 func (s sync) madeWhatRuns() bool {
-	return !s.anyTask(wasRefused) && s.anyTask(func(task fields.Map) bool {
-		hasChanged := !isHook(task) && !strings.HasSuffix(task.Text("message"), "unchanged")
-		return hasChanged || task.Text("hookType") == "PostSync"
+	// Each retry finds unchanged what the first try has applied.
+	isFirstTry := s.state.Count("retryCount") == 0
+	return !s.anyTask(func(task fields.Map) bool { return !isHook(task) && wasRefused(task) }) && s.anyTask(func(task fields.Map) bool {
+		isUnchanged := isFirstTry && strings.HasSuffix(task.Text("message"), "unchanged")
+		return !isHook(task) && !isUnchanged || task.Text("hookType") == "PostSync"
 	})
 }
 

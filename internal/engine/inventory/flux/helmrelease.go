@@ -184,6 +184,19 @@ func (s status) addReleaseFacts(f *inventory.Facts) {
 	}
 }
 
+// newValuesReleased returns when the last action began, if that has other values than the release before it, and else zero.
+func (s status) newValuesReleased() time.Time {
+	before := slices.IndexFunc(s.history, func(snapshot fields.Map) bool { return !s.isAttempted(snapshot) })
+	switch {
+	case before < 0 || s.history[before].Text("configDigest") == s.Text("lastAttemptedConfigDigest"):
+		return time.Time{}
+	case before == 0:
+		return s.began()
+	default:
+		return s.history[before-1].Time("lastDeployed")
+	}
+}
+
 // began returns when Flux last went to work on a HelmRelease with its values, or zero.
 func (s status) began() time.Time {
 	ended := instant.Latest(transitionOf(s.Condition("Released")), transitionOf(s.Condition("TestSuccess")), transitionOf(s.Condition("Remediated")))

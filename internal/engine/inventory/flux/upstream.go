@@ -22,7 +22,7 @@ type upstream struct {
 	isAboutRevision bool
 	// askedVersion is the chart version or the tag that the spec names.
 	askedVersion string
-	// prompted is when a change of spec or a request last made Flux run.
+	// prompted is when a change of spec or a request last made Flux run, or a run last found new values.
 	prompted time.Time
 	// hasSucceeded is whether the last attempt was a success, with the present spec.
 	hasSucceeded bool
@@ -42,6 +42,7 @@ func upstreamOf(own v1alpha1.ObjectRef, s status) upstream {
 			ref = fields.Map{"kind": chartKind, "namespace": namespace, "name": name}
 		}
 		u.isAboutRevision, u.hasSucceeded = s.isAboutRelease(), s.isReleased()
+		u.prompted = instant.Latest(u.prompted, s.newValuesReleased())
 	case chartKind:
 		u.isAboutRevision = ref.Text("kind") == "GitRepository" || ref.Text("kind") == "Bucket"
 	case kustomizationKind:

@@ -24,6 +24,8 @@ type Gate struct {
 	feeds  sets.Set[inventory.Feed]
 	later  sets.Set[inventory.Name]
 	tracks map[v1alpha1.ObjectRef]*track
+	// delivered says whether an applier had applied an object, when its state was last about ours.
+	delivered map[inventory.Applier]bool
 }
 
 // Look is the gate at one time. Its Next is when to look again even if nothing changes.
@@ -31,10 +33,11 @@ type Look struct {
 	*Gate
 	instant.Clock
 	read func(v1alpha1.ObjectRef) (*inventory.Inventory, error)
-	// checked has the result for each source, or nil while that is being worked out.
+	// checked has each source as it would be if it had no appliers.
 	checked map[v1alpha1.ObjectRef]*checked
-	// listedBy has the sources that are being judged, for each source that they list.
-	listedBy map[v1alpha1.ObjectRef][]v1alpha1.ObjectRef
+	// judged has the sources that have been passed to Check, and listedBy those of them that list a source.
+	judged   sets.Set[v1alpha1.ObjectRef]
+	listedBy map[v1alpha1.ObjectRef][]inventory.Applier
 	// unplaced has the targets in whose trees no source has seen ours yet.
 	unplaced sets.Set[v1alpha1.ObjectRef]
 }
@@ -43,48 +46,55 @@ type Look struct {
 type checked struct {
 	inventory.Inventory
 	standing standing
-	// awaitsApplier is whether it is held back by a source that applies it.
-	awaitsApplier bool
 }
 
 // Look begins a look. read returns nil for a source that does not exist, or cannot be read.
 func (g *Gate) Look(read func(v1alpha1.ObjectRef) (*inventory.Inventory, error), now time.Time) *Look {
 	if g.tracks == nil {
 		g.tracks, g.feeds, g.later = map[v1alpha1.ObjectRef]*track{}, sets.New[inventory.Feed](), sets.New[inventory.Name]()
+		g.delivered = map[inventory.Applier]bool{}
 	}
 	return &Look{
-		Gate: g, Clock: instant.Clock{Now: now}, read: read, unplaced: sets.New[v1alpha1.ObjectRef](),
-		checked: map[v1alpha1.ObjectRef]*checked{}, listedBy: map[v1alpha1.ObjectRef][]v1alpha1.ObjectRef{},
+		Gate: g, Clock: instant.Clock{Now: now}, read: read, judged: sets.New[v1alpha1.ObjectRef](), unplaced: sets.New[v1alpha1.ObjectRef](),
+		checked: map[v1alpha1.ObjectRef]*checked{}, listedBy: map[v1alpha1.ObjectRef][]inventory.Applier{},
 	}
 }
 
 // Check returns the inventory to judge a source by. A source must be checked before those that it lists.
 func (l *Look) Check(inv *inventory.Inventory) *inventory.Inventory {
+	l.judged.Insert(inv.Source)
 	for _, child := range tools.Listed(inv) {
-		l.listedBy[child] = append(l.listedBy[child], inv.Source)
+		l.listedBy[child] = append(l.listedBy[child], inventory.Applier{Source: inv.Source, Object: child})
 	}
-	return new(l.check(inv).Inventory)
+	c := new(*l.checkAlone(inv))
+	if c.mayBeHeld() {
+		l.holdForAppliers(c)
+	}
+	return &c.Inventory
 }
 
-func (l *Look) check(inv *inventory.Inventory) *checked {
-	l.checked[inv.Source] = nil
+// checkAlone checks a source without regard to its appliers. The last hold is the one that is shown.
+func (l *Look) checkAlone(inv *inventory.Inventory) *checked {
 	c, t := &checked{Inventory: *inv}, l.trackOf(inv)
-	if c.State.Reason != v1alpha1.ReasonOtherCluster {
+	if c.mayBeHeld() {
 		l.holdForRevision(c, t)
 	}
 	l.settle(c, t)
+	if c.mayBeHeld() {
+		l.holdForWanted(c)
+		l.holdForValues(c)
+	}
 	if inv.Rollback && inv.Revision != t.first {
 		c.State.Verdict = health.Final(v1alpha1.ReasonRolledBack, "it has been rolled back since this wait began, which was at "+t.first)
 		c.Warn("", "")
 	}
-	// The last hold is the one that is shown.
-	if c.standing.isAboutOurs() && c.State.Reason != v1alpha1.ReasonOtherCluster {
-		l.holdForWanted(c)
-		l.holdForValues(c)
-		l.holdForAppliers(c, t)
-	}
 	l.checked[inv.Source] = c
 	return c
+}
+
+// mayBeHeld is false for a source that is not at ours, and for one whose members can never be read.
+func (c *checked) mayBeHeld() bool {
+	return c.standing.isAboutOurs() && c.State.Reason != v1alpha1.ReasonOtherCluster
 }
 
 // hold replaces the source's verdict, and keeps its members from failing the wait.
@@ -103,6 +113,8 @@ func (c *checked) holdBriefly(message string) {
 	c.hold(message)
 	c.State.Attempt = attempt
 }
+
+func (c *checked) note(caveat string) { c.Caveats = append(slices.Clip(c.Caveats), caveat) }
 
 // supersede ends the wait without a verdict.
 func (c *checked) supersede(message string) {
@@ -171,7 +183,7 @@ func (l *Look) holdForValues(c *checked) {
 	for _, values := range c.Wanted.Values {
 		switch name := nameOf(values.Ref); {
 		case values.Changed.IsZero():
-			c.Caveats = append(slices.Clip(c.Caveats), "You may not read "+name+", so a change to its values may go unnoticed.")
+			c.note("You may not read " + name + ", so a change to its values may go unnoticed.")
 		case read.IsZero() || c.IsBehind() || !values.Changed.Add(time.Second).After(read):
 		case !values.PromptsRun:
 			c.hold(c.Tool + " may have read " + name + " before it changed, and reads it again only at its interval; ask for a reconciliation")

@@ -143,7 +143,8 @@ func (g *Gate) observe(inv *inventory.Inventory) {
 		t.earlier.Insert(commits...)
 	case !wanted.Has(g.revision):
 		// The watch on a repository may trail the one on the source, and so still show a commit from before.
-		g.later.Insert(slices.DeleteFunc(commits, t.earlier.Has)...)
+		isUnrelated := func(commit inventory.Name) bool { return t.earlier.Has(commit) || !g.feeds.Has(commit.Feed) }
+		g.later.Insert(slices.DeleteFunc(commits, isUnrelated)...)
 	}
 	var digests []string
 	for _, revision := range []inventory.Revision{inv.Attempt.Revision, inv.Applied.Revision} {
@@ -162,13 +163,15 @@ func (g *Gate) isLater(revision inventory.Revision) bool {
 
 // isOurs also accepts a later revision with the same manifests, as after a commit to another part of the repository.
 func (g *Gate) isOurs(revision inventory.Revision, t *track) bool {
-	changedNothing := g.hasSkipped(revision, t) && revision.HasDigest(t.ranFirst.Digests)
-	return revision.Has(g.revision) || revision.HasDigest(t.digests) || changedNothing
+	return revision.Has(g.revision) || revision.HasDigest(t.digests)
 }
 
-// hasSkipped reports whether a source has gone from an earlier revision than ours straight to a later one.
-func (g *Gate) hasSkipped(to inventory.Revision, t *track) bool {
-	return !t.hasTried && g.isLater(to) && !g.isLater(t.ranFirst)
+// isOvertaken reports whether a source that has moved on from ours has applied something else.
+func (g *Gate) isOvertaken(c *checked, t *track) bool {
+	attempted, applied := c.Attempt.Revision, c.Applied.Revision
+	// Otherwise the source may only have fallen back to reporting on what ran before ours.
+	isNews := t.digests != nil || !applied.HasDigest(t.ranFirst.Digests) || t.hasTried && g.isLater(attempted)
+	return isNews && attempted.HasDigest(applied.Digests)
 }
 
 // hasFailedOurs reports whether a failure that names no revision must be about ours.
@@ -195,8 +198,7 @@ func (l *Look) holdForRevision(c *checked, t *track) {
 		return
 	}
 	attempt, applied := c.Attempt, c.Applied
-	hasChanged := t.digests != nil || !applied.Revision.HasDigest(t.ranFirst.Digests)
-	hasMovedOn := t.hasTried || l.hasSkipped(attempt.Revision, t)
+	hasSkipped := !t.hasTried && l.isLater(attempt.Revision) && !l.isLater(t.ranFirst)
 	switch {
 	case c.Wanted.Revision.Has(l.revision):
 		c.standing, c.Wanted.Fetching = at, ""
@@ -210,21 +212,34 @@ func (l *Look) holdForRevision(c *checked, t *track) {
 		c.Conclude()
 	case l.hasFailedOurs(c, t):
 		c.standing = at
-	case !hasMovedOn:
+	case !t.hasTried && !hasSkipped:
 		c.standing = before
 		c.hold(l.explainBefore(c))
-	case hasChanged && attempt.Revision.HasDigest(applied.Revision.Digests):
-		c.supersede(fmt.Sprintf("%s has been overtaken by %s", inventory.Shorten(l.revision), applied.Revision))
+	case l.isOvertaken(c, t):
+		c.supersede(fmt.Sprintf("%s has been overtaken by %s", l.asked(), applied.Revision))
 	default:
 		c.standing = leaving
-		message := fmt.Sprintf("it has gone on from %s to %s, which may have the same manifests", inventory.Shorten(l.revision), attempt.Revision)
-		c.hold(text.Join("; ", message, c.State.Message))
+		c.hold(text.Join("; ", l.explainLeaving(attempt.Revision, hasSkipped), c.State.Message))
 	}
 }
 
+// asked is ours, as it is shown.
+func (g *Gate) asked() string { return inventory.Shorten(g.revision) }
+
 func (l *Look) explainBefore(c *checked) string {
 	at := cmp.Or(inventory.Shorten(c.Revision), "no revision")
-	message := fmt.Sprintf("it has not tried %s, or no longer records that, and is at %s", inventory.Shorten(l.revision), at)
+	message := fmt.Sprintf("it has not tried %s, or no longer records that, and is at %s", l.asked(), at)
 	warning := text.Join(", ", c.State.WarningReason, c.State.WarningMessage)
 	return text.Join("; ", message, cmp.Or(text.Join(", ", c.State.Reason, c.State.Message), c.Wanted.Obstacle, warning))
+}
+
+func (l *Look) explainLeaving(to inventory.Revision, hasSkipped bool) string {
+	switch {
+	case to.ID == "":
+		return ""
+	case hasSkipped:
+		return fmt.Sprintf("it has skipped %s for %s, which may have taken it back; wait for that one", l.asked(), to)
+	default:
+		return fmt.Sprintf("it has gone on from %s to %s, which may have the same manifests", l.asked(), to)
+	}
 }
