@@ -151,8 +151,7 @@ func finalObject(item *kyaml.RNode, index int) (*document.Object, error) {
 	}
 	// These say where the item is in the package, which must not change the stamp.
 	annotations := fields.Map(o.Object).Child("metadata").Child("annotations")
-	maps.DeleteFunc(annotations, func(key string, _ any) bool {
-		return strings.HasPrefix(key, "internal.") || key == kioutil.LegacyPathAnnotation || key == kioutil.LegacyIndexAnnotation || key == kioutil.LegacyIdAnnotation
-	})
+	places := kioutil.GetInternalAnnotations(item)
+	maps.DeleteFunc(annotations, func(key string, _ any) bool { return places[key] != "" })
 	return o, nil
 }

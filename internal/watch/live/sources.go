@@ -23,7 +23,9 @@ type storageScope struct {
 
 func (s *Snapshot) sourceReader() inventory.Reader {
 	options := s.cluster.options
-	return inventory.Reader{Records: s.readRecords, Open: s.openRecord, Preferred: options.PreferredStorage, ForWait: options.RequireApplied}
+	return inventory.Reader{
+		Records: s.readRecords, Open: s.openRecord, Preferred: options.PreferredStorage, ForWait: options.RequireApplied,
+	}
 }
 
 // Source returns the inventory of a source, or nil if it does not exist.

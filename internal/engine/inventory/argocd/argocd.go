@@ -4,7 +4,6 @@ package argocd
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -137,13 +136,14 @@ func (b *body) explainBy(owner inventory.Body, inv *inventory.Inventory) {
 	case *setBody:
 		// A RollingSync turns off the automated sync of its Applications, so they look as if they were manual.
 		if owner.isRolling {
-			inv.Wanted.Obstacle, inv.Wanted.NeedsPerson = "it waits for its turn in the RollingSync of ApplicationSet/"+owner.Source.Name, false
+			inv.Wanted.Obstacle = "it waits for its turn in the RollingSync of ApplicationSet/" + owner.Source.Name
+			inv.Wanted.NeedsPerson = false
 			inv.Warn("", "")
 		}
 	case *projectBody:
 		inv.Wanted.Obstacle = ""
 		if windows := owner.windowsOf(b.Source.Name, b.namespace); windows != nil {
-			inv.Wanted.Obstacle = fmt.Sprintf("it waits for a sync window of AppProject/%s: %s", b.project.Name, text.List(windows, maxNamed))
+			inv.Wanted.Obstacle = "it waits for a sync window of AppProject/" + b.project.Name + ": " + text.List(windows, maxNamed)
 		}
 	}
 }
@@ -157,7 +157,9 @@ func (b *body) warnOfDifference(app application) {
 
 func (b *body) readDeletionPolicy(app application, finalizers []string) {
 	options, _, _ := unstructured.NestedStringSlice(app.spec, "syncPolicy", "syncOptions")
-	cascades := slices.ContainsFunc(finalizers, func(name string) bool { return strings.HasPrefix(name, "resources-finalizer.argocd.argoproj.io") })
+	cascades := slices.ContainsFunc(finalizers, func(name string) bool {
+		return strings.HasPrefix(name, "resources-finalizer.argocd.argoproj.io")
+	})
 	b.KeepsAll, b.KeepAnnotationsOf = !cascades || slices.Contains(options, "Delete=false"), member.ArgoCD
 }
 
@@ -176,7 +178,9 @@ func (b *body) readHooks(app application) {
 	}
 	for _, task := range s.result.List("resources") {
 		phase := task.Text("hookPhase")
-		hook := inventory.Hook{Running: phase == "Running", Failed: isFailure(phase), Started: s.state.Time("startedAt"), MayRunAgain: s.mayRetry()}
+		hook := inventory.Hook{
+			Running: phase == "Running", Failed: isFailure(phase), Started: s.state.Time("startedAt"), MayRunAgain: s.mayRetry(),
+		}
 		if isHook(task) && task.Text("name") != "" && (hook.Running || hook.Failed) {
 			b.AddHook(refOf(task), hook)
 		}
@@ -199,7 +203,7 @@ func (b *body) readResources(app application) {
 		case app.hasRunJob(ref):
 			b.MayExpire(ref)
 		case b.Wanted.NeedsPerson && entry.Text("status") == "OutOfSync":
-			b.WhenAbsent(ref, v1alpha1.NotFound, v1alpha1.ReasonNotFound, "does not exist yet; the Application waits for someone to sync it")
+			b.WhenAbsent(ref, v1alpha1.NotFound, v1alpha1.ReasonNotFound, "does not exist yet; the Application waits for a manual sync")
 		}
 	}
 	b.RequireMembers()

@@ -36,7 +36,8 @@ func decodeProject(obj *unstructured.Unstructured) *inventory.Record {
 			return found
 		}
 		description := fmt.Sprintf("%s at %q for %s", w.Text("kind"), w.Text("schedule"), w.Text("duration"))
-		project.windows = append(project.windows, window{description, patterns("applications"), patterns("namespaces"), patterns("clusters")})
+		w := window{description, patterns("applications"), patterns("namespaces"), patterns("clusters")}
+		project.windows = append(project.windows, w)
 	}
 	return inventory.NewRecord(project.Source, obj, project)
 }

@@ -38,7 +38,9 @@ func decodeSet(obj *unstructured.Unstructured) *inventory.Record {
 		set.Members = append(set.Members, refIn(obj.GetNamespace(), ApplicationKind().Kind, entry.Text("name")))
 	}
 	if readsGit(spec["generators"]) {
-		set.Caveats = []string{"ApplicationSet/" + obj.GetName() + " does not say which commit its generator has read, so a change may be still to come."}
+		set.Caveats = []string{
+			"ApplicationSet/" + obj.GetName() + " does not say which commit its generator has read, so a change may be still to come.",
+		}
 	}
 	set.Conclude()
 	return inventory.NewRecord(set.Source, obj, set)

@@ -91,7 +91,8 @@ func (l *link) awaitIndex(repository *link) {
 	if interval < soon {
 		result.Attempt.Patience = interval + lateness
 	}
-	result.Message = text.Line(fmt.Sprintf("%s; %s reads its index every %s", result.Message, nameOf(repository.Source), interval), health.MaxMessage)
+	message := fmt.Sprintf("%s; %s reads its index every %s", result.Message, nameOf(repository.Source), interval)
+	result.Message = text.Line(message, health.MaxMessage)
 }
 
 // isStaleChart reports whether it is a chart in Git that was built from an older commit than the newest.

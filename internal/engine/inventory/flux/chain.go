@@ -10,9 +10,7 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
 // chain reads what lies upstream of one object, each object once.
@@ -119,88 +117,6 @@ func (l *link) want(source *link) (isSame bool) {
 	return isSame
 }
 
-// retarget makes the attempt one for the wanted revision, which Flux has yet to begin.
-func (l *link) retarget() {
-	if l.IsBehind() || l.Attempt.Revision.ID == "" {
-		l.Attempt.Revision, l.Attempt.WritingSince = l.Wanted.Revision, time.Time{}
-	}
-	if l.Attempt.Result.Status == v1alpha1.Failed && len(l.Wanted.Feeds) > 0 {
-		l.Attempt.Revision = l.Attempt.Revision.Named(l.Wanted.Feeds[0], l.askedVersion)
-	}
-}
-
-// nameFailure says which revisions a source's failure to fetch is about.
-func (l *link) nameFailure(source *link) {
-	if l.Attempt.Result.Status != v1alpha1.Failed {
-		return
-	}
-	l.askedVersion = cmp.Or(l.askedVersion, source.askedVersion)
-	l.Attempt.Revision = l.Attempt.Revision.Named(l.Wanted.Feeds[0], l.askedVersion)
-	if source.artifact.revision.ID == "" && l.askedVersion == "" {
-		l.Attempt.Scope = inventory.AnyRevision
-	}
-}
-
-func (c *chain) dependenciesOf(l *link) (dependencies []*link) {
-	for _, ref := range l.dependencies {
-		if dependency, _ := c.read(ref); dependency != nil {
-			dependencies = append(dependencies, dependency)
-		}
-	}
-	return dependencies
-}
-
-// routineWait is how long Flux may wait for a dependency that is only being reconciled again. It looks every 30 s.
-const routineWait = time.Minute
-
-// assumeRoutineWait keeps an object Current for a while, if nothing shows whether its source has a new revision for it.
-func (l *link) assumeRoutineWait() {
-	result := &l.Attempt.Result
-	l.forOthers = *result
-	result.Status, result.Later, result.Deadline = v1alpha1.Current, v1alpha1.InProgress, l.blockedAt.Add(routineWait)
-}
-
-// await fails a blocked object if an object that it waits for has failed. With nothing new to apply, that is only a warning.
-func (l *link) await(reason string, hasNothingNew bool, awaited ...*link) {
-	result := &l.Attempt.Result
-	own := health.Attempt{ID: result.Attempt.ID, Running: true, AwaitedGroups: l.State.Attempt.AwaitedGroups}
-	if l.IsBehind() || own.ID == "" {
-		own.ID = attemptID(l.Generation, l.Wanted.Revision.ID)
-	}
-	result.Attempt, l.Attempt.WillWrite = own, true
-	for _, other := range awaited {
-		verdict := other.forOthers
-		id := text.Line(own.ID+" after "+verdict.Attempt.ID, health.MaxMessage)
-		if isInTheWay := verdict.Status != v1alpha1.Current || other.IsBehind(); isInTheWay {
-			l.Wanted.Obstacle = cmp.Or(l.Wanted.Obstacle, other.Wanted.Obstacle)
-		}
-		if verdict.Status == v1alpha1.Failed {
-			*result = health.New(v1alpha1.Failed, reason, other.describeFailure())
-			// This object may have just changed, and the other may be about to.
-			result.Since, result.Attempt = instant.Latest(l.blockedAt, verdict.Since), own
-			result.Attempt.ID, result.Attempt.Running = id, verdict.Attempt.Running
-			result.Attempt.HasRetryLeft, result.Attempt.Patience = verdict.Attempt.HasRetryLeft, verdict.Attempt.Patience
-			break
-		}
-		if verdict.Status == v1alpha1.InProgress && verdict.Attempt.Running && !verdict.Attempt.Checking {
-			result.Attempt.ID = id // The other may be retrying the failure that was blamed before.
-		}
-	}
-	if result.Status == v1alpha1.InProgress {
-		result.Message = text.Line(text.Join("; ", result.Message, l.Wanted.Obstacle), health.MaxMessage)
-	}
-	l.retarget()
-	if !hasNothingNew {
-		return
-	}
-	// A dependency is not ready during each of its routine reconciliations.
-	if result.Status == v1alpha1.Failed {
-		l.Warn(reason, "Flux applies no change for now: "+result.Message)
-	}
-	l.forOthers, l.Attempt.WillWrite = *result, false
-	*result = health.Verdict{Status: v1alpha1.Current, Attempt: own}
-}
-
 // noteSource adds what an object's source is about to bring, or why it brings nothing.
 func (l *link) noteSource(source *link) {
 	state := source.State
@@ -231,15 +147,6 @@ func (l *link) noteSource(source *link) {
 		l.Caveats = append(l.Caveats, fmt.Sprintf("Flux builds the chart of %s again only when its version changes, "+
 			"so a commit that changes only its templates is not what runs.", nameOf(l.Source)))
 	}
-}
-
-// describeFailure names the object at the root of a failure, with its cause.
-func (l *link) describeFailure() string {
-	verdict := l.forOthers
-	if verdict.Reason == v1alpha1.ReasonSourceFailed || verdict.Reason == v1alpha1.ReasonDependencyFailed {
-		return verdict.Message
-	}
-	return nameOf(l.Source) + ": " + text.Join(", ", verdict.Reason, verdict.Message)
 }
 
 func nameOf(ref v1alpha1.ObjectRef) string { return ref.Kind + "/" + ref.Name }

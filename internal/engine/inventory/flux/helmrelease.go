@@ -199,7 +199,10 @@ func (s status) newValuesReleased() time.Time {
 
 // began returns when Flux last went to work on a HelmRelease with its values, or zero.
 func (s status) began() time.Time {
-	ended := instant.Latest(transitionOf(s.Condition("Released")), transitionOf(s.Condition("TestSuccess")), transitionOf(s.Condition("Remediated")))
+	var ended time.Time
+	for _, action := range []string{"Released", "TestSuccess", "Remediated"} {
+		ended = instant.Latest(ended, transitionOf(s.Condition(action)))
+	}
 	attempted := slices.IndexFunc(s.history, s.isAttempted)
 	switch {
 	case releaseAction.MatchString(s.reconciling.Text("message")):

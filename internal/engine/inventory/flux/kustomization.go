@@ -44,7 +44,8 @@ func (s status) isLastRunAttempted() bool {
 	return s.latest.Child("metadata").Text("revision") == s.attempted()
 }
 
-// hasNewSpec reports whether Flux has yet to succeed with a changed spec. It may have stamped a failure of the old one with the new generation.
+// hasNewSpec reports whether Flux has yet to succeed with a changed spec. It may have stamped a failure of the old one with
+// the new generation.
 func (s status) hasNewSpec() bool { return !s.hasFinishedSpec() && s.generation > 1 }
 
 // failedRuns returns how many runs of the present revision have failed, and since when, as far as the history shows that.
@@ -95,7 +96,8 @@ func (s status) kustomizationInFlight(verdict health.Verdict) health.Verdict {
 
 func (s status) addKustomizationFacts(f *inventory.Facts) {
 	attempted, run := s.attempted(), s.latest.Child("metadata")
-	f.Applied.Revision = named(cmp.Or(run.Text("revision"), s.lastApplied), cmp.Or(run.Text("originRevision"), s.Text("lastAppliedOriginRevision")))
+	origin := cmp.Or(run.Text("originRevision"), s.Text("lastAppliedOriginRevision"))
+	f.Applied.Revision = named(cmp.Or(run.Text("revision"), s.lastApplied), origin)
 	// Before Flux 2.7 there is no history, and so no two revisions are known to be the same.
 	f.Applied.Revision.Digests = []string{cmp.Or(s.latest.Text("digest"), s.lastApplied)}
 	f.Applied.Succeeded = s.lastApplied == f.Applied.Revision.ID && !s.hasLastRunFailed() && s.hasFinishedSpec()

@@ -3,7 +3,6 @@ package flux
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -241,45 +240,6 @@ func (s status) attempted() string {
 	default:
 		return cmp.Or(s.lastApplied, s.Child("artifact").Text("revision"))
 	}
-}
-
-// blocker is what keeps Flux from starting on an object.
-type blocker int
-
-const (
-	notBlocked blocker = iota
-	bySource
-	byDependency
-)
-
-var (
-	// aboutSource matches an ArtifactFailed message about the source object, as opposed to the download or its contents.
-	aboutSource = regexp.MustCompile(`["'] not found|artifact not found|not ready|get [Ss]ource`)
-	// sourceFault matches a message that names a fault of the source, unless it also matches sourceOnItsWay.
-	sourceFault    = regexp.MustCompile(`["'] not found|is not ready: |get [Ss]ource`)
-	sourceOnItsWay = regexp.MustCompile(`has not been reconciled|does not have an artifact|no artifact available`)
-)
-
-func (s status) blocker() blocker {
-	switch {
-	case !s.current("Ready").IsFalse() || s.isRunning():
-		return notBlocked
-	case s.reason == "DependencyNotReady":
-		return byDependency
-	case slices.Contains([]string{"SourceNotReady", "NoSourceArtifact", "SourceUnavailable"}, s.reason),
-		s.reason == "ArtifactFailed" && aboutSource.MatchString(s.message):
-		return bySource
-	default:
-		return notBlocked
-	}
-}
-
-// isOnlyWaiting reports whether Ready is false although nothing has gone wrong with the object or its source.
-func (s status) isOnlyWaiting() bool {
-	if s.blocker() == bySource {
-		return !sourceFault.MatchString(s.message) || sourceOnItsWay.MatchString(s.message)
-	}
-	return slices.Contains([]string{reasonProgressing, reasonCanceled, "DependencyNotReady"}, s.reason)
 }
 
 // failure is the verdict for a condition that reports a failure.

@@ -101,11 +101,11 @@ func (l *Look) hasDelivered(parent *checked, e edge) bool {
 
 // inputsOf changes whenever a source's spec or values do.
 func inputsOf(inv *inventory.Inventory) string {
-	inputs := inv.Wanted.Spec
+	var changes []int64
 	for _, values := range inv.Wanted.Values {
-		inputs += fmt.Sprint(" ", values.Changed.Unix())
+		changes = append(changes, values.Changed.Unix())
 	}
-	return inputs
+	return fmt.Sprint(inv.Wanted.Spec, changes)
 }
 
 func nameOrIt(object, source v1alpha1.ObjectRef) string {

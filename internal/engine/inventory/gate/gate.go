@@ -4,6 +4,7 @@ package gate
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -55,7 +56,8 @@ func (g *Gate) Look(read func(v1alpha1.ObjectRef) (*inventory.Inventory, error),
 		g.delivered = map[inventory.Applier]bool{}
 	}
 	return &Look{
-		Gate: g, Clock: instant.Clock{Now: now}, read: read, judged: sets.New[v1alpha1.ObjectRef](), unplaced: sets.New[v1alpha1.ObjectRef](),
+		Gate: g, Clock: instant.Clock{Now: now}, read: read,
+		judged: sets.New[v1alpha1.ObjectRef](), unplaced: sets.New[v1alpha1.ObjectRef](),
 		checked: map[v1alpha1.ObjectRef]*checked{}, listedBy: map[v1alpha1.ObjectRef][]inventory.Applier{},
 	}
 }
@@ -186,7 +188,8 @@ func (l *Look) holdForValues(c *checked) {
 			c.note("You may not read " + name + ", so a change to its values may go unnoticed.")
 		case read.IsZero() || c.IsBehind() || !values.Changed.Add(time.Second).After(read):
 		case !values.PromptsRun:
-			c.hold(c.Tool + " may have read " + name + " before it changed, and reads it again only at its interval; ask for a reconciliation")
+			const advice = "and reads it again only at its interval; ask for a reconciliation"
+			c.hold(fmt.Sprintf("%s may have read %s before it changed, %s", c.Tool, name, advice))
 		case values.Changed.After(read.Add(promptness)):
 			c.hold(c.Tool + " has yet to read the change to " + name)
 		case !c.Attempt.IsRunning && l.Before(c.Attempt.Reported.Add(rerunLag)):
