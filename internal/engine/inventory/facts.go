@@ -33,6 +33,8 @@ type Wanted struct {
 	Values []Values
 	// Appliers are the sources that apply this one, or an object that it depends on.
 	Appliers []Applier
+	// Poll is set for a source that reads feeds without recording what it has read.
+	Poll *Poll
 
 	// Fetching says what may be about to bring a new revision, and Rereading what may be about to bring any other change.
 	Fetching, Rereading string
@@ -44,6 +46,14 @@ type Wanted struct {
 	// IsCompared is whether the tool has compared Revision with the cluster. It has then found only the members in Unmet to differ.
 	IsCompared bool
 	Unmet      sets.Set[v1alpha1.ObjectRef]
+}
+
+// Poll is how an ApplicationSet reads Git.
+type Poll struct {
+	Feeds    []Feed
+	Interval time.Duration
+	// IsAsked is whether a refresh is open, and SetsSpecs whether a commit can change a member, and not only add or remove one.
+	IsAsked, SetsSpecs bool
 }
 
 // Values is a ConfigMap or a Secret that a source reads each time it runs.

@@ -25,6 +25,11 @@ fixtures:
     - lists root ApplicationSet set
     - ApplicationSet/set: {status: {resources: [name: child]}, conditions: {ResourcesUpToDate: true}}
       Application/child: {owner: ApplicationSet/set, annotations: null}
+  generator:
+    - through-set
+    - ApplicationSet/set:
+        {generation: 1, applied: 1h ago, spec: {generators: [matrix: {generators: [git: {repoURL: "git@git.test:shop", revision: HEAD, $1: [path: x]}]}]}}
+  both-see: [sees root $1, sees child $1]
 scenarios:
   the parent sees a bad commit first:
     except: &lag {lag: the watch on members may trail the one on their source by only half a second}
@@ -101,3 +106,38 @@ scenarios:
                 ErrorOccurred: "True RenderTemplateParamsError failed to execute go template license: hunter2-S3CR3T host: {{.host}}: no such key"
         want: InProgress | !hunter2
       - {after: 30s, want: Failed | no such key | !hunter2}
+
+  a Git generator may yet add an Application:
+    steps:
+      - {set: [generator directories, both-see bbbbbbb], want: Current, wait: InProgress | ApplicationSet/set | reads Git every 3m0s}
+      - {after: 3m, want: Current, wait: InProgress}
+      - {after: 5s, want: Current}
+  which does not excuse one that it has:
+    set: [generator directories, both-see bbbbbbb, breaks]
+    want: Failed | ImagePullBackOff
+  nor hold up a wait for that one:
+    source: Application/child
+    set: [generator directories, both-see bbbbbbb]
+    want: Current
+  it may yet remove the Application whose directory is gone:
+    steps:
+      - set:
+          - [generator directories, sees root bbbbbbb]
+          - Application/child:
+              status:
+                sync: {status: Unknown, revision: bbbbbbb}
+                conditions: [{type: ComparisonError, lastTransitionTime: now, message: "x: app path does not exist"}]
+        want: InProgress
+      - {after: 1m, want: Failed, wait: InProgress | ApplicationSet/set}
+      - {after: 3m, want: Failed | app path}
+  a generator of files may yet mend one:
+    source: Application/child
+    steps:
+      - {set: [generator files, both-see bbbbbbb, breaks], want: Failed, wait: InProgress | waits for ApplicationSet/set}
+      - {after: 185s, want: Failed}
+  a refresh ends the wait for a generator:
+    steps:
+      - set: [generator files, both-see bbbbbbb, ApplicationSet/set: {annotations: {argocd.argoproj.io/application-set-refresh: "true"}}]
+        want: Current
+        wait: InProgress
+      - {set: {ApplicationSet/set: {annotations: null}}, want: Current}

@@ -1,7 +1,9 @@
 package argocd
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,7 +31,7 @@ func decodeSet(obj *unstructured.Unstructured) *inventory.Record {
 	set := &setBody{inventory.OfObject(obj, verdict, ""), spec.Child("strategy").Text("type") == "RollingSync"}
 	set.Wanted = inventory.Wanted{
 		Spec: fmt.Sprint(obj.GetGeneration()), SpecChanged: health.SpecChanged(obj),
-		Appliers: inventory.AppliersOf(obj, set.Source, obj.GetNamespace()),
+		Appliers: inventory.AppliersOf(obj, set.Source, obj.GetNamespace()), Poll: pollOf(obj, spec),
 	}
 	set.Attempt = inventory.Attempt{Result: verdict, WillWrite: verdict.Status != v1alpha1.Current}
 	set.SkipAnnotationsOf = member.ArgoCD
@@ -37,18 +39,30 @@ func decodeSet(obj *unstructured.Unstructured) *inventory.Record {
 	for _, entry := range status.List("resources") {
 		set.Members = append(set.Members, refIn(obj.GetNamespace(), ApplicationKind().Kind, entry.Text("name")))
 	}
-	if readsGit(spec["generators"]) {
-		set.Caveats = []string{
-			"ApplicationSet/" + obj.GetName() + " does not say which commit its generator has read, so a change may be still to come.",
-		}
-	}
 	set.Conclude()
 	return inventory.NewRecord(set.Source, obj, set)
 }
 
-func readsGit(generators any) (found bool) {
-	fields.Walk(generators, func(_, key string, _ any) { found = found || key == "git" })
-	return found
+// defaultPoll is how often Argo CD runs a Git generator that does not say.
+const defaultPoll = 3 * time.Minute
+
+// pollOf returns nil for a set that has no Git generator, not even within a matrix or a merge.
+func pollOf(obj *unstructured.Unstructured, spec fields.Map) *inventory.Poll {
+	var poll inventory.Poll
+	var intervals []time.Duration
+	fields.Walk(spec["generators"], func(_, key string, value any) {
+		if object, _ := value.(map[string]any); key == "git" && object["repoURL"] != nil {
+			git := fields.Map(object)
+			poll.Feeds = append(poll.Feeds, inventory.FeedOf(git.Text("repoURL"), git.Text("revision")))
+			poll.SetsSpecs = poll.SetsSpecs || len(git.List("files")) > 0
+			intervals = append(intervals, cmp.Or(time.Duration(git.Count("requeueAfterSeconds"))*time.Second, defaultPoll))
+		}
+	})
+	if intervals == nil {
+		return nil
+	}
+	poll.Interval, poll.IsAsked = slices.Min(intervals), obj.GetAnnotations()["argocd.argoproj.io/application-set-refresh"] != ""
+	return &poll
 }
 
 // generationLag is how long an ApplicationSet gets to update its Applications. Its status does not say which spec it is about.

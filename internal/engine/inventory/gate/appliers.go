@@ -90,6 +90,8 @@ func (l *Look) hasDelivered(parent *checked, e edge) bool {
 	status, wanted := parent.State.At(l.Now).Status, &parent.Wanted
 	isStuck := wanted.NeedsPerson || wanted.Obstacle != "" || status == v1alpha1.Failed || status == v1alpha1.Unknown
 	switch {
+	case parent.awaitsPoll && (wanted.Poll.SetsSpecs || !e.child.Wanted.IsCompared):
+		return false // A child that no longer renders may be about to be removed.
 	case wanted.IsCompared && wanted.Fetching == "" && !wanted.Unmet.Has(e.Object):
 		return true
 	case parent.standing == unbound && isStuck:

@@ -22,8 +22,10 @@ type Gate struct {
 	// revision, if set, is the only one to pass or fail on. The comments of this package call it ours.
 	revision string
 	// feeds are those in which ours has been seen, and later has the commits that are known to have come after it.
-	feeds  sets.Set[inventory.Feed]
-	later  sets.Set[inventory.Name]
+	feeds sets.Set[inventory.Feed]
+	later sets.Set[inventory.Name]
+	// seenAt is when ours was first seen in a feed.
+	seenAt time.Time
 	tracks map[v1alpha1.ObjectRef]*track
 	// delivered says whether an applier had applied an object, when its state was last about ours.
 	delivered map[inventory.Applier]bool
@@ -47,6 +49,8 @@ type Look struct {
 type checked struct {
 	inventory.Inventory
 	standing standing
+	// awaitsPoll is whether it may not have read ours yet.
+	awaitsPoll bool
 }
 
 // Look begins a look. read returns nil for a source that does not exist, or cannot be read.
@@ -85,6 +89,7 @@ func (l *Look) checkAlone(inv *inventory.Inventory) *checked {
 	if c.mayBeHeld() {
 		l.holdForWanted(c)
 		l.holdForValues(c)
+		l.holdForPoll(c, t)
 	}
 	if inv.Rollback && inv.Revision != t.first {
 		c.State.Verdict = health.Final(v1alpha1.ReasonRolledBack, "it has been rolled back since this wait began, which was at "+t.first)
@@ -114,6 +119,13 @@ func (c *checked) holdBriefly(message string) {
 	attempt := health.Attempt{ID: c.State.Attempt.ID, Running: true}
 	c.hold(message)
 	c.State.Attempt = attempt
+}
+
+// holdPass is hold, except that a broken member still fails the wait.
+func (c *checked) holdPass(message string) {
+	wasApplying := c.Applying
+	c.hold(message)
+	c.State.IsHeldBack, c.Applying = false, wasApplying
 }
 
 func (c *checked) note(caveat string) { c.Caveats = append(slices.Clip(c.Caveats), caveat) }
@@ -165,10 +177,7 @@ func (l *Look) holdForWanted(c *checked) {
 	case wanted.Fetching != "":
 		c.holdBriefly(wanted.Fetching)
 	case c.Applied.Differs != "" && mayPass:
-		// Nothing is on its way, so a broken member still fails the wait.
-		wasApplying := c.Applying
-		c.hold(c.Applied.Differs)
-		c.State.IsHeldBack, c.Applying = false, wasApplying
+		c.holdPass(c.Applied.Differs) // Nothing is on its way.
 	}
 }
 
@@ -195,6 +204,23 @@ func (l *Look) holdForValues(c *checked) {
 		case !c.Attempt.IsRunning && l.Before(c.Attempt.Reported.Add(rerunLag)):
 			c.holdBriefly(c.Tool + " may be about to read " + name + " again")
 		}
+	}
+}
+
+// generation is how long an ApplicationSet gets to act on what it has read.
+const generation = 5 * time.Second
+
+// holdForPoll holds back a source that does not record what it has read, until it must have read ours. It shares the tool's cache
+// of the repository with the source that has seen ours, and it reads that again at its interval, at a refresh and with a new spec.
+func (l *Look) holdForPoll(c *checked, t *track) {
+	poll := c.Wanted.Poll
+	if poll == nil {
+		return
+	}
+	t.wasRefreshed = t.wasRefreshed || poll.IsAsked
+	hasRead := t.wasRefreshed && !poll.IsAsked || !c.Wanted.SpecChanged.Before(l.seenAt.Truncate(time.Second))
+	if c.awaitsPoll = l.feeds.HasAny(poll.Feeds...) && !hasRead && l.Before(l.seenAt.Add(poll.Interval+generation)); c.awaitsPoll {
+		c.holdPass(fmt.Sprintf("it reads Git every %s, and does not say whether it has read %s", poll.Interval, l.asked()))
 	}
 }
 

@@ -58,6 +58,8 @@ type track struct {
 	lastRead time.Time
 	// wasAsked is whether a refresh or a change of spec has been seen, for which the tool takes nothing from its cache.
 	wasAsked bool
+	// wasRefreshed is whether Poll.IsAsked has been seen.
+	wasRefreshed bool
 }
 
 func (g *Gate) trackOf(inv *inventory.Inventory) *track {
@@ -80,6 +82,9 @@ func (l *Look) Require(target v1alpha1.ObjectRef, revision string) {
 		if inv.Source == target || inventory.IsCommit(revision) {
 			l.learnFeeds(inv)
 		}
+	}
+	if l.seenAt.IsZero() && l.feeds.Len() > 0 {
+		l.seenAt = l.Now
 	}
 	for _, inv := range tree {
 		l.observe(inv)
