@@ -19,6 +19,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/helm"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory/tools"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
@@ -159,7 +160,13 @@ func (c *cluster) inventory(source v1alpha1.ObjectRef, policy tenancy.Policy, fo
 	sees := func(other v1alpha1.ObjectRef, consent member.Consent) (bool, error) {
 		return !policy.NeedsConsent(source.Namespace, other.Namespace) || tenancy.IsConsentFor(consent, source), nil
 	}
-	return inventory.Reader{Records: c.records, Sees: sees, ForWait: forWait}.Read(tools.Storage(), source)
+	records := func(storage inventory.Storage, source v1alpha1.ObjectRef) ([]*inventory.Record, error) {
+		if _, isHelm := storage.Tool.(helm.Tool); isHelm {
+			storage.Tool = helm.Tool{Detailed: forWait}
+		}
+		return c.records(storage, source)
+	}
+	return inventory.Reader{Records: records, Sees: sees, ForWait: forWait}.Read(tools.Storage(), source)
 }
 
 func (c *cluster) records(storage inventory.Storage, source v1alpha1.ObjectRef) (records []*inventory.Record, _ error) {

@@ -45,6 +45,7 @@ fixtures:
   chart-in-git:
     - chart 1.0.0 $2
     - HelmChart/chart: {generation: 1, spec: {sourceRef: {kind: GitRepository, name: git}}, status: {observedSourceArtifactRevision: "main@sha1:$1"}}
+  builds: [fetched $1, chart-in-git $1 True, chart 1.0.0+$1 True]
 scenarios:
   a new chart, with no new generation, adds a broken workload:
     steps:
@@ -216,3 +217,14 @@ scenarios:
                   - {name: shop, version: 2, chartName: shop, chartVersion: 2.0.0, status: deployed, lastDeployed: now, configDigest: new}
                   - {name: shop, version: 1, chartName: shop, chartVersion: 1.0.0, status: superseded, lastDeployed: 10m ago, configDigest: old}
       - {after: 5s, want: Current}
+  a commit to another directory is queued behind ours, and gives the chart a new version:
+    revision: bbbbbbbbbbbb
+    steps:
+      - {set: [installed, revision 1 deployed ConfigMap/settings, builds bbbbbbbbbbbb], want: InProgress}
+      - {set: [upgrading 1.0.0+bbbbbbbbbbbb, ready-statefulset db, revision 2 pending-upgrade StatefulSet/db], want: InProgress}
+      - {set: builds cccccccccccc, want: InProgress}
+      - set:
+          - [deployed 2 1.0.0+bbbbbbbbbbbb, upgrading 1.0.0+cccccccccccc]
+          - [revision 2 deployed StatefulSet/db, revision 3 pending-upgrade StatefulSet/db]
+        want: InProgress
+      - {set: [released 3 1.0.0+cccccccccccc, lists ns_db_apps_StatefulSet, revision 3 deployed StatefulSet/db], want: Current}

@@ -27,6 +27,8 @@ type helmRelease struct {
 	hasInventory bool
 	// hasStarted is whether Flux has begun a Helm action, and needsTests whether a failed test fails the HelmRelease.
 	hasStarted, needsTests bool
+	// runsAction is whether Helm is installing or upgrading.
+	runsAction bool
 	// sequence is the number of the revision that the history has last.
 	sequence int
 }
@@ -42,6 +44,7 @@ func helmReleaseOf(source v1alpha1.ObjectRef, s status) *helmRelease {
 		hasInventory: s.Map["inventory"] != nil,
 		hasStarted:   s.runsAction() || s.Text("storageNamespace") != "",
 		needsTests:   s.needsTests(),
+		runsAction:   s.runsAction(),
 		sequence:     int(s.latest.Count("version")),
 	}
 	if s.latest != nil {
@@ -75,12 +78,8 @@ func (r *helmRelease) complete(inv *inventory.Inventory, reader inventory.Reader
 		isElsewhere := func(hook v1alpha1.ObjectRef) bool { return hook.Namespace != ref.Namespace }
 		inv.ConsentedBySource = sets.New(slices.DeleteFunc(release.HookRefs(), isElsewhere)...)
 	}
-	// A chart in Git may get a new version with each commit, and the same manifests.
-	if release != nil && release.Sequence == r.sequence {
-		if inv.Attempt.Revision.HasDigest(inv.Applied.Revision.Digests) {
-			inv.Attempt.Revision = inv.Attempt.Revision.And(release.Applied.Revision)
-		}
-		inv.Applied.Revision = inv.Applied.Revision.And(release.Applied.Revision)
+	if release != nil {
+		r.addDigests(&inv.Facts, release)
 	}
 	isReady, needsRelease := inv.State.Status == v1alpha1.Current, !r.hasInventory && r.installed.Name != ""
 	switch {
@@ -102,6 +101,22 @@ func (r *helmRelease) complete(inv *inventory.Inventory, reader inventory.Reader
 		}
 	}
 	return nil
+}
+
+// addDigests identifies revisions by their manifests, since a chart in Git may get a new version with each commit.
+func (r *helmRelease) addDigests(f *inventory.Facts, release *inventory.Inventory) {
+	attempted, applied, manifests := &f.Attempt.Revision, &f.Applied.Revision, release.Applied.Revision
+	switch {
+	case release.Sequence < r.sequence:
+		attempted.Digests = nil // The watch on the release trails, so it is too early to say that they differ.
+	case release.Sequence == r.sequence:
+		if attempted.HasDigest(applied.Digests) {
+			*attempted = attempted.And(manifests)
+		}
+		*applied = applied.And(manifests)
+	case release.Sequence == r.sequence+1 && r.runsAction && !release.Rollback:
+		*attempted = attempted.And(manifests)
+	}
 }
 
 // adopt sets the members, with the release's hooks.

@@ -157,7 +157,8 @@ func (g *Gate) observe(inv *inventory.Inventory) {
 			digests = append(digests, revision.Digests...)
 		}
 	}
-	if digests != nil {
+	// A look may show fewer digests of the same manifests than an earlier one.
+	if !sets.New(t.digests...).HasAll(digests...) {
 		t.digests = digests
 	}
 }
