@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,7 +51,7 @@ func TestWaitDoesNotPassOnAChangeThatIsHeldBack(t *testing.T) {
 	w.expectExit(0, once+"kustomization/apps -o json", "Suspended")
 	w.expectExit(2, once+"kustomization/apps"+w.user(`{apiGroups: ["", kustomize.toolkit.fluxcd.io, kpt.dev], resources: ["*"], verbs: [list, watch]}`), "only GitRepository/git can tell")
 	w.setStatus(repository, "{artifact: {revision: b}}")
-	w.expectExit(2, once+"kustomization/apps", "has not applied b of GitRepository/git")
+	w.expectExit(2, once+"kustomization/apps", "yet to apply b of GitRepository/git")
 	w.setStatus(repository, "{artifact: {revision: a}}")
 	w.patch(apps, `{"spec":{"path":"new"}}`)
 	w.expectExit(2, once+"kustomization/apps", "its spec has changed")
@@ -146,6 +147,9 @@ func TestWaitForACommitOutlastsAShortFailureAndSeesALaterCommit(t *testing.T) {
 	const first, second, third = "main@sha1:1111111111", "main@sha1:2222222222", "main@sha1:3333333333"
 	apps := w.apply(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps}}`)
 	report := func(revision, conditions string) {
+		if strings.Contains(conditions, "Succeeded") {
+			conditions += ", lastAppliedRevision: " + strconv.Quote(revision)
+		}
 		w.setStatus(apps, fmt.Sprintf("{observedGeneration: 1, lastAttemptedRevision: %q, inventory: {entries: [{id: %s_a__ConfigMap}]}, %s}", revision, w.ns, conditions))
 	}
 	await := func(flags, progress string, then func(), code int, want string) {

@@ -107,7 +107,7 @@ scenarios:
     revision: bbbbbbb
     steps:
       - {set: does-not-render, want: InProgress}
-      - {after: 3m, set: compared Unknown main stock, want: Failed, wait: InProgress | has not tried | x.yaml}
+      - {after: 3m, set: compared Unknown main stock, want: Failed, wait: InProgress | refresh it | x.yaml}
       - {after: 3m, set: compared Unknown main stock, want: Failed}
   a parameter's name says nothing about the error:
     steps:

@@ -79,7 +79,11 @@ func (t Tool) Decode(meta metav1.Object) *inventory.Record {
 	if result := &facts.Attempt.Result; result.Status != v1alpha1.Current {
 		result.Message = t.redactedMessage(obj, *result)
 	}
-	b := &body{Inventory: inventory.OfObject(obj, facts.Verdict(), labelOf(app.comparison))}
+	revision := labelOf(app.comparison)
+	if facts.IsBehind() && facts.Attempt.IsRunning {
+		revision = labelOf(app.sync.commits()) // What runs must not be blamed on the fix that waits behind it.
+	}
+	b := &body{Inventory: inventory.OfObject(obj, facts.Verdict(), revision)}
 	home := cmp.Or(app.status.Text("controllerNamespace"), obj.GetNamespace())
 	b.Facts, b.SkipAnnotationsOf = facts, member.ArgoCD
 	b.Wanted.Appliers = inventory.AppliersOf(obj, b.Source, home)

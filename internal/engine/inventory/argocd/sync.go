@@ -59,7 +59,7 @@ func (s sync) sources() fields.Map {
 }
 
 // varying matches what differs between two tries.
-var varying = regexp.MustCompile(`"/dev/shm/\d+"|\.? Retrying attempt #\d+ at \S+`)
+var varying = regexp.MustCompile(` ?"/dev/shm/\d+"|\.? Retrying attempt #\d+ at \S+`)
 
 func steadyMessage(report fields.Map) string {
 	return varying.ReplaceAllString(report.Text("message"), "")

@@ -56,7 +56,7 @@ func (s status) artifact() *artifact {
 func (l *link) offer() (inventory.Revision, inventory.Feed) {
 	revision, feed := l.artifact.revision, cmp.Or(l.artifact.feed, feedOfObject(l.Source))
 	revision.From = nameOf(l.Source)
-	if l.Source.Kind != chartKind || len(l.Wanted.Feeds) == 0 {
+	if l.Source.Kind != chartKind || l.source.Name == "" || l.Wanted.Feeds == nil {
 		return revision.In(feed), feed
 	}
 	if !l.isAboutRevision {
@@ -70,7 +70,7 @@ func (l *link) offer() (inventory.Revision, inventory.Feed) {
 	return revision.In(l.Wanted.Feeds[0]), l.Wanted.Feeds[0]
 }
 
-// feedOfObject stands for the feed of a repository whose address is not known.
+// feedOfObject stands for the feed of a repository whose address is not known, or of an object that has none.
 func feedOfObject(ref v1alpha1.ObjectRef) inventory.Feed {
 	return inventory.Feed(ref.Namespace + "/" + nameOf(ref))
 }

@@ -59,7 +59,7 @@ func (l *link) retarget() {
 	if l.IsBehind() || l.Attempt.Revision.ID == "" {
 		l.Attempt.Revision, l.Attempt.WritingSince = l.Wanted.Revision, time.Time{}
 	}
-	if l.Attempt.Result.Status == v1alpha1.Failed && len(l.Wanted.Feeds) > 0 {
+	if l.Attempt.Result.Status == v1alpha1.Failed {
 		l.Attempt.Revision = l.Attempt.Revision.Named(l.Wanted.Feeds[0], l.askedVersion)
 	}
 }

@@ -91,15 +91,13 @@ func (c *chain) complete(l *link) {
 
 // want takes the wanted revision from an object's source, which may be nil, and reports whether that is the attempted one.
 func (l *link) want(source *link) (isSame bool) {
-	feed := feedOfObject(l.source)
+	feed := feedOfObject(cmp.Or(l.source, l.Source))
 	if source != nil {
 		l.Wanted.Revision, feed = source.offer()
 		l.upstreamStored = source.artifact.stored
 		l.Wanted.Appliers = slices.Concat(l.Wanted.Appliers, source.Wanted.Appliers)
 	}
-	if l.source.Name != "" {
-		l.Wanted.Feeds = []inventory.Feed{feed}
-	}
+	l.Wanted.Feeds = []inventory.Feed{feed}
 	attempt, applied := &l.Attempt.Revision, &l.Applied.Revision
 	// Of an OCI chart only the digest is recorded, and an index may have a "v" that the chart lacks.
 	fetched := strings.TrimPrefix(l.Wanted.Revision.ID, "v")

@@ -157,6 +157,7 @@ func (l *Look) settle(c *checked, t *track) {
 		c.Applying = true
 		if verdict.Status == v1alpha1.Current {
 			c.State.Verdict = health.InProgress(v1alpha1.ReasonSyncing, "it has just been applied")
+			c.State.Attempt = verdict.Attempt // It may be the retry of a failure, which keeps its date.
 		}
 	}
 }

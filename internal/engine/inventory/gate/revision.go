@@ -235,6 +235,9 @@ func (g *Gate) asked() string { return inventory.Shorten(g.revision) }
 func (l *Look) explainBefore(c *checked) string {
 	at := cmp.Or(inventory.Shorten(c.Revision), "no revision")
 	message := fmt.Sprintf("it has not tried %s, or no longer records that, and is at %s", l.asked(), at)
+	if c.Attempt.Scope == inventory.UnnamedRevision {
+		message = fmt.Sprintf("%s does not say whether its error is of %s; refresh it during the wait to find out", c.Tool, l.asked())
+	}
 	warning := text.Join(", ", c.State.WarningReason, c.State.WarningMessage)
 	return text.Join("; ", message, cmp.Or(text.Join(", ", c.State.Reason, c.State.Message), c.Wanted.Obstacle, warning))
 }
