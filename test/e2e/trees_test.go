@@ -47,8 +47,9 @@ func TestWaitForValuesThatFluxHasYetToRead(t *testing.T) {
 	apps := w.apply(kustomization, "apps", "", "postBuild: {substituteFrom: [{kind: Secret, name: values}]}", "id: $NS_a__ConfigMap")
 	w.setStatus(apps, fluxApplied("aaaaaaa", "old"))
 	const wait = "kubectl rg wait -n $NS kustomization/apps "
-	// This takes some seconds, in which Flux might run again. So the change below comes well after the run.
 	w.expectExit(0, wait)
+	// A change within the second of the spec counts as read with it.
+	time.Sleep(time.Until(apps.GetCreationTimestamp().Add(time.Second)))
 
 	w.patch(values, `{"metadata":{"labels":{"team":"a"}}}`)
 	w.expectExit(0, wait+"--timeout 0")
