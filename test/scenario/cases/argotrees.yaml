@@ -67,6 +67,13 @@ scenarios:
       - set: [through-set, sees root bbbbbbb, ApplicationSet/set: {conditions: {ErrorOccurred: True RenderTemplateParamsError no such key}}]
         want: InProgress
       - {after: 30s, want: Failed | no such key}
+  a RollingSync is not done, and a step of it fails:
+    steps:
+      - set: [through-set, both-see bbbbbbb, ApplicationSet/set: {conditions: {RolloutProgressing: True Modified step 1}}]
+        want: Current
+        wait: InProgress | step 1
+      - {set: breaks, want: Failed | ImagePullBackOff}
+      - {set: {ApplicationSet/set: {generation: 2, applied: now}}, want: Failed, wait: InProgress}
   an ApplicationSet has yet to pass on its new template:
     steps:
       - set: [through-set, synced root bbbbbbb, sees child bbbbbbb, ApplicationSet/set: {generation: 2, applied: now}]

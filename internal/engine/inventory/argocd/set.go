@@ -28,13 +28,18 @@ type setBody struct {
 func decodeSet(obj *unstructured.Unstructured) *inventory.Record {
 	spec, status := fields.SpecAndStatus(obj.Object)
 	verdict, _ := health.Judge{Reporter: Tool{}}.Verdict(obj)
+	var stepsLeft string
+	if verdict.Reason == rollingOut {
+		// Its Applications tell how the steps go, and may fail meanwhile.
+		stepsLeft, verdict = verdict.Message, updatingSince(health.SpecChanged(obj))
+	}
 	set := &setBody{inventory.OfObject(obj, verdict, ""), spec.Child("strategy").Text("type") == "RollingSync"}
 	set.Wanted = inventory.Wanted{
 		Spec: fmt.Sprint(obj.GetGeneration()), SpecChanged: health.SpecChanged(obj),
 		Appliers: inventory.AppliersOf(obj, set.Source, obj.GetNamespace()), Poll: pollOf(obj, spec),
 	}
 	set.Attempt = inventory.Attempt{Result: verdict, WillWrite: verdict.Status != v1alpha1.Current}
-	set.SkipAnnotationsOf = member.ArgoCD
+	set.Applied.Differs, set.SkipAnnotationsOf = stepsLeft, member.ArgoCD
 	// A generator may well find nothing, so there may be none.
 	for _, entry := range status.List("resources") {
 		set.Members = append(set.Members, refIn(obj.GetNamespace(), ApplicationKind().Kind, entry.Text("name")))
@@ -68,18 +73,32 @@ func pollOf(obj *unstructured.Unstructured, spec fields.Map) *inventory.Poll {
 // generationLag is how long an ApplicationSet gets to update its Applications. Its status does not say which spec it is about.
 const generationLag = 5 * time.Second
 
+// rollingOut is the condition of a RollingSync that has steps left.
+const rollingOut = "RolloutProgressing"
+
 func setVerdict(obj *unstructured.Unstructured) health.Verdict {
 	_, status := fields.SpecAndStatus(obj.Object)
 	changed := health.SpecChanged(obj)
-	if failure := status.Condition("ErrorOccurred"); failure.IsTrue() {
+	failure, upToDate := status.Condition("ErrorOccurred"), status.Condition("ResourcesUpToDate")
+	if upToDate.IsFalse() && !failure.IsTrue() {
+		failure = upToDate
+	}
+	if failure.IsTrue() || upToDate.IsFalse() {
 		verdict := health.New(v1alpha1.Failed, failure.Text("reason"), failure.Text("message"))
 		verdict.Since = instant.Latest(failure.Time("lastTransitionTime"), changed)
 		verdict.Attempt.ID = fmt.Sprintf("generation %d;", obj.GetGeneration())
 		return verdict
 	}
-	if !status.Condition("ResourcesUpToDate").IsTrue() {
+	if !upToDate.IsTrue() {
 		return health.InProgress(v1alpha1.ReasonNoStatus, "Argo CD has not made its Applications yet")
 	}
+	if rollout := status.Condition(rollingOut); rollout.IsTrue() {
+		return health.InProgress(rollingOut, rollout.Text("message"))
+	}
+	return updatingSince(changed)
+}
+
+func updatingSince(changed time.Time) health.Verdict {
 	verdict := health.InProgress(v1alpha1.ReasonGenerationNotObserved, "Argo CD may still be updating its Applications")
 	verdict.Deadline, verdict.Later = changed.Add(generationLag), v1alpha1.Current
 	return verdict
