@@ -215,3 +215,14 @@ scenarios:
           - "tasks SyncFailed failed to create typed patch object (ns/settings; /v1, Kind=ConfigMap): .dta: field not declared in schema"
         want: InProgress
       - {after: 40s, want: Failed | .dta}
+  a sync that begins with the result of the one before:
+    revision: bbbbbbb
+    steps:
+      - {set: [manual, succeeded aaaaaaa, compared OutOfSync bbbbbbb stock], want: Current, warning: OutOfSync, wait: InProgress, waitWarning: none}
+      - {set: {Application/app: {operation: &rolling {initiatedBy: {automated: true}, sync: {}}}}, want: InProgress}
+      - set:
+          - [syncing aaaaaaa stock, tasks Synced configured]
+          - Application/app: {status: {operationState: {operation: *rolling, message: successfully synced (all tasks run)}}}
+        want: InProgress | about to start
+      - {set: [syncing aaaaaaa stock, hook PostSync Succeeded, tasks Synced configured], want: InProgress}
+      - {set: [succeeded bbbbbbb, compared Synced bbbbbbb stock, Application/app: {operation: null}], want: Current}

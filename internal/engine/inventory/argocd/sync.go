@@ -24,7 +24,17 @@ func syncOf(application fields.Map) sync {
 	if requested != nil && !s.isActive() {
 		return sync{request: requested, isPending: true}
 	}
+	if s.hasOldResult() {
+		return sync{request: s.request, isPending: true}
+	}
 	return s
+}
+
+// hasOldResult detects the first write of a sync whose requester has not cleared the last one, and which is merged into that.
+func (s sync) hasOldResult() bool {
+	asked, synced := labelOf(s.request.Child("sync")), labelOf(s.result)
+	isOther := inventory.IsCommit(asked) && synced != "" && !strings.HasPrefix(synced, asked)
+	return s.phase == "Running" && !s.isPaused() && (isOther || strings.HasPrefix(s.state.Text("message"), "successfully synced"))
 }
 
 func (s sync) isDryRun() bool { return s.request.Child("sync").Text("dryRun") == "true" }

@@ -177,7 +177,9 @@ func (g *Gate) isOvertaken(c *checked, t *track) bool {
 	attempted, applied := c.Attempt.Revision, c.Applied.Revision
 	// Otherwise the source may only have fallen back to reporting on what ran before ours.
 	isNews := t.digests != nil || !applied.HasDigest(t.ranFirst.Digests) || t.hasTried && g.isLater(attempted)
-	return isNews && attempted.HasDigest(applied.Digests)
+	// A run that has just begun may still show the one before.
+	isCertain := !c.Attempt.IsRunning || g.isLater(attempted)
+	return isNews && isCertain && attempted.HasDigest(applied.Digests)
 }
 
 // hasFailedOurs reports whether a failure that names no revision must be about ours.
