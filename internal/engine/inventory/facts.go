@@ -131,6 +131,9 @@ func (f *Facts) WhyBehind() string {
 	return text.Join("; ", f.Tool+" has yet to apply "+f.Wanted.Revision.String(), f.Wanted.Obstacle, inTheWay)
 }
 
+// NameOf is an object's name in a message.
+func NameOf(ref v1alpha1.ObjectRef) string { return ref.Kind + "/" + ref.Name }
+
 // Conclude sets the source's state by its facts.
 func (inv *Inventory) Conclude() {
 	inv.Applying, inv.ApplyingSince = inv.Attempt.WillWrite, inv.Attempt.WritingSince

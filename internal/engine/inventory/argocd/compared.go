@@ -100,7 +100,7 @@ const maxNamed = 3
 func (a application) describeDifference() string {
 	var names []string
 	for _, ref := range slices.Concat(a.differences()) {
-		names = append(names, ref.Kind+"/"+ref.Name)
+		names = append(names, inventory.NameOf(ref))
 	}
 	return text.Line(text.Join(" in ", "what runs differs from its source", text.List(names, maxNamed)), health.MaxMessage/2)
 }

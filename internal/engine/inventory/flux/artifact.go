@@ -55,7 +55,7 @@ func (s status) artifact() *artifact {
 // offer returns what a repository or a chart has for the objects downstream, and the feed which that comes from.
 func (l *link) offer() (inventory.Revision, inventory.Feed) {
 	revision, feed := l.artifact.revision, cmp.Or(l.artifact.feed, feedOfObject(l.Source))
-	revision.From = nameOf(l.Source)
+	revision.From = inventory.NameOf(l.Source)
 	if l.Source.Kind != chartKind || l.source.Name == "" || l.Wanted.Feeds == nil {
 		return revision.In(feed), feed
 	}
@@ -72,7 +72,7 @@ func (l *link) offer() (inventory.Revision, inventory.Feed) {
 
 // feedOfObject stands for the feed of a repository whose address is not known, or of an object that has none.
 func feedOfObject(ref v1alpha1.ObjectRef) inventory.Feed {
-	return inventory.Feed(ref.Namespace + "/" + nameOf(ref))
+	return inventory.Feed(ref.Namespace + "/" + inventory.NameOf(ref))
 }
 
 // blocksChange reports whether a repository or a chart has failed on something new, and not only lost touch with its server.
@@ -91,7 +91,7 @@ func (l *link) awaitIndex(repository *link) {
 	if interval < soon {
 		result.Attempt.Patience = interval + lateness
 	}
-	message := fmt.Sprintf("%s; %s reads its index every %s", result.Message, nameOf(repository.Source), interval)
+	message := fmt.Sprintf("%s; %s reads its index every %s", result.Message, inventory.NameOf(repository.Source), interval)
 	result.Message = text.Line(message, health.MaxMessage)
 }
 

@@ -142,5 +142,5 @@ func (l *link) describeFailure() string {
 	if verdict.Reason == v1alpha1.ReasonSourceFailed || verdict.Reason == v1alpha1.ReasonDependencyFailed {
 		return verdict.Message
 	}
-	return nameOf(l.Source) + ": " + text.Join(", ", verdict.Reason, verdict.Message)
+	return inventory.NameOf(l.Source) + ": " + text.Join(", ", verdict.Reason, verdict.Message)
 }

@@ -52,7 +52,7 @@ func (c *chain) follow(o *object) *link {
 	l := &link{object: *o}
 	c.seen[o.Source] = nil
 	if l.isSuspended {
-		l.Wanted.Obstacle = nameOf(l.Source) + " is suspended; resume it"
+		l.Wanted.Obstacle = inventory.NameOf(l.Source) + " is suspended; resume it"
 	}
 	if l.State.Status != v1alpha1.Terminating && l.Unusable == nil {
 		c.complete(l)
@@ -68,12 +68,12 @@ func (c *chain) complete(l *link) {
 	hasNothingNew := isSame && l.hasSucceeded
 	switch {
 	case l.isSuspended && err != nil:
-		unknown := fmt.Sprintf("it is suspended, and only %s can tell whether a change is waiting: %v", nameOf(l.source), err)
+		unknown := fmt.Sprintf("it is suspended, and only %s can tell whether a change is waiting: %v", inventory.NameOf(l.source), err)
 		l.Applied.Differs = cmp.Or(l.Applied.Differs, unknown)
 	case l.isSuspended:
 	case source != nil && (l.blocker == bySource || source.blocksChange()):
 		// The object's own message may be old. And Flux notices that a chart is broken only at its next interval.
-		l.Attempt.Result = health.InProgress(cmp.Or(l.State.Reason, v1alpha1.ReasonNotApplied), "it waits for "+nameOf(l.source))
+		l.Attempt.Result = health.InProgress(cmp.Or(l.State.Reason, v1alpha1.ReasonNotApplied), "it waits for "+inventory.NameOf(l.source))
 		l.await(v1alpha1.ReasonSourceFailed, hasNothingNew && !source.blocksChange(), source)
 		l.nameFailure(source)
 	case l.blocker == byDependency:
@@ -123,14 +123,14 @@ func (l *link) noteSource(source *link) {
 	case state.Status == v1alpha1.Failed:
 		l.Warn(v1alpha1.ReasonSourceFailed, "Flux sees no new revision: "+source.describeFailure())
 	case source.isSuspended:
-		l.Warn(v1alpha1.ReasonSuspended, "Flux sees no new revision while "+nameOf(source.Source)+" is suspended")
+		l.Warn(v1alpha1.ReasonSuspended, "Flux sees no new revision while "+inventory.NameOf(source.Source)+" is suspended")
 	default:
 		l.Warn(state.WarningReason, state.WarningMessage)
 	}
 	if source.isSuspended || !source.artifact.isReported {
 		return
 	}
-	isBusy, coming := state.Status == v1alpha1.InProgress, nameOf(l.source)+" may be about to bring a new revision"
+	isBusy, coming := state.Status == v1alpha1.InProgress, inventory.NameOf(l.source)+" may be about to bring a new revision"
 	switch {
 	case l.Attempt.Result.Status == v1alpha1.InProgress && l.blocker == bySource:
 	case isBusy && source.artifact.isOfOldSpec:
@@ -143,8 +143,6 @@ func (l *link) noteSource(source *link) {
 	}
 	if source.isStaleChart() {
 		l.Caveats = append(l.Caveats, fmt.Sprintf("Flux builds the chart of %s again only when its version changes, "+
-			"so a commit that changes only its templates is not what runs.", nameOf(l.Source)))
+			"so a commit that changes only its templates is not what runs.", inventory.NameOf(l.Source)))
 	}
 }
-
-func nameOf(ref v1alpha1.ObjectRef) string { return ref.Kind + "/" + ref.Name }

@@ -32,14 +32,15 @@ func (l *Look) holdForAppliers(c *checked) {
 			// What a later commit changes elsewhere in a source above the target is none of this wait's business.
 			isAbove, isUntouched := !l.judged.Has(e.Source), inputs == t.inputs
 			if isAbove && !isUntouched && parent.standing == overtaken {
-				c.supersede(fmt.Sprintf("%s has been overtaken in %s, which has changed it since", l.asked(), nameOf(e.Source)))
+				c.supersede(fmt.Sprintf("%s has been overtaken in %s, which has changed it since", l.asked(), inventory.NameOf(e.Source)))
 				return
 			}
 			hasAppliedLater := parent.standing == overtaken && !parent.Attempt.WillWrite
 			anyHasMovedOn, isDelivered = true, isAbove && isUntouched && (isDelivered || hasAppliedLater)
 		}
 		if !isDelivered {
-			c.hold(text.Join(": ", "it waits for "+nameOf(e.Source)+", which applies "+nameOrIt(e.Object, c.Source), parent.State.Message))
+			waits := "it waits for " + inventory.NameOf(e.Source) + ", which applies " + nameOrIt(e.Object, c.Source)
+			c.hold(text.Join(": ", waits, parent.State.Message))
 		}
 	}
 	if !anyHasMovedOn {
@@ -58,7 +59,7 @@ func (l *Look) edgesAbove(c *checked) (edges []edge) {
 			}
 			parent, err := l.checkApplier(applier.Source)
 			if apierrors.IsForbidden(err) {
-				c.note("You may not read " + nameOf(applier.Source) + ", so a change that it has yet to apply may go unnoticed.")
+				c.note("You may not read " + inventory.NameOf(applier.Source) + ", so a change that it has yet to apply may go unnoticed.")
 			}
 			if parent == nil {
 				continue
@@ -114,5 +115,5 @@ func nameOrIt(object, source v1alpha1.ObjectRef) string {
 	if object == source {
 		return "it"
 	}
-	return nameOf(object)
+	return inventory.NameOf(object)
 }

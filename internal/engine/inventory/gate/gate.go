@@ -193,7 +193,7 @@ const (
 func (l *Look) holdForValues(c *checked) {
 	read := c.Attempt.Read
 	for _, values := range c.Wanted.Values {
-		switch name := nameOf(values.Ref); {
+		switch name := inventory.NameOf(values.Ref); {
 		case values.Changed.IsZero():
 			c.note("You may not read " + name + ", so a change to its values may go unnoticed.")
 		case read.IsZero() || c.IsBehind() || !values.Changed.Add(time.Second).After(read):
@@ -224,5 +224,3 @@ func (l *Look) holdForPoll(c *checked, t *track) {
 		c.holdPass(fmt.Sprintf("it reads Git every %s, and does not say whether it has read %s", poll.Interval, l.asked()))
 	}
 }
-
-func nameOf(ref v1alpha1.ObjectRef) string { return ref.Kind + "/" + ref.Name }
