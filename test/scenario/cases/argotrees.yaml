@@ -67,6 +67,14 @@ scenarios:
       - set: [through-set, sees root bbbbbbb, ApplicationSet/set: {conditions: {ErrorOccurred: True RenderTemplateParamsError no such key}}]
         want: InProgress
       - {after: 30s, want: Failed | no such key}
+  a repository that does not answer does not fail an ApplicationSet:
+    steps:
+      - set:
+          - [through-set, both-see bbbbbbb]
+          - ApplicationSet/set: {conditions: {ErrorOccurred: "True ApplicationGenerationFromParamsError dial tcp: connection refused"}}
+        want: InProgress
+      - {after: 5m, want: InProgress | connection refused}
+      - {set: {ApplicationSet/set: {conditions: {ErrorOccurred: false}}}, want: Current}
   a RollingSync is not done, and a step of it fails:
     steps:
       - set: [through-set, both-see bbbbbbb, ApplicationSet/set: {conditions: {RolloutProgressing: True Modified step 1}}]

@@ -84,6 +84,9 @@ func setVerdict(obj *unstructured.Unstructured) health.Verdict {
 		failure = upToDate
 	}
 	if failure.IsTrue() || upToDate.IsFalse() {
+		if inventory.IsTransient(failure.Text("message")) {
+			return health.InProgress(failure.Text("reason"), failure.Text("message"))
+		}
 		verdict := health.New(v1alpha1.Failed, failure.Text("reason"), failure.Text("message"))
 		verdict.Since = instant.Latest(failure.Time("lastTransitionTime"), changed)
 		verdict.Attempt.ID = fmt.Sprintf("generation %d;", obj.GetGeneration())
