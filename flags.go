@@ -65,7 +65,7 @@ func (s *settings) flags() *pflag.FlagSet {
 		list(&c.AutoGroups, "one of "+strings.Join(tools.Names(), ", "), func(tool string) bool { return slices.Contains(tools.Names(), tool) }))
 	f.Func("health", "`rules` to judge by: strict (the default), or kstatus for plain kstatus", either("strict", "kstatus", &c.KstatusOnly))
 	f.Func("fail-after", "`duration` that a hopeless cause must last before a workload is Failed: 30s by default, or never", c.Timing.SetFailAfter)
-	f.Func("min-uptime", "`duration` that a container with no readiness probe must run before it counts as ready: 5s by default", c.Timing.SetMinUptime)
+	f.Func("min-uptime", "`duration` that a container with no readiness probe must run before it counts as ready: 10s by default", c.Timing.SetMinUptime)
 	f.BoolVar(&c.Tenancy.SameNamespaceOnly, "no-cross-namespace-refs", false, "let a group see only its own namespace")
 	f.Func("trusted-namespaces", "`namespaces`, with commas, or *, whose groups see all others; by default the operator's, and those of Flux, Argo CD and Config Sync, or none with --no-cross-namespace-refs",
 		list(&c.Tenancy.Trusted, "a namespace", func(word string) bool { return word == "*" || kinds.IsNamespace(word) }))

@@ -191,6 +191,9 @@ const (
 	ReasonRefused           = "Refused"
 	ReasonNamespaceNotFound = "NamespaceNotFound"
 	ReasonNoDryRun          = "NoDryRun"
+	ReasonFieldConflict     = "FieldConflict"
+	ReasonUnknownField      = "UnknownField"
+	ReasonHelmRefuses       = "HelmRefuses"
 )
 
 // Reasons of a warning. Most are known only to their check.

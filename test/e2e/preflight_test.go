@@ -35,7 +35,7 @@ func TestPreflightTellsWhatBlocksFromWhatWarns(t *testing.T) {
 	missingSecret := w.preflight(workload("envFrom: [{secretRef: {name: login}}]", ""))
 	w.expectExit(1, missingSecret, "Secret login")
 	w.expectExit(0, missingSecret+" --offline", "nothing found")
-	w.expectExit(3, missingSecret+w.user(`{apiGroups: [apps], resources: [deployments], verbs: [get]}`), "could not check: Deployment/web", "you may not list")
+	w.expectExit(0, missingSecret+w.user(`{apiGroups: [apps], resources: [deployments], verbs: [get]}`), "you may not list: ", "Secret", "checks left out")
 	w.expectExit(3, missingSecret+" --server https://127.0.0.1:1 -o markdown 2>/dev/null", "could not check")
 
 	wrongPort := w.preflight(workload("ports: [{containerPort: 8080}]", ""), `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}`)
@@ -96,6 +96,44 @@ func TestPreflightRefusesOnlyWhatEveryApplierWouldAndQuotesNoSecret(t *testing.T
 		return lacks(out, "will block", "hostPID=true")
 	})
 	w.expectExit(1, w.preflight(workload("resources: {limits: {cpu: 2}}", ""), `{apiVersion: v1, kind: ResourceQuota, metadata: {name: small}, spec: {hard: {requests.cpu: 1}}}`)+" --offline", "requests.cpu 2", "allows 1")
+}
+
+func TestPreflightNeedsNoRightToWrite(t *testing.T) {
+	w := newWorld(t)
+	link, through := w.link()
+	viewer := w.user(viewRules) + through
+	manifests := []string{workload("envFrom: [{configMapRef: {name: env-0}}]", "")}
+	w.expectExit(1, w.preflight(manifests...)+viewer, "will block: Deployment/web", "ConfigMap env-0")
+	const many = 200
+	for i := range many {
+		manifests = append(manifests, fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: env-%d}}`, i))
+	}
+	out := w.expectExit(0, w.preflight(manifests...)+viewer+" --strict", "you may not write these: ConfigMap, Deployment")
+	if tried := link.count("PATCH", "/configmaps/"); strings.Count(out, "may not write") != 1 || strings.Contains(out, "env-") || tried > many/2 {
+		t.Errorf("after %d dry runs:\n%s", tried, out)
+	}
+	w.expectExit(1, w.preflight(`{apiVersion: batch/v1beta1, kind: CronJob, metadata: {name: b}}`)+viewer, "use batch/v1")
+}
+
+func TestPreflightKeepsTheRefusalsThatTheFilesDoNotMend(t *testing.T) {
+	w := newWorld(t)
+	const (
+		namespace = `{apiVersion: v1, kind: Namespace, metadata: {name: $NS, labels: {%s}}}`
+		limits    = `{apiVersion: v1, kind: LimitRange, metadata: {name: caps}, spec: {limits: [{type: Container, max: {cpu: %d}}]}}`
+	)
+	w.succeed("kubectl label namespace $NS pod-security.kubernetes.io/enforce=baseline")
+	w.apply(limits, 2)
+	hostPID, large := workload("", "hostPID: true"), workload("resources: {limits: {cpu: 3}}", "")
+	w.eventually(patience, func() string {
+		insecure, _ := w.shell(w.preflight(hostPID, fmt.Sprintf(namespace, "")))
+		tooLarge, _ := w.shell(w.preflight(large, fmt.Sprintf(limits, 2)))
+		return lacks(insecure+tooLarge, "hostPID=true", "maximum cpu usage per Container is 2")
+	})
+	w.expectExit(0, w.preflight(hostPID, fmt.Sprintf(namespace, "pod-security.kubernetes.io/enforce: privileged")), "could not check")
+	w.expectExit(0, w.preflight(large, fmt.Sprintf(limits, 3)), "could not check")
+
+	w.apply(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: small}, spec: {hard: {pods: 2}}, status: {hard: {pods: 2}, used: {pods: 0}}}`)
+	w.expectExit(1, w.preflight(strings.Replace(workload("", ""), "spec: {", "spec: {replicas: 3, ", 1)), "3 Pods need pods 3", "small allows 2")
 }
 
 func TestOperatorWarnsOfAKeyThatHasGoneWithoutReadingASecret(t *testing.T) {

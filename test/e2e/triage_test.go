@@ -52,7 +52,9 @@ func TestWorkloadsOfANamespaceAreTriagedWithNoName(t *testing.T) {
 	w.pod("of-widget", w.widget("v1", "blank", "{}"), "team: b", waiting("ErrImagePull", "not found"))
 	w.apply(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: of-fine, labels: {team: b}, ownerReferences: %s}, spec: {%s}, status: %s}`,
 		localcluster.OwnedBy(fine), podTemplate, localcluster.Unavailable(1))
-	w.expectExit(0, "kubectl rg status -n $NS --workloads -l team=b", "Widget/blank", "pod/of-widget", "Deployment/of-fine")
+	w.apply(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: lost, labels: {team: b}},
+		spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: gone}}}`)
+	w.expectExit(0, "kubectl rg status -n $NS --workloads -l team=b", "Widget/blank", "pod/of-widget", "Deployment/of-fine", "Deployment/gone does not exist")
 }
 
 func TestWhatChangedIsShownWithoutItsValues(t *testing.T) {

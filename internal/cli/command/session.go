@@ -48,7 +48,7 @@ func (a *app) newSession(cmd *cobra.Command) *session {
 	}
 	cmd.Flags().Func("fail-after", "`duration` that a hopeless cause must last before a member is Failed, or never (default 30s, or the operator's)",
 		checked(&s.options.FailAfter, new(health.Timing).SetFailAfter))
-	cmd.Flags().Func("min-uptime", "`duration` that a container with no readiness probe must run (default 5s, or the operator's)",
+	cmd.Flags().Func("min-uptime", "`duration` that a container with no readiness probe must run (default 10s, or the operator's)",
 		checked(&s.options.MinUptime, new(health.Timing).SetMinUptime))
 	cmd.Flags().Func("tail", "`lines` to show of the log of a container at fault, or 0 for none (default 10, or 0 with -o markdown)", func(value string) error {
 		tail, err := report.ParseTail(value)

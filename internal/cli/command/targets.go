@@ -86,7 +86,7 @@ func (a *app) addTargetFlags(cmd *cobra.Command, t *targets) {
 	a.addInputFlags(cmd, &t.input)
 	cmd.Flags().BoolVarP(&t.allNamespaces, "all-namespaces", "A", false, "take the groups, or the workloads, of all namespaces")
 	cmd.Flags().StringVarP(&t.selector, "selector", "l", "", "take the groups, or the workloads, with these labels")
-	cmd.Flags().BoolVar(&t.workloads, "workloads", false, "take every workload, Service, route and claim that has no owner")
+	cmd.Flags().BoolVar(&t.workloads, "workloads", false, "take every workload, Service, route, claim and autoscaler that has no owner")
 	cmd.ValidArgsFunction = a.completeTargets
 }
 

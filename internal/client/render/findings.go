@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/exit"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/report"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/preflight"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
@@ -19,6 +20,18 @@ type Preflight struct {
 	Findings []preflight.Diagnostic `json:"findings"`
 	// Counts includes the findings that are left out.
 	Counts map[preflight.Severity]int `json:"counts"`
+}
+
+// NewPreflight sums up a result. With strict, a warning fails it.
+func NewPreflight(target string, objects int, result preflight.Result, strict bool) Preflight {
+	var code exit.Code
+	switch {
+	case result.Counts[preflight.Blocks] > 0, strict && result.Counts[preflight.Warns] > 0:
+		code = exit.Failed
+	case result.Undecided:
+		code = exit.Unknown
+	}
+	return Preflight{target, code.Result(), int(code), objects, result.Findings, result.Counts}
 }
 
 var severities = map[preflight.Severity]struct{ label, style string }{
@@ -39,9 +52,9 @@ func Findings(format Format, screen Screen, p Preflight, namespace string) (stri
 		fmt.Fprintf(&out, "### %s %s: %s\n\n", mark, code(p.Target), p.summary())
 	}
 	for _, f := range p.Findings {
-		var place, object string
-		if f.File != "" {
-			place, object = f.File, report.Name(f.ObjectRef, namespace)
+		place, object := f.File, ""
+		if f.Name != "" {
+			object = report.Name(f.ObjectRef, namespace)
 		}
 		if f.Line > 0 {
 			place += fmt.Sprint(":", f.Line)
@@ -69,6 +82,8 @@ func (p Preflight) summary() string {
 	summary := cmp.Or(strings.Join(parts, " and "), "nothing found") + " in " + text.Count(p.Objects, "object")
 	if p.ExitCode > 1 {
 		summary = text.Join(", and ", "could not tell", strings.Join(parts, " and "))
+	} else if n := p.Counts[preflight.Unchecked]; n > 0 {
+		summary += ", with " + text.Count(n, "check") + " left out"
 	}
 	if hidden := p.Counts[preflight.Blocks] + p.Counts[preflight.Warns] + p.Counts[preflight.Unchecked] - len(p.Findings); hidden > 0 {
 		summary += fmt.Sprintf("; %d are not shown", hidden)

@@ -146,10 +146,23 @@ func memberRemarks(m row, now time.Time) (remarks []remark) {
 	if r := m.Restarts; r != nil {
 		remarks = append(remarks, remark{label: "restarts:", text: fmt.Sprintf("%d, the last %s ago: %s", r.Count, ageAt(r.Last, now), r.Cause)})
 	}
-	if log := m.Log; log != nil {
-		remarks = append(remarks, remark{"log:", text.Join(", which cannot be read: ", fmt.Sprintf("container %s of Pod %s", log.Container, log.Pod), log.Error), log.Lines})
+	if m.Log != nil {
+		remarks = append(remarks, remarkOnLog(m.Log))
 	}
 	return remarks
+}
+
+func remarkOnLog(log *report.Log) remark {
+	subject, lines := fmt.Sprintf("container %s of Pod %s", log.Container, log.Pod), log.Lines
+	switch {
+	case log.Error != "":
+		subject += ", which cannot be read: " + log.Error
+	case log.Empty:
+		subject += ", which is empty"
+	case log.Earlier != "":
+		lines = append([]string{log.Earlier, "…"}, lines...)
+	}
+	return remark{"log:", subject, lines}
 }
 
 func stillServing(oldPods int) string {

@@ -96,12 +96,12 @@ func (l *Logs) follow(r Report) *Log {
 	var last []string
 	l.Follow(r.locationNamespace, r.run.pod, r.run.container, maxTail, func(line string) {
 		last = append(last, line)
-		last = last[max(len(last)-int(l.tail), 0):]
+		last = last[max(len(last)-int(l.tail)-searchedLines, 0):]
 		if l.Echo != nil {
 			l.Echo(r.ObjectRef, line)
 		}
 	})
-	return &Log{Pod: r.run.pod, Container: r.run.container, Lines: last}
+	return newLog(r.run.pod, r.run.container, last, l.tail)
 }
 
 // Drain waits a moment for the last lines of the logs that are followed.

@@ -19,6 +19,8 @@ const (
 	maxLogs = 10
 	// maxTail bounds the lines that are shown of each.
 	maxTail = 1000
+	// searchedLines is how many lines before those are read, to find the one that says what went wrong.
+	searchedLines = 300
 	// DefaultTail applies to all formats but Markdown, which people post where anyone can read it.
 	DefaultTail = 10
 )
@@ -37,8 +39,22 @@ type Log struct {
 	Pod       string   `json:"pod"`
 	Container string   `json:"container"`
 	Lines     []string `json:"lines,omitempty"`
+	// Earlier is the line that says what went wrong, if a stack trace or a usage text has pushed it out of Lines.
+	Earlier string `json:"earlier,omitempty"`
+	// Empty is whether the container has written nothing.
+	Empty bool `json:"empty,omitempty"`
 	// Error is why it could not be read.
 	Error string `json:"error,omitempty"`
+}
+
+// newLog keeps the last tail lines, and the one that says what went wrong.
+func newLog(pod, container string, lines []string, tail int64) *Log {
+	first := max(len(lines)-int(tail), 0)
+	log := &Log{Pod: pod, Container: container, Lines: lines[first:]}
+	if at := text.ErrorLine(lines); at >= 0 && at < first {
+		log.Earlier = lines[at]
+	}
+	return log
 }
 
 // LogReader returns the last lines of a log. It must be safe for concurrent use.
@@ -80,6 +96,7 @@ func (l *Logs) Add(reports []Report) {
 				if r.Log == nil && reads {
 					r.addLog(l.tail, l.read)
 				}
+				r.explainFullDisk()
 			})
 		}
 	}
@@ -87,7 +104,7 @@ func (l *Logs) Add(reports []Report) {
 }
 
 func (r *Report) addLog(tail int64, read LogReader) {
-	options := corev1.PodLogOptions{Container: r.location.Container, Previous: r.location.Previous, TailLines: &tail}
+	options := corev1.PodLogOptions{Container: r.location.Container, Previous: r.location.Previous, TailLines: new(tail + searchedLines)}
 	lines, err := read(r.locationNamespace, r.location.Name, options)
 	if len(lines) == 0 && r.location.OnlyInLog && !apierrors.IsForbidden(err) {
 		// The container may have been restarted, or have ended again, since its Pod's status was read.
@@ -105,10 +122,22 @@ func (r *Report) addLog(tail int64, read LogReader) {
 			lines = append(lines, line)
 		}
 	}
-	if len(lines) > 0 {
-		r.Log = &Log{Pod: r.location.Name, Container: r.location.Container, Lines: lines}
-	} else if err != nil && r.location.OnlyInLog {
-		r.Log = &Log{Pod: r.location.Name, Container: r.location.Container, Error: text.Line(err.Error(), health.MaxMessage)}
+	if len(lines) == 0 && !r.location.OnlyInLog {
+		return
+	}
+	r.Log = newLog(r.location.Name, r.location.Container, lines, tail)
+	if len(lines) == 0 && err != nil {
+		r.Log.Error = text.Line(err.Error(), health.MaxMessage)
+	}
+	r.Log.Empty = len(lines) == 0 && err == nil
+}
+
+func (r *Report) explainFullDisk() {
+	if r.Log == nil || r.cause.Storage == "" {
+		return
+	}
+	if text.SaysDiskIsFull(r.Log.Earlier) || slices.ContainsFunc(r.Log.Lines, text.SaysDiskIsFull) {
+		r.Details = append(r.Details, line("its log says that a disk is full, and "+r.cause.Storage))
 	}
 }
 

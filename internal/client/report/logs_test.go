@@ -2,7 +2,9 @@ package report
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,6 +28,28 @@ func TestLogIsOfWhicheverRunHasOne(t *testing.T) {
 		NewLogs(10, func(_, _ string, o corev1.PodLogOptions) ([]string, error) { return byPrevious[o.Previous], nil }).Add(reports)
 		if got := fmt.Sprint(cmp.Or(reports[0].Log, &Log{}).Lines, " ", reports[0].Next); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestLogKeepsTheErrorThatItsTailLacks(t *testing.T) {
+	written := []string{"starting", "write wal: no space left on device", "  at a", "  at b", "  at c"}
+	reports := blaming("Deployment", "", finding.Location{Name: "p", Container: "c", OnlyInLog: true})
+	reports[0].cause.Storage = "it mounts the claim data"
+	NewLogs(2, func(_, _ string, o corev1.PodLogOptions) ([]string, error) {
+		return written[max(len(written)-int(*o.TailLines), 0):], nil
+	}).Add(reports)
+	if got := reports[0]; got.Log.Earlier != written[1] || len(got.Log.Lines) != 2 || !strings.Contains(fmt.Sprint(got.Details), "claim data") {
+		t.Errorf("got %+v, with %q", got.Log, got.Details)
+	}
+}
+
+func TestLogThatIsEmptyIsToldFromOneThatCannotBeRead(t *testing.T) {
+	for _, err := range []error{nil, errors.New("gone")} {
+		reports := blaming("Deployment", "", finding.Location{Name: "p", Container: "c", OnlyInLog: true})
+		NewLogs(10, func(string, string, corev1.PodLogOptions) ([]string, error) { return nil, err }).Add(reports)
+		if log := reports[0].Log; log.Empty != (err == nil) || log.Empty != (log.Error == "") {
+			t.Errorf("with the error %v, got %+v", err, log)
 		}
 	}
 }
@@ -67,7 +91,7 @@ func TestEachRunOfAHookIsFollowedOnce(t *testing.T) {
 	}
 	removed := blaming("Job", "BackoffLimitExceeded", finding.Location{})
 	logs.Add(removed)
-	if got := fmt.Sprint(echoed, removed[0].Log); got != "[first a b c] &{p c [b c] }" {
+	if got := fmt.Sprint(echoed, removed[0].Log.Lines); got != "[first a b c] [b c]" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -78,7 +102,7 @@ func TestLogOfAJobNamesTheContainerThatWroteIt(t *testing.T) {
 	job[0].run.container = "proxy"
 	logs.Capture(job)
 	logs.Add(job)
-	if got := fmt.Sprint(job[0].Log); got != "&{p migrate [migrate] }" {
+	if got := fmt.Sprint(job[0].Log.Container, job[0].Log.Lines); got != "migrate[migrate]" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
@@ -15,7 +16,7 @@ func init() {
 	register(Check{
 		Reason: "AddressNotFound",
 		Doc:    "A variable or an argument names a Service, or a Service's port, that does not exist.",
-		Except: "Values that are not plainly an address, and those that come from a ConfigMap or a Secret.",
+		Except: "Values that are not plainly an address, those that may name a Pod, and those that come from a ConfigMap or a Secret.",
 		Effect: finding.Warns, Rank: RankSymptom,
 		Run: checkAddresses,
 	})
@@ -49,9 +50,21 @@ func checkAddresses(p *Pass) {
 	}
 }
 
+var ordinal = regexp.MustCompile(`-\d+$`)
+
+// mayMeanPod reports whether an address reads like that of a StatefulSet's Pod, or of a Pod under a member's Service.
+func (p *Pass) mayMeanPod(address wiring.Address) bool {
+	subdomain, _ := p.app.wiringOf(p.key(wiring.ServiceKind, address.Namespace)).(*wiring.Service)
+	return ordinal.MatchString(address.Service) || (subdomain != nil && subdomain.Headless)
+}
+
 func (p *Pass) meansService(address wiring.Address, service identity.GKNN) bool {
 	switch {
-	case address.Form == wiring.Certain || p.app.index().byKey[service] != nil:
+	case address.IsQualified, p.app.index().byKey[service] != nil, p.app.Plan.WhyAbsent(service) != "":
+		return true
+	case p.mayMeanPod(address):
+		return false
+	case address.Form == wiring.Certain:
 		return true
 	case address.Form == wiring.TwoLabels:
 		return service.Namespace == p.Namespace

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,10 +25,10 @@ type Application struct {
 	Serves func(schema.GroupKind) (namespaced, served bool)
 	// HasGroup says whether it has an API group.
 	HasGroup func(string) bool
-	// MayBeCreated, if set, reports whether something may create an object that does not exist.
-	MayBeCreated func(identity.GKNN) bool
-	// MayGetPods is whether a member may still create Pods and Services.
+	// MayGetPods is whether a member that is not ready may still create Pods and Services.
 	MayGetPods bool
+	// Plan is for members that have not been applied.
+	Plan Plan
 
 	members        []member.Member
 	index          func() *memberIndex
@@ -46,59 +45,35 @@ type Application struct {
 	lastChanges map[string][2]*member.Member
 }
 
-type memberIndex struct {
-	byKey map[identity.GKNN]*member.Member
-	// names is by kind and namespace.
-	names map[identity.GKNN][]string
-	// workloads is by namespace and label, and labelValues by namespace and a label's key.
-	workloads   map[[2]string][]backend
-	labelValues map[[2]string]*nameList
+// Plan knows what a deploy will do besides applying the members.
+type Plan interface {
+	// MayCreate reports whether something may create an object that is no member.
+	MayCreate(identity.GKNN) bool
+	// MayRunPods reports whether something may run Pods for the selector of a member, which no member's template has.
+	MayRunPods(selecting identity.GKNN, selector []string) bool
+	// MayLabelPods reports whether a program is given the right to change the labels of Pods.
+	MayLabelPods() bool
+	// WhyAbsent says what keeps an object from being there, such as "this upgrade removes". It may be "".
+	WhyAbsent(identity.GKNN) string
 }
 
-// backend is a member that has a Pod template.
-type backend struct {
-	key identity.GKNN
-	*workload.Spec
-	*wiring.Template
-}
+// noPlan is that of members that have been applied.
+type noPlan struct{}
 
-func (b backend) String() string { return b.key.Kind + "/" + b.key.Name }
+func (noPlan) MayCreate(identity.GKNN) bool            { return false }
+func (noPlan) MayRunPods(identity.GKNN, []string) bool { return false }
+func (noPlan) MayLabelPods() bool                      { return false }
+func (noPlan) WhyAbsent(identity.GKNN) string          { return "" }
 
 // NewApplication takes the members once they have their verdicts.
 func NewApplication(members []member.Member) *Application {
 	return &Application{
+		Plan:    noPlan{},
 		members: members,
 		index:   sync.OnceValue(func() *memberIndex { return indexMembers(members) }),
 		steps:   budget{left: baseSteps + stepsPerMember*len(members)},
 		letters: budget{left: baseLetters + lettersPerMember*len(members)},
 	}
-}
-
-func indexMembers(members []member.Member) *memberIndex {
-	x := &memberIndex{byKey: map[identity.GKNN]*member.Member{}, names: map[identity.GKNN][]string{}, workloads: map[[2]string][]backend{}}
-	for i := range members {
-		m, key := &members[i], members[i].Key
-		// A member that is missing has its own entry, so nothing warns of it again.
-		isReportedMissing := m.Status == v1alpha1.NotFound && key.Kind != wiring.ServiceKind
-		if !m.Exists && !isReportedMissing {
-			continue
-		}
-		x.byKey[key], x.names[scopeOf(key)] = m, append(x.names[scopeOf(key)], key.Name)
-		for _, label := range cmp.Or(m.Template(), &wiring.Template{}).Labels {
-			at := [2]string{key.Namespace, label}
-			if x.workloads[at] == nil {
-				name, value, _ := strings.Cut(label, "=")
-				cached(&x.labelValues, [2]string{key.Namespace, name}, func() *nameList { return &nameList{} }).add(value)
-			}
-			x.workloads[at] = append(x.workloads[at], backend{key, m.Workload().Spec(), m.Template()})
-		}
-	}
-	return x
-}
-
-func scopeOf(key identity.GKNN) identity.GKNN {
-	key.Name = ""
-	return key
 }
 
 // Warnings returns those of one member, the worst first. isPending is whether a check could not read all that it needs yet.

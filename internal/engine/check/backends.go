@@ -3,12 +3,14 @@ package check
 import (
 	"slices"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
 
 // backends are the members that a Service selects.
 type backends struct {
 	*wiring.Service
+	key     identity.GKNN
 	members []backend
 	// declared has the ports of their containers.
 	declared []wiring.Port
@@ -20,7 +22,7 @@ type backends struct {
 func onBackends(run func(*Pass, *backends)) func(*Pass) {
 	return on(func(p *Pass, service *wiring.Service) {
 		if p.backends == nil {
-			p.backends = p.backendsOf(service)
+			p.backends = p.backendsOf(p.Member.Key, service)
 		}
 		if p.backends.Service != nil {
 			run(p, p.backends)
@@ -28,12 +30,12 @@ func onBackends(run func(*Pass, *backends)) func(*Pass) {
 	})
 }
 
-func (p *Pass) backendsOf(service *wiring.Service) *backends {
+func (p *Pass) backendsOf(key identity.GKNN, service *wiring.Service) *backends {
 	if len(service.Selector) == 0 {
 		return &backends{}
 	}
 	members, isKnown := p.selected(service.Selector)
-	b, ports := &backends{Service: service, members: members}, 0
+	b, ports := &backends{Service: service, key: key, members: members}, 0
 	for _, m := range members {
 		ports += 1 + len(m.Ports)
 	}
@@ -44,7 +46,7 @@ func (p *Pass) backendsOf(service *wiring.Service) *backends {
 		b.declared = append(b.declared, m.Ports...)
 	}
 	b.areIdle = len(members) > 0 && !slices.ContainsFunc(members, func(m backend) bool { return !m.IsIdle })
-	b.areReached = len(members) > 0 && !b.areIdle && len(b.portProblems(b.declared)) == 0
+	b.areReached = len(members) > 0 && !b.areIdle && len(p.portProblems(b, b.declared)) == 0
 	return b
 }
 
@@ -52,9 +54,4 @@ func (p *Pass) backendsOf(service *wiring.Service) *backends {
 func (b *backends) stepsFor(ports int) int {
 	own := 1 + len(b.Ports)
 	return own * own * ports / 4
-}
-
-// leadsTo reports whether some port of the Service has a container's port as its target.
-func (b *backends) leadsTo(declared wiring.Port) bool {
-	return slices.ContainsFunc(b.Ports, func(port wiring.ServicePort) bool { return port.IsDeclaredAs(declared) })
 }

@@ -71,11 +71,13 @@ const (
 	Listings
 	// SecretData is that of TLS Secrets.
 	SecretData
+	// Logs are those of containers. The caller reads them, and a finding has what may explain them.
+	Logs
 
 	// AtRest is what can be read with no watch on Pods in a healthy cluster.
 	AtRest = Running | Wiring
 	// Everything is for a caller that looks for a short while, with a user's permissions.
-	Everything = AtRest | RestingPods | Listings | SecretData
+	Everything = AtRest | RestingPods | Listings | SecretData | Logs
 )
 
 // Has reports whether it includes another set.

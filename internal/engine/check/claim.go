@@ -64,16 +64,14 @@ func (p *Pass) unbound(claim *wiring.Claim) Finding {
 	if reported.AwaitsRetry() {
 		return reported
 	}
-	classes := p.classesFor(claim)
-	f.Reason, f.Message, f.Since = reasonFailedBinding, p.whyUnbound(claim, classes, reported.Found()), claim.Created
-	switch {
-	case f.Message != "":
-		return f
-	case reported.Blames.Kind == "StorageClass":
-		return reported.And(classes.others)
-	default:
+	f.Reason, f.Message, f.Since = reasonFailedBinding, p.whyUnbound(claim, p.classesFor(claim), reported.Found()), claim.Created
+	if f.Message == "" {
 		return reported
 	}
+	if reported.Blames.Kind == "StorageClass" {
+		f.Blames = reported.Blames
+	}
+	return f
 }
 
 // classes is what a claim finds among the StorageClasses.
@@ -120,17 +118,20 @@ func (p *Pass) whyUnbound(claim *wiring.Claim, classes classes, hasEvent bool) s
 	case isProvisioned:
 		return ""
 	}
-	switch nearest, fits := p.nearestVolume(claim); {
+	nearest, isOfClass, fits := p.nearestVolume(claim)
+	// Volumes that are made by hand need no StorageClass, so one of the same class says more.
+	lacksClass := class == nil && claim.Class != "" && classes.state == lookup.Done && !isOfClass
+	switch {
 	case fits:
 		return ""
 	case claim.WantsDefault:
 		return text.Join("; ", "it names no class, and there is no default StorageClass", cmp.Or(nearest, classes.others))
+	case lacksClass:
+		return text.Join("; ", "its StorageClass "+claim.Class+" does not exist", classes.others, nearest)
 	case nearest != "":
 		return nearest
 	case class != nil || claim.Class == "":
 		return "no volume has been found with " + claim.Storage.String()
-	case !hasEvent && classes.state == lookup.Done:
-		return text.Join("; ", "its StorageClass "+claim.Class+" does not exist", classes.others)
 	case isOverdue():
 		return "it has not been given a volume with " + claim.Storage.String()
 	default:
@@ -139,7 +140,7 @@ func (p *Pass) whyUnbound(claim *wiring.Claim, classes classes, hasEvent bool) s
 }
 
 // nearestVolume describes the unbound volume that comes nearest to a claim, unless one fits. It returns "" if none is near.
-func (p *Pass) nearestVolume(claim *wiring.Claim) (description string, fits bool) {
+func (p *Pass) nearestVolume(claim *wiring.Claim) (description string, isOfClass, fits bool) {
 	var best []int64
 	for _, o := range p.Visible(lookup.Of(wiring.VolumeKind), lookup.All) {
 		volume := o.Wiring.(*wiring.Volume)
@@ -151,14 +152,15 @@ func (p *Pass) nearestVolume(claim *wiring.Claim) (description string, fits bool
 		}
 		switch {
 		case len(differences) == 0:
-			return "", true
+			return "", true, true
 		case volume.Class != claim.Class && len(differences) > 1:
 		case volume.Claim.Name != "" && volume.Claim.Namespace != claim.Namespace: // Its name may give away another tenant's claim.
 		case best == nil || slices.Compare(score, best) < 0:
 			description, best = "the nearest volume, "+o.Name+", "+strings.Join(differences, ", and "), score
+			isOfClass = volume.Class == claim.Class
 		}
 	}
-	return description, false
+	return description, isOfClass, false
 }
 
 func (p *Pass) whyNotNamedVolume(claim *wiring.Claim) string {

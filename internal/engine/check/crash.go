@@ -1,7 +1,6 @@
 package check
 
 import (
-	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,7 +8,6 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
@@ -21,6 +19,8 @@ const (
 	stableFirstRun = 2 * time.Minute
 	// Under any back-off, a container whose runs are shorter than shortRun restarts three times within loopProof.
 	shortRun, loopProof = 20 * time.Second, 2 * time.Minute
+	// outlasting is how much longer than its previous run a restarted container that has a readiness probe must last.
+	outlasting = 5 * time.Second
 	// truncation is how early a time in a Pod's status may be, since it has only whole seconds.
 	truncation = time.Second
 )
@@ -55,7 +55,11 @@ func (p *Pass) isUnproven(c *workload.Container, crash *workload.Crash) bool {
 	if c.Restarts < 2 {
 		trustedRun = stableFirstRun
 	}
-	return crash.Length < trustedRun && p.Before(c.Started().Add(crash.Length+p.MinUptime+truncation))
+	margin := p.MinUptime
+	if c.Readiness != nil {
+		margin = min(margin, outlasting)
+	}
+	return crash.Length < trustedRun && p.Before(c.Started().Add(crash.Length+margin+truncation))
 }
 
 // lastExit is the finding of a container that will not be restarted.
@@ -98,49 +102,4 @@ func (p *Pass) crashLoop(pod *workload.Pod, c *workload.Container, crash *worklo
 		f.Recurs, f.Patience = true, loopProof
 	}
 	return f
-}
-
-// describeCrash says what ended a run, and where to read more.
-func (p *Pass) describeCrash(pod *workload.Pod, c *workload.Container, crash *workload.Crash) (f Finding) {
-	f.Location = location{Container: c.Name, Previous: c.IsRunning()}
-	if c.LogsAsMessage {
-		f.Location.TerminationMessage = crash.Message
-	}
-	if crash.Reason == "OOMKilled" {
-		limit := "its memory limit of " + c.MemoryLimit
-		if c.MemoryLimit == "" {
-			limit = "the node's memory, having no limit of its own"
-		}
-		return f.WithMessage(fmt.Sprintf("%s was OOMKilled at %s (exit code %d)", c, limit, crash.ExitCode))
-	}
-	if killer := p.killerOf(pod, c, crash); killer != "" {
-		return f.WithMessage(killer)
-	}
-	f.Message = fmt.Sprintf("exit code %d in %s", crash.ExitCode, c)
-	if crash.ExitCode == 0 {
-		f.Message += ", which should keep running"
-	}
-	f.Location.OnlyInLog = c.LogsAsMessage || crash.Message == ""
-	if !f.Location.OnlyInLog {
-		f.Message += ": " + crash.Message
-	}
-	return f
-}
-
-// killerOf describes the probe or the hook that ended a run, if one did.
-func (p *Pass) killerOf(pod *workload.Pod, c *workload.Container, crash *workload.Crash) string {
-	// The kubelet limits the rate of repeated Events, so an old one still counts if a signal ended the run.
-	bySignal := crash.ExitCode == workload.Killed || crash.ExitCode == workload.Terminated
-	explains := func(e lookup.Event) bool {
-		isOfThisRun := crash.ExitCode != 1 && !e.Last.Before(crash.StartedAt.Time)
-		return e.Reason != "" && (bySignal || isOfThisRun)
-	}
-	isOfHook := func(e *lookup.Event) bool { return e.Reason == "FailedPostStartHook" && e.Container == c.Name }
-	if c.HasHook && explains(p.WarningsAbout(pod.UID).Latest(isOfHook)) {
-		return c.String() + " is killed because its postStart hook fails"
-	}
-	if failure := p.probeFailure(pod, c, c.Liveness, c.Startup); explains(failure) {
-		return c.String() + " is killed by its " + failure.Message
-	}
-	return ""
 }

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
@@ -19,6 +20,8 @@ import (
 const (
 	// maxForeignGuesses bounds the guessed addresses in other namespaces of one container, each of which costs a watch.
 	maxForeignGuesses = 2
+	// maxNeighbours bounds the Services of a namespace in which any of them may be what an unread setting names.
+	maxNeighbours = 100
 	// maxStartUp is how long a Pod counts as starting.
 	maxStartUp = 10 * time.Minute
 	// maxChain bounds the Services that are followed in a row, and maxExplained the Pods that are explained on the way.
@@ -33,15 +36,21 @@ type serviceChain struct {
 	explained int
 }
 
-// awaitedService returns the name of a Service that a crashing container names, if its Pods are still starting, or have
-// become ready since the container's last run began.
+// awaitedService returns the name of a Service that a crashing container names or may name, if its Pods are still starting, or
+// have become ready since the container's last run began.
 func (p *Pass) awaitedService(pod *workload.Pod, c *workload.Container, lastRun time.Time) string {
-	own, guesses := p.Namespace, 0
-	defer func() { p.Namespace = own }()
-	if len(p.chain.services) == 0 {
+	isFirst := len(p.chain.services) == 0
+	if isFirst {
 		p.chain.explained = 0
 	}
-	for _, address := range c.Addresses {
+	addresses, isComplete := p.addressesOf(pod, c)
+	// Such a guess may delay a failure, but does not end one.
+	if !isComplete && isFirst && p.Last.Status != v1alpha1.Failed {
+		addresses = append(addresses, p.neighbours()...)
+	}
+	own, guesses := p.Namespace, 0
+	defer func() { p.Namespace = own }()
+	for _, address := range addresses {
 		p.Namespace = cmp.Or(address.Namespace, own)
 		isGuess := p.Namespace != own && !address.IsQualified
 		if isGuess {
@@ -55,7 +64,36 @@ func (p *Pass) awaitedService(pod *workload.Pod, c *workload.Container, lastRun 
 	return ""
 }
 
-func (p *Pass) isStarting(service *lookup.Object, dependent *workload.Pod, lastRun time.Time) (starting bool) {
+// addressesOf returns those in a container's own settings, and in its ConfigMaps. They are not complete if it has a Secret, whose
+// data is never read, or a ConfigMap that is too long or may not be read.
+func (p *Pass) addressesOf(pod *workload.Pod, c *workload.Container) (addresses []wiring.Address, isComplete bool) {
+	addresses, isComplete = slices.Clone(c.Addresses), true
+	for _, config := range pod.ConfigOf(c) {
+		if config.Kind == wiring.SecretKind {
+			isComplete = false
+			continue
+		}
+		found, state := p.Find(lookup.Settings, lookup.ByName(config.Name))
+		isComplete = isComplete && state == lookup.Done
+		for _, o := range found {
+			settings := o.Wiring.(*wiring.Settings)
+			addresses, isComplete = append(addresses, settings.Addresses...), isComplete && !settings.HasMore
+		}
+	}
+	return addresses, isComplete
+}
+
+// neighbours returns the Services of the namespace in order of name, unless there are so many that one is always starting.
+func (p *Pass) neighbours() (addresses []wiring.Address) {
+	if services, _ := p.FindIn(p.Namespace, lookup.Of(wiring.ServiceKind), lookup.All); len(services) <= maxNeighbours {
+		for _, service := range services {
+			addresses = append(addresses, wiring.Address{Service: service.Name})
+		}
+	}
+	return slices.SortedFunc(slices.Values(addresses), func(a, b wiring.Address) int { return cmp.Compare(a.Service, b.Service) })
+}
+
+func (p *Pass) isStarting(service *lookup.Object, dependent *workload.Pod, lastRun time.Time) bool {
 	chain := &p.chain
 	if service == nil || len(chain.services) >= maxChain || slices.Contains(chain.services, service.UID) {
 		return false
@@ -64,22 +102,24 @@ func (p *Pass) isStarting(service *lookup.Object, dependent *workload.Pod, lastR
 	if len(selector) == 0 {
 		return false
 	}
+	pods := slices.DeleteFunc(p.PodsBy(lookup.ByLabel(selector[0])), func(pod *workload.Pod) bool {
+		return !pod.Exposure.IsSelectedBy(selector)
+	})
+	isServing := func(pod *workload.Pod) bool { return pod.IsReady && pod.ReadyChanged.Before(lastRun) }
+	isOwn := func(pod *workload.Pod) bool { return pod.UID == dependent.UID }
+	if slices.ContainsFunc(pods, isServing) || slices.ContainsFunc(pods, isOwn) {
+		return false
+	}
 	chain.services = append(chain.services, service.UID)
 	defer func() { chain.services = chain.services[:len(chain.services)-1] }()
-	for _, pod := range p.PodsBy(lookup.ByLabel(selector[0])) {
-		switch {
-		case !pod.Exposure.IsSelectedBy(selector):
-		case pod.UID == dependent.UID, pod.IsReady && pod.ReadyChanged.Before(lastRun):
+	return slices.ContainsFunc(pods, func(pod *workload.Pod) bool {
+		if !pod.IsReady && !p.Before(pod.Created.Add(maxStartUp)) {
 			return false
-		case pod.IsReady:
-			starting = true
-		case p.Before(pod.Created.Add(maxStartUp)) && !starting:
-			// The work could multiply with each Service. Beyond the limit, a young Pod gets the benefit of the doubt.
-			chain.explained++
-			starting = chain.explained > maxExplained || !p.explainPod(pod).IsHopeless()
 		}
-	}
-	return starting
+		// The work could multiply with each Service. Beyond the limit, a Pod gets the benefit of the doubt.
+		chain.explained++
+		return chain.explained > maxExplained || !p.explainPod(pod).IsHopeless()
+	})
 }
 
 // oldPodsCrash reports whether Pods of an older revision have begun to crash since the rollout began, with nothing of theirs changed.

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
@@ -10,7 +12,9 @@ const reasonInitializing = "Initializing"
 func init() {
 	register(Check{
 		Reason: reasonInitializing,
-		Doc:    "An init container is running, a probe has not passed yet, or a container has yet to be restarted with a new image.",
+		Doc: "An init container or a postStart hook is running, a probe has not passed yet, a kubelet is slow to report, " +
+			"or a container has yet to be restarted with a new image.",
+		RunOnPod: checkHooks,
 		RunOnContainer: func(p *Pass, pod *workload.Pod, c *workload.Container) {
 			var f Finding
 			if p.awaitsNewImage(pod, c) {
@@ -23,6 +27,19 @@ func init() {
 			p.Report(f)
 		},
 	})
+}
+
+// checkHooks names a postStart hook that may hang. The kubelet reports nothing of a container until its hook has returned.
+func checkHooks(p *Pass, pod *workload.Pod) {
+	at := slices.IndexFunc(pod.Containers, func(c workload.Container) bool {
+		return c.HasHook && c.State.Waiting != nil && slices.Contains(routineWaits, c.Waiting().Reason)
+	})
+	if at < 0 || !pod.IsLive() || p.Cause().Found() {
+		return
+	}
+	if c := &pod.Containers[at]; !p.Before(c.WaitingSince(pod).Add(kubeletLag)) {
+		p.Report(initializing(c.String() + " has not started yet: its postStart hook has not returned, or its image is still being pulled"))
+	}
 }
 
 func initializing(message string) Finding {

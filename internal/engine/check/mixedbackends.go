@@ -26,7 +26,7 @@ func checkBackendsAgree(p *Pass, b *backends) {
 	}
 	serves := func(m backend) bool {
 		isMentioned := func(port wiring.ServicePort) bool { return slices.Contains(m.Mentioned, port.Target.IntVal) }
-		return slices.ContainsFunc(m.Ports, b.leadsTo) || slices.ContainsFunc(b.Ports, isMentioned)
+		return slices.ContainsFunc(m.Ports, b.LeadsTo) || slices.ContainsFunc(b.Ports, isMentioned)
 	}
 	for _, port := range b.Ports {
 		at := slices.IndexFunc(b.members, func(m backend) bool { return slices.ContainsFunc(m.Ports, port.IsDeclaredAs) })

@@ -42,5 +42,6 @@ func checkKey(p *Pass, need wiring.Need, keys wiring.Keys) {
 	if p.app.mayCompare(need.Key, all) {
 		shown = text.ByLikeness(need.Key, shown)
 	}
-	p.Warn(need.Key, "a new Pod needs the key %s of %s, which has %s", need.Key, need, text.List(shown, 3))
+	has := text.Join(", and which ", text.List(shown, 3), p.app.Plan.WhyAbsent(p.key(need.Kind, need.Name)))
+	p.Warn(need.Key, "a new Pod needs the key %s of %s, which has %s", need.Key, need, has)
 }

@@ -18,7 +18,7 @@ const (
 )
 
 func init() {
-	register(Check{Reason: reasonNodeNotReady, Doc: "A Pod's node is down, or has not taken the Pod.", Rank: RankNode, RunOnPod: checkNode})
+	register(Check{Reason: reasonNodeNotReady, Doc: "A Pod's node is down, or does not exist.", Rank: RankNode, RunOnPod: checkNode})
 	register(Check{Reason: "NodePressure", Doc: "A Pod's node is short of memory, disk or process ids.", RunOnPod: checkPressure})
 }
 
@@ -54,7 +54,7 @@ func checkPressure(p *Pass, pod *workload.Pod) {
 	case isPressed:
 		p.Report(p.aboutNode(pod, p.check.Reason, "is under "+node.Node.Pressure+" pressure"))
 	case !pod.IsAccepted() && !cause.Found():
-		p.Report(p.aboutNode(pod, reasonNodeNotReady, "has not reported on the Pod"))
+		p.Report(initializing("the kubelet of node " + pod.Node + " has not reported on the Pod yet"))
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 func init() {
 	register(Check{
 		Reason: "ConfigChanged",
-		Doc:    "A ConfigMap or Secret has changed since a workload's Pods read it into their environment.",
+		Doc:    "A ConfigMap or Secret has changed since a workload's Pods read it into their environment, or mounted it by `subPath`.",
 		Except: "A write that may have changed only a version label. Workloads that Reloader restarts.",
 		Effect: finding.Warns, Needs: RestingPods,
 		Run: onTemplate(checkConfigAge),
@@ -38,14 +38,16 @@ func checkConfigAge(p *Pass, template *wiring.Template) {
 		return
 	}
 	for _, need := range template.Needs {
-		if need.Container == "" {
+		use := "container " + need.Container + " read it into its environment"
+		if need.IsSubPath {
+			use = "the Pods mounted it by subPath"
+		} else if need.Container == "" {
 			continue
 		}
 		write := p.lastChange(need)
 		// A label that the Pods have too has not changed since they started.
 		if write.Keys != nil && write.At.After(oldest.Started()) && template.IsSelectedBy(write.Versioned) {
-			p.Warn(need.Name, "%s has changed since container %s read it into its environment; restart the Pods to use it",
-				need, need.Container)
+			p.Warn(need.Name, "%s has changed since %s; restart the Pods to use it", need, use)
 		}
 	}
 }

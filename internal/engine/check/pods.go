@@ -154,7 +154,11 @@ func (p *Pass) explainContainer(pod *workload.Pod, c *workload.Container) Findin
 			p.check.RunOnContainer(p, pod, c)
 		}
 	}
-	return p.Cause()
+	f := p.Cause()
+	if p.Access.Has(Logs) && f.Location.Container != "" {
+		f.Storage = p.describeStorage(pod, c)
+	}
+	return f
 }
 
 // describePods is a sentence about some Pods, or "" for none.

@@ -15,7 +15,7 @@ func init() {
 	register(Check{
 		Reason: ReasonPodSecurity,
 		Doc:    "A workload's namespace has begun to enforce a level of Pod Security that refuses its template.",
-		Except: "OpenShift, and levels that are pinned below 1.25.",
+		Except: "OpenShift, and levels that are pinned below 1.25 or above 1.37.",
 		Effect: finding.Warns, Rank: RankCannotStart,
 		Run: onTemplate(checkPodSecurity),
 	})
@@ -28,7 +28,7 @@ func checkPodSecurity(p *Pass, template *wiring.Template) {
 	wired, _ := p.LookUp(identity.GKNN{GroupKind: schema.GroupKind{Kind: wiring.NamespaceKind}, Name: p.Namespace})
 	namespace, enforces := wired.(*wiring.Namespace)
 	// Pods that were admitted under the present level are exempt from it, or are changed on their way in.
-	if !enforces || namespace.Since.Before(p.Member.Applied()) {
+	if !enforces || namespace.IsNewer || namespace.Since.Before(p.Member.Applied()) {
 		return
 	}
 	if violations := template.Violations.Of(namespace.Level); violations != "" {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
@@ -15,8 +17,10 @@ import (
 
 const (
 	reasonUnhealthy = "Unhealthy"
-	// maxProbeWait bounds the wait for the first run of a liveness probe.
-	maxProbeWait = time.Minute
+	// maxProbeWait is how long after its start a container may be held back for its liveness probe. A later result is not waited for.
+	maxProbeWait = 2 * time.Minute
+	// maxStopping bounds the part of that wait in which a container that ignores SIGTERM stays ready.
+	maxStopping = corev1.DefaultTerminationGracePeriodSeconds * time.Second
 	// newContainer is how long after its first liveness probe a container still counts as new.
 	newContainer = 2 * time.Minute
 )
@@ -53,7 +57,15 @@ func probeFinding(c *workload.Container, probe *workload.Probe, failure lookup.E
 		f = initializing(fmt.Sprintf("%s has not passed its %s yet", c, probe))
 	}
 	f.Since, f.Location.Container = c.Started(), c.Name
-	return f
+	return f.And(declaredInstead(probe))
+}
+
+// declaredInstead is a clause about a probe that aims at a port which is not declared, or "".
+func declaredInstead(probe *workload.Probe) string {
+	if probe.Declared == "" {
+		return ""
+	}
+	return "the Pod declares port " + probe.Declared
 }
 
 // checkLiveness finds a new container that is ready, and that its liveness probe may be about to kill.
@@ -70,38 +82,50 @@ func checkLiveness(p *Pass, pod *workload.Pod, c *workload.Container) {
 		return
 	}
 	failure := p.probeFailure(pod, c, probe)
-	failingUntil := failure.Last.Add(probe.Interval + eventLag)
+	failingUntil := failure.Last.Add(probe.Interval() + eventLag)
 	if failure.Count >= probe.Threshold {
 		// The kubelet stops probing, and the container stays ready while it is given time to stop.
 		failingUntil = failingUntil.Add(pod.TerminationGrace)
 	}
-	firstResult := instant.Earliest(firstDue.Add(probe.Interval+eventLag), c.Started().Add(maxProbeWait))
 	var f Finding
 	switch {
 	case !failure.Last.Before(c.Started()) && p.Before(failingUntil):
 		f = probeFinding(c, probe, failure)
-	case probe.HasUnknownPort && p.MinUptime > 0 && p.Before(firstResult):
+	case p.MinUptime > 0 && p.Before(livenessTrusted(pod, c, firstDue)):
 		f = probeFinding(c, probe, lookup.Event{})
 	}
 	f.Effect = finding.BlocksReady
 	p.Report(f)
 }
 
-// probeFailure returns the latest failure of some probes, which may be nil. Its message names the probe, and gives its output.
-func (p *Pass) probeFailure(pod *workload.Pod, c *workload.Container, probes ...*workload.Probe) (latest lookup.Event) {
-	for _, probe := range probes {
-		if probe == nil {
-			continue
-		}
-		failure := p.WarningsAbout(pod.UID).Latest(func(e *lookup.Event) bool {
-			isOfProbe := cmp.Or(e.Container, c.Name) == c.Name && strings.HasPrefix(e.Message, probe.Name+" probe ")
-			return e.Reason == reasonUnhealthy && isOfProbe
-		})
-		if failure.Reason != "" && !failure.Last.Before(latest.Last) {
-			latest, latest.Message = failure, text.Join(": ", probe.String(), probeOutput(failure.Message))
-		}
+// livenessTrusted is when a container that still runs is taken to pass its liveness probe. Only an Event shows a failure, and
+// that may come late, so a probe on a port that nothing else mentions must have had the time to kill the container.
+func livenessTrusted(pod *workload.Pod, c *workload.Container, firstDue time.Time) time.Time {
+	probe, limit := c.Liveness, c.Started().Add(maxProbeWait)
+	_, killsAfter := probe.KillsAfter()
+	firstResult := firstDue.Add(probe.Interval() + eventLag)
+	stopped := firstDue.Add(killsAfter - probe.Delay + min(pod.TerminationGrace, maxStopping) + eventLag)
+	switch {
+	case probe.HasUnknownPort && stopped.Before(limit):
+		return stopped
+	case firstResult.Before(limit) && (probe.HasUnknownPort || c.Readiness == nil):
+		return firstResult
+	default:
+		return time.Time{}
 	}
-	return latest
+}
+
+// probeFailure returns the latest failure of a probe, which may be nil. Its message names the probe, and gives its output.
+func (p *Pass) probeFailure(pod *workload.Pod, c *workload.Container, probe *workload.Probe) lookup.Event {
+	if probe == nil {
+		return lookup.Event{}
+	}
+	failure := p.WarningsAbout(pod.UID).Latest(func(e *lookup.Event) bool {
+		isOfProbe := cmp.Or(e.Container, c.Name) == c.Name && strings.HasPrefix(e.Message, probe.Name+" probe ")
+		return e.Reason == reasonUnhealthy && isOfProbe
+	})
+	failure.Message = text.Join(": ", probe.String(), probeOutput(failure.Message))
+	return failure
 }
 
 func probeOutput(message string) string {

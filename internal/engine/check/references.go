@@ -2,12 +2,10 @@ package check
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
 
@@ -18,7 +16,7 @@ func (p *Pass) LookUp(key identity.GKNN) (wired wiring.Wiring, isMissing bool) {
 	if m := p.app.index().byKey[key]; m != nil {
 		return m.Wiring(), false
 	}
-	if p.app.MayBeCreated != nil && p.app.MayBeCreated(key) {
+	if p.app.Plan.MayCreate(key) {
 		return nil, false
 	}
 	found, state := p.FindIn(key.Namespace, lookup.Of(key.GroupKind.String()), lookup.ByName(key.Name))
@@ -83,16 +81,14 @@ func (p *Pass) nearName(missing identity.GKNN, isListed bool) string {
 
 // doesNotExist is the end of a sentence about a missing object.
 func (p *Pass) doesNotExist(missing identity.GKNN, isListed bool) string {
+	absence := cmp.Or(p.app.Plan.WhyAbsent(missing), "does not exist")
 	if near := p.nearName(missing, isListed); near != "" {
-		return "does not exist; did you mean " + near + "?"
+		return absence + "; did you mean " + near + "?"
 	}
-	return "does not exist"
+	return absence
 }
 
-// rarest returns the label of a selector that the fewest members have. Another may be one that they all share.
-func (p *Pass) rarest(selector []string) string {
-	return slices.MinFunc(selector, func(a, b string) int { return cmp.Compare(len(p.labelled(a)), len(p.labelled(b))) })
-}
+func (p *Pass) rarest(selector []string) string { return p.app.index().rarest(p.Namespace, selector) }
 
 func (p *Pass) labelled(label string) []backend {
 	return p.app.index().workloads[[2]string{p.Namespace, label}]
@@ -130,25 +126,12 @@ func (p *Pass) lacksPort(service *wiring.Service, port string) bool {
 	return !p.isFull() && p.app.steps.pay(len(service.Ports)) && !service.HasPort(port)
 }
 
-func describePorts(ports []wiring.Port) string {
-	var all []string
-	for _, port := range ports {
-		described := fmt.Sprint(port.Number)
-		if port.Name != "" {
-			described += " (" + port.Name + ")"
-		}
-		all = append(all, described)
-	}
-	slices.Sort(all)
-	return text.List(slices.Compact(all), 5)
-}
-
 func describeServicePorts(service *wiring.Service) string {
 	var ports []wiring.Port
 	for _, port := range service.Ports {
 		ports = append(ports, port.Port)
 	}
-	return describePorts(ports)
+	return wiring.DescribePorts(ports)
 }
 
 // wiringOfKind returns that of the members of a kind by their names, and with inCluster that of the other objects too.

@@ -23,7 +23,7 @@ func init() {
 
 func checkScaledToZero(p *Pass, b *backends) {
 	// One that was created at zero, with nothing for the Service to reach, is a placeholder.
-	hasServed := func(m backend) bool { return m.IsEdited || slices.ContainsFunc(m.Ports, b.leadsTo) }
+	hasServed := func(m backend) bool { return m.IsEdited || slices.ContainsFunc(m.Ports, b.LeadsTo) }
 	isExplained := func(m backend) bool {
 		return m.IsParked || m.Lifetime == workload.Scheduled || p.mayScaleToZero(false).Has(m.key.Name)
 	}

@@ -1,21 +1,25 @@
 package check
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
-// mountBackOff is the longest that the kubelet waits before it tries a volume again.
-const mountBackOff = 2*time.Minute + 2*time.Second
+const (
+	// mountBackOff is the longest that the kubelet waits before it tries a volume again.
+	mountBackOff = 2*time.Minute + 2*time.Second
+	// routineSetUp is how long a Pod may be set up before its volumes are looked at, so that an ordinary rollout reads none.
+	routineSetUp = 5 * time.Second
+)
 
 func init() {
 	register(Check{
@@ -28,11 +32,20 @@ func init() {
 }
 
 func checkSetUp(p *Pass, pod *workload.Pod) {
-	isBeingSetUp := pod.IsLive() && pod.Phase == corev1.PodPending && pod.IsScheduled && !pod.IsSetUp
-	if !isBeingSetUp || p.Cause().Found() {
+	if !pod.IsBeingSetUp() || p.Cause().Found() {
 		return
 	}
-	for _, e := range p.WarningsAbout(pod.UID) {
+	events := p.WarningsAbout(pod.UID)
+	if len(pod.AwaitedConfig) > 0 && (len(events) > 0 || !p.Before(pod.Began.Add(routineSetUp))) {
+		for _, need := range pod.AwaitedConfig {
+			p.Report(p.lackOfConfig(pod, need))
+		}
+	}
+	if p.Cause().Found() {
+		return
+	}
+	// Only the Events tell of other volumes, of the network, and of objects that may not be read.
+	for _, e := range events {
 		if e.Container != "" || e.Reason == "FailedScheduling" {
 			continue
 		}
@@ -48,6 +61,31 @@ func checkSetUp(p *Pass, pod *workload.Pod) {
 		}
 		p.Report(f)
 	}
+}
+
+// lackOfConfig is zero unless the ConfigMap or Secret of a volume, or its key, is missing or has only just come.
+func (p *Pass) lackOfConfig(pod *workload.Pod, need wiring.Need) Finding {
+	found, state := p.Find(lookup.Of(need.Kind), lookup.ByName(need.Name))
+	if state != lookup.Done {
+		return Finding{}
+	}
+	f := Finding{Outlook: finding.NeedsChange, Since: pod.Began, MayNeedSibling: true}
+	f.Blames = p.key(need.Kind, need.Name)
+	if len(found) == 0 {
+		return f.WithMessage(fmt.Sprintf("volume %s needs %s, which does not exist", need.Volume, need))
+	}
+	if keys, isKnown := found[0].Wiring.(wiring.Keys); isKnown && need.Key != "" && !slices.Contains(keys.All(), need.Key) {
+		has := text.List(keys.All(), 3)
+		return f.WithMessage(fmt.Sprintf("volume %s needs the key %s of %s, which has %s", need.Volume, need.Key, need, has))
+	}
+	changed := found[0].LastChange(need.Key).At
+	if need.Key == "" {
+		changed = found[0].Created
+	}
+	if changed.After(pod.Began.Add(routineSetUp)) && p.Before(nextTry(f, changed, mountBackOff)) {
+		return awaitingRetry(f, changed, need.String()+" is in place now")
+	}
+	return Finding{}
 }
 
 var volumeName = regexp.MustCompile(`for volume "([^"]+)"`)

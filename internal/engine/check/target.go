@@ -15,11 +15,12 @@ func init() {
 		Reason: "TargetNotFound",
 		Also:   []string{"RequestMissing"},
 		Doc: "An autoscaler's target does not exist, or does not request the resource that it scales on. " +
-			"A disruption budget selects no Pod.",
+			"A disruption budget selects no Pod, and nearly selects those of a member.",
 		Except: "A request, in a namespace with a LimitRange.",
 		Effect: finding.Warns, Rank: RankUnready,
 		Run: func(p *Pass) {
-			if budget, isBudget := p.Wiring.(*wiring.Budget); isBudget && !budget.Counted {
+			// A budget for a component that is switched off harms nobody.
+			if budget, isBudget := p.Wiring.(*wiring.Budget); isBudget && !budget.Counted && p.nearLabel(budget.Selector) != "" {
 				p.checkSelector(budget.Selector)
 			} else if autoscaler, isAutoscaler := p.Wiring.(*wiring.Autoscaler); isAutoscaler && !autoscaler.Active {
 				checkTarget(p, autoscaler)

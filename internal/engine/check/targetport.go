@@ -2,12 +2,15 @@ package check
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
@@ -17,8 +20,8 @@ func init() {
 		Reason: "TargetPortNotFound",
 		Also:   []string{"ProtocolMismatch"},
 		Doc:    "A Service's target port is none of those that the selected containers declare, or has another protocol.",
-		Except: "For a number: containers that declare no port, or have the number in a probe, a variable or an argument. " +
-			"A Service that already reaches every declared port, or has the right protocol on that port too. Pods of no member.",
+		Except: "A number that a probe, a variable or an argument has, or any while a Service leads to the port that the Pods serve on. " +
+			"A name for a feature that is off: nothing uses it, no port is like it, and the Service has others. Pods of no member.",
 		Effect: finding.Warns, Rank: RankUnready,
 		Run: onBackends(checkTargetPorts),
 	})
@@ -42,42 +45,89 @@ func checkTargetPorts(p *Pass, b *backends) {
 		}
 	}
 	if p.app.steps.pay(b.stepsFor(len(declared))) {
-		for _, f := range b.portProblems(declared.UnsortedList()) {
+		for _, f := range p.portProblems(b, declared.UnsortedList()) {
 			p.WarnAs(f.Reason, f.Value, "%s", f.Message)
 		}
 	}
 }
 
-// portProblems finds the Service's ports that lead nowhere. Many containers listen on ports that they do not declare.
-func (b *backends) portProblems(declared []wiring.Port) (problems []Finding) {
+// portProblems finds the Service's ports that lead nowhere, and are needed.
+func (p *Pass) portProblems(b *backends, declared []wiring.Port) (problems []Finding) {
 	owner := "the Pods that it selects"
 	if len(b.members) == 1 {
 		owner = b.members[0].String()
 	}
-	// If the Service reaches all that is declared, the declaration is just not complete.
-	reachesAll := !slices.ContainsFunc(declared, func(port wiring.Port) bool { return !b.leadsTo(port) })
+	ports := func() string { return wiring.DescribePorts(declared) }
+	isUnserved := sync.OnceValue(func() bool { return !b.Headless && slices.ContainsFunc(b.members, p.lacksService) })
 	for _, port := range b.Ports {
 		var f Finding
 		same := slices.DeleteFunc(slices.Clone(declared), func(other wiring.Port) bool { return !port.IsDeclaredAs(other) })
 		switch {
 		case len(same) == 0 && port.Target.Type == intstr.String:
-			f.Value = port.Target.StrVal
-			f.Message = text.Join("; they have ", "no container that it selects has a port named "+f.Value, describePorts(declared))
+			if b.meansOtherPort(port, declared) || b.hasOnly(port, declared) || p.isUsed(b.key, port) || isUnserved() {
+				f.Value = port.Target.StrVal
+				f.Message = text.Join("; they have ", "no container that it selects has a port named "+f.Value, ports())
+			}
 		case b.Headless, slices.ContainsFunc(same, b.speaksTo):
 		case len(same) > 0:
 			f.Reason, f.Value = "ProtocolMismatch", string(port.Protocol)
 			f.Message = fmt.Sprintf("its port %d is %s, and port %d of %s is %s",
 				port.Number, port.Protocol, same[0].Number, owner, same[0].Protocol)
-		case len(b.members) > 0 && !reachesAll && !b.mayListenOn(port.Target.IntVal):
+		// Many programs listen on ports that they do not declare.
+		case !b.mayListenOn(port.Target.IntVal) && isUnserved():
 			f.Value = port.Target.String()
 			f.Message = fmt.Sprintf("its port %d leads to port %s, and the ports of %s are %s",
-				port.Number, f.Value, owner, describePorts(declared))
+				port.Number, f.Value, owner, ports())
 		}
 		if f.Message != "" {
 			problems = append(problems, f)
 		}
 	}
 	return problems
+}
+
+// sidePort matches the names of ports that are for monitoring, or for a program's own peers, and so need no Service.
+var sidePort = regexp.MustCompile(`metric|prom|monitor|telemetry|stat(s|us)|health|probe|live|read[iy]|admin|debug|pprof|jmx|gossip`)
+
+// lacksService reports whether no member's Service leads to a port that a workload serves on: one that it probes, or else any.
+func (p *Pass) lacksService(m backend) bool {
+	served := slices.DeleteFunc(slices.Clone(m.Ports), func(port wiring.Port) bool { return sidePort.MatchString(port.Name) })
+	probed := slices.DeleteFunc(slices.Clone(served), func(port wiring.Port) bool { return !slices.ContainsFunc(m.Probed, port.Is) })
+	if len(probed) > 0 {
+		served = probed
+	}
+	for _, label := range m.Labels {
+		for _, service := range p.app.index().services[[2]string{m.key.Namespace, label}] {
+			isTooMuch := !p.app.steps.pay(len(service.Selector) + len(service.Ports)*len(served))
+			if isTooMuch || (!service.Headless && m.IsSelectedBy(service.Selector) && slices.ContainsFunc(served, service.LeadsTo)) {
+				return false
+			}
+		}
+	}
+	return len(served) > 0
+}
+
+// meansOtherPort reports whether a port that the Service leaves out has the number of one of the Service's, or nearly its target's name.
+func (b *backends) meansOtherPort(port wiring.ServicePort, declared []wiring.Port) bool {
+	return slices.ContainsFunc(declared, func(other wiring.Port) bool {
+		return !b.LeadsTo(other) && (other.Number == port.Number || text.IsTypo(other.Name, port.Target.StrVal))
+	})
+}
+
+// hasOnly reports whether the Service is there for a port, since it has none that may work.
+func (b *backends) hasOnly(port wiring.ServicePort, declared []wiring.Port) bool {
+	mayWork := func(other wiring.ServicePort) bool {
+		return other.Target.IntVal > 0 || wiring.Declares(declared, other.Target)
+	}
+	return !b.Headless && !sidePort.MatchString(port.Target.StrVal) && !slices.ContainsFunc(b.Ports, mayWork)
+}
+
+// isUsed reports whether a member's route or address names a port of a Service.
+func (p *Pass) isUsed(service identity.GKNN, port wiring.ServicePort) bool {
+	used := func(name string) bool {
+		return name != "" && p.app.index().usedPorts.Has(wiring.Backend{Namespace: service.Namespace, Name: service.Name, Port: name})
+	}
+	return used(port.Name) || used(fmt.Sprint(port.Number))
 }
 
 // speaksTo reports whether the Service reaches a port in its protocol. A server that speaks two on one port often declares only one.

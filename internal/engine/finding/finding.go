@@ -100,6 +100,8 @@ type Evidence struct {
 	// Details are too long for a status, or change too often.
 	Details  []string
 	Shortage *scheduling.Shortage
+	// Storage names the claims of the container at fault, for a log that speaks of a full disk.
+	Storage string
 	// Value is the word in the member's manifest that is at fault, or "".
 	Value string
 }

@@ -24,7 +24,7 @@ type Timing struct {
 }
 
 // DefaultTiming applies unless a flag or an annotation overrides it.
-func DefaultTiming() Timing { return Timing{FailAfter: 30 * time.Second, MinUptime: 5 * time.Second} }
+func DefaultTiming() Timing { return Timing{FailAfter: 30 * time.Second, MinUptime: 10 * time.Second} }
 
 // SetFailAfter takes a duration, or "never". On an error nothing changes.
 func (t *Timing) SetFailAfter(value string) error {

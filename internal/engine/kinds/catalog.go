@@ -33,6 +33,8 @@ type Kind struct {
 type Catalog struct {
 	kinds  map[schema.GroupKind]Kind
 	groups sets.Set[string]
+	// versions has each kind in every version that serves it.
+	versions sets.Set[schema.GroupVersionKind]
 	// byLowerName finds kinds by their lower-case name or plural, in any API group.
 	byLowerName map[string][]schema.GroupKind
 	// shortNames finds kinds as kubectl does, by such names as "deploy".
@@ -47,6 +49,7 @@ func NewCatalog(groups []*metav1.APIGroup, resources []*metav1.APIResourceList, 
 	c := &Catalog{
 		kinds:       map[schema.GroupKind]Kind{},
 		groups:      sets.New[string](),
+		versions:    sets.New[schema.GroupVersionKind](),
 		byLowerName: map[string][]schema.GroupKind{},
 		shortNames:  map[string][]schema.GroupKind{},
 		broken:      map[string]schema.GroupVersion{},
@@ -89,6 +92,7 @@ func (c *Catalog) addVersion(version schema.GroupVersion, resources []metav1.API
 			continue
 		}
 		kind := version.WithKind(resource.Kind).GroupKind()
+		c.versions.Insert(version.WithKind(resource.Kind))
 		for _, short := range resource.ShortNames {
 			c.shortNames[short] = append(c.shortNames[short], kind)
 		}
@@ -129,6 +133,16 @@ func (c *Catalog) Serves(kind schema.GroupKind) (namespaced, served bool) {
 	found, served := c.kinds[kind]
 	return found.Namespaced, served
 }
+
+// LacksVersion reports whether a kind is served, and is known not to be in a version.
+func (c *Catalog) LacksVersion(kind schema.GroupVersionKind) bool {
+	_, isServed := c.kinds[kind.GroupKind()]
+	_, isPartial := c.broken[kind.Group]
+	return isServed && !isPartial && !c.versions.Has(kind)
+}
+
+// Versions yields each kind in every version that serves it.
+func (c *Catalog) Versions() iter.Seq[schema.GroupVersionKind] { return maps.Keys(c.versions) }
 
 // IsNamespaced reports whether there is such a kind, and it can be watched in a namespace.
 func (c *Catalog) IsNamespaced(kind schema.GroupKind) bool {

@@ -91,6 +91,8 @@ func isQuantity(parent, key string) bool {
 	switch parent {
 	case "limits", "requests", "overhead", "capacity", "allocatedResources", "resources", "hard", "used":
 		return true
+	case "min", "max", "default", "defaultRequest", "maxLimitRequestRatio": // Those of a LimitRange.
+		return true
 	default:
 		return key == "sizeLimit" || key == "divisor" || key == "quantity"
 	}

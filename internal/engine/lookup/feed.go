@@ -23,6 +23,8 @@ type Feed struct {
 	OfHolders bool
 	// IsOwned is whether it has only the objects that may belong to a custom resource.
 	IsOwned bool
+	// HasData is whether its ConfigMaps come with their data.
+	HasData bool
 }
 
 // Owned returns the feed of the objects of a kind that may belong to a custom resource. A workload comes with its own verdict.
@@ -44,7 +46,9 @@ var (
 	AutoscalerEvents = Feed{Kind: "Event", Fields: "type=Normal,involvedObject.kind=Pod," +
 		"reason!=Scheduled,reason!=Pulling,reason!=Pulled,reason!=Created,reason!=Started,reason!=Killing,reason!=BackOff"}
 	// Certificates are the only Secrets whose data is read.
-	Certificates       = Feed{Kind: wiring.SecretKind, Fields: "type=" + string(corev1.SecretTypeTLS)}
+	Certificates = Feed{Kind: wiring.SecretKind, Fields: "type=" + string(corev1.SecretTypeTLS)}
+	// Settings are read only while a container that uses one keeps crashing.
+	Settings           = Feed{Kind: wiring.ConfigMapKind, HasData: true}
 	LimitRanges        = Of("LimitRange")
 	EndpointSlices     = Of("EndpointSlice.discovery.k8s.io")
 	MutatingWebhooks   = Of("MutatingWebhookConfiguration.admissionregistration.k8s.io")
@@ -66,6 +70,8 @@ func (f Feed) Typed() runtime.Object {
 		return &corev1.Node{}
 	case f == Certificates:
 		return &corev1.Secret{}
+	case f == Settings:
+		return &corev1.ConfigMap{}
 	case f.Kind == "Event":
 		return &corev1.Event{}
 	case f.Kind == wiring.VolumeKind:

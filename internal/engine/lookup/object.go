@@ -189,6 +189,8 @@ func NewObject(feed Feed, obj runtime.Object) *Object {
 		}
 	case *corev1.Secret:
 		o.Wiring = wiring.CertificateOf(obj)
+	case *corev1.ConfigMap:
+		o.Wiring = wiring.SettingsOf(obj.Data)
 	case *unstructured.Unstructured:
 		o.read(feed, obj)
 	}

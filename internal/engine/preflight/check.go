@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
@@ -14,8 +15,8 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/instant"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
 
 // Severity says what a finding means for the deployment.
@@ -54,6 +55,17 @@ type Result struct {
 
 const maxFindings = 200
 
+// Only returns the result of a preflight that has ended before any check.
+func Only(d Diagnostic) Result {
+	d.Message, d.File = printable(d.Message), printable(d.File)
+	return Result{Findings: []Diagnostic{d}, Counts: map[Severity]int{d.Severity: 1}, Undecided: d.Severity == Unchecked}
+}
+
+// Unusable is the result of a preflight that an error has ended.
+func Unusable(err error) Result {
+	return Only(Diagnostic{Severity: Unchecked, Reason: v1alpha1.ReasonNoDryRun, Message: err.Error()})
+}
+
 // Cluster is what the manifests are laid over. Its Catalog and Finder are nil without a cluster.
 type Cluster struct {
 	Catalog *kinds.Catalog
@@ -64,28 +76,33 @@ type Cluster struct {
 type checker struct {
 	Cluster
 	Result
-	manifests   *Manifests
-	overlay     *overlay
-	application *check.Application
-	env         check.Env
-	// said has the messages that addOnce has given.
-	said sets.Set[string]
+	manifests  *Manifests
+	overlay    *overlay
+	views      map[moment]*view
+	admissions map[string]*admission
+	// demands is by namespace. replaced has the workloads whose Pods will make way.
+	demands  map[string][]demand
+	replaced sets.Set[types.NamespacedName]
+	// refused has the objects for which one refusal has been reported, and said the messages that addOnce has given.
+	refused sets.Set[*Object]
+	said    sets.Set[string]
+	// unwritable has the kinds of which the user may have no dry run.
+	unwritable sets.Set[string]
 }
 
 // Check needs the manifests to have been resolved, and given their dry runs. Its result is complete once no lookup is pending.
 func (m *Manifests) Check(cluster Cluster) Result {
-	c := &checker{Cluster: cluster, Result: Result{Counts: map[Severity]int{}}, manifests: m, said: sets.New[string]()}
-	c.overlay = &overlay{cluster: cmp.Or[lookup.Finder](cluster.Finder, lookup.NoCluster{}), indexes: map[lookup.Scope]*lookup.Index{}}
-	c.env = check.Env{Finder: c.overlay, Access: check.Wiring | check.Listings | check.SecretData, Clock: &instant.Clock{Now: cluster.Now}}
-	members := make([]member.Member, len(m.Objects))
-	for i, o := range m.Objects {
-		members[i] = o.Member
-		c.overlay.add(o)
+	c := &checker{
+		Cluster: cluster, Result: Result{Counts: map[Severity]int{}}, manifests: m,
+		overlay: &overlay{cluster: cmp.Or[lookup.Finder](cluster.Finder, lookup.NoCluster{}), indexes: map[lookup.Scope]*lookup.Index{}},
+		views:   map[moment]*view{}, admissions: map[string]*admission{}, demands: map[string][]demand{}, replaced: m.replacedWorkloads(),
+		refused: sets.New[*Object](), said: sets.New[string](), unwritable: sets.New[string](),
 	}
-	c.application = check.NewApplication(members)
-	c.application.MayBeCreated, c.application.MayGetPods = m.creators.mayCreate, len(m.creators.owners) > 0
-	if cluster.Catalog != nil {
-		c.application.Serves = cluster.Catalog.Serves
+	for _, o := range m.Objects {
+		c.overlay.add(o)
+		if o.Key.GroupKind.String() == wiring.NamespaceKind {
+			o.Facts.Wiring = wiring.NamespaceOf(o.metadata())
+		}
 	}
 	for _, o := range m.Objects {
 		c.checkKind(o)
@@ -93,12 +110,15 @@ func (m *Manifests) Check(cluster Cluster) Result {
 		c.checkWiring(o)
 		c.checkWorkload(o)
 		c.checkClaims(o)
+		c.demandObject(o)
 	}
-	c.noteForbidden()
-	if c.application.Incomplete() {
-		c.skip(v1alpha1.ReasonOverLimit, "some of the selectors, ports and policies, since there are too many to compare each with each")
-	}
+	c.checkQuotas()
+	c.noteOmissions()
 	return c.result()
+}
+
+func (c *checker) envOf(finder lookup.Finder) check.Env {
+	return check.Env{Finder: finder, Access: check.Wiring | check.Listings | check.SecretData, Clock: &instant.Clock{Now: c.Now}}
 }
 
 func (c *checker) add(o *Object, severity Severity, reason, value, message string) {
@@ -125,8 +145,9 @@ func (c *checker) checkWiring(o *Object) {
 	dryRun := cmp.Or(o.DryRun, &DryRun{})
 	// The server knows its exemptions and webhooks.
 	hasAnswer := dryRun.Pod != nil || isRefusal(dryRun.PodErr)
-	serverHasJudgedPod := hasAnswer && !c.manifests.hasNamespaceOf(o)
-	found, _ := c.application.Warnings(&o.Member, c.env)
+	serverHasJudgedPod := hasAnswer && !c.admissionIn(o.Key.Namespace).changed.Has(wiring.NamespaceKind)
+	v := c.viewFor(o)
+	found, _ := v.application.Warnings(&o.Member, c.envOf(v))
 	for _, f := range found {
 		severity := Warns
 		if check.Of(f.Reason).Rank >= check.RankCannotStart {
@@ -139,13 +160,24 @@ func (c *checker) checkWiring(o *Object) {
 }
 
 func (c *checker) checkKind(o *Object) {
+	release := cmp.Or(c.manifests.Release, &Release{})
+	_, isInstalledFirst := release.crds[o.Key.GroupKind]
+	isUnservedForHelm := release.Offline != nil && release.Offline.Unserved.Has(o.kind())
 	switch defined, isDefined := c.manifests.defined[o.Key.GroupKind]; {
+	case isDefined && isUnservedForHelm && !isInstalledFirst:
+		c.add(o, Blocks, v1alpha1.ReasonKindNotFound, "kind", "Helm needs its CRD before it applies anything, and that is only a template")
 	case isDefined && !slices.Contains(defined.versions, o.version):
 		c.add(o, Blocks, v1alpha1.ReasonKindNotFound, "apiVersion",
 			"its CRD has no version "+o.version+", only "+text.List(defined.versions, 3))
 	case c.Catalog == nil || !o.Resource.Empty():
 	case isDefined:
 		c.skip(v1alpha1.ReasonKindNotFound, "the fields of each "+o.Key.Kind+", since its CRD is not installed yet")
+	case c.Catalog.LacksVersion(o.kind()) && release.Offline != nil && !isUnservedForHelm:
+		c.add(o, Unchecked, v1alpha1.ReasonKindNotFound, "", "the cluster lacks its version, but the chart may choose another there")
+	case c.Catalog.LacksVersion(o.kind()):
+		kind, _ := c.Catalog.Kind(o.Key.GroupKind)
+		c.add(o, Blocks, v1alpha1.ReasonKindNotFound, "apiVersion",
+			"the server does not have this version of its kind; use "+kind.Resource.GroupVersion().String())
 	default:
 		// A manifest must spell its kind exactly, which a group need not.
 		resolved := c.Catalog.Resolve(o.Key.Ref(), o.Key.Namespace)
@@ -159,8 +191,24 @@ func (c *checker) checkKind(o *Object) {
 	}
 }
 
-func (c *checker) noteForbidden() {
+// noteOmissions says each kind of omission once.
+func (c *checker) noteOmissions() {
+	if release := c.manifests.Release; release != nil && release.Offline != nil {
+		c.skip(v1alpha1.ReasonNoDryRun, "what the chart looks up, and what depends on the last revision, since "+release.Offline.Why)
+	}
+	if len(c.unwritable) > 0 {
+		unwritable := text.List(sets.List(c.unwritable), 10)
+		c.skip(v1alpha1.ReasonNoDryRun, "what the API server would refuse, since you may not write these: "+unwritable)
+	}
+	for _, v := range c.views {
+		if v.application.Incomplete() {
+			c.skip(v1alpha1.ReasonOverLimit, "some of the selectors, ports and policies, since there are too many to compare")
+		}
+	}
 	unread := sets.New[string]()
+	for _, namespace := range c.manifests.Namespaces {
+		unread.Insert(namespace.Unread...)
+	}
 	for _, kind := range c.overlay.forbidden {
 		if _, served := cmp.Or(c.Catalog, &kinds.Catalog{}).Kind(kind); served {
 			unread.Insert(kind.Kind)

@@ -3,148 +3,167 @@ package preflight_test
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/yaml"
+	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/document"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/preflight"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/related"
 )
 
-const (
-	web = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 1, template: {spec: {containers: [
-		{name: app, resources: {limits: {cpu: "4"}}}]}}}}`
-	needsLogin = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [
-		{name: app, envFrom: [secretRef: {name: login}]}]}}}}`
-	cronJob = `{apiVersion: batch/v1, kind: CronJob, metadata: {name: web}, spec: {jobTemplate: {spec: {template: {spec: {containers: [
-		{name: app, envFrom: [secretRef: {name: login}]}]}}}}}}`
-	rollout = `{apiVersion: x.test/v1, kind: Widget, metadata: {name: web}, spec: {selector: {}, template: {metadata: {labels: {app: a}},
-		spec: {containers: [{name: app, envFrom: [secretRef: {name: login}]}]}}}}`
-	fleet = `{apiVersion: x.test/v1, kind: Widget, metadata: {name: web}, spec: {workerSpecs: [template: {
-		spec: {containers: [{name: app, envFrom: [secretRef: {name: login}]}]}}]}}`
-	wrapper = `{apiVersion: x.test/v1, kind: Widget, metadata: {name: web}, spec: {template: {kind: Pod,
-		spec: {containers: [{name: app, envFrom: [secretRef: {name: login}]}]}}}}`
-	login       = `{apiVersion: v1, kind: Secret, metadata: {name: login}}`
-	namespace   = `{apiVersion: v1, kind: Namespace, metadata: {name: ns}}`
-	certificate = `{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: c}, spec: {secretName: login}}`
-	claim       = `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: web}, spec: {storageClassName: fast}}`
-	class       = `{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}, provisioner: p}`
-	smallNode   = `{apiVersion: v1, kind: Node, metadata: {name: a}, status: {allocatable: {cpu: "2"}}}`
-	largeNode   = `{apiVersion: v1, kind: Node, metadata: {name: b}, status: {allocatable: {cpu: "8"}}}`
-	autoscaler  = `{apiVersion: v1, kind: ConfigMap, metadata: {name: cluster-autoscaler-status}}`
-	quota       = `{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {requests.cpu: "3"}}}`
-	widget      = `{apiVersion: x.test/v2, kind: Widget, metadata: {name: web}}`
-	widgetCRD   = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.x.test},
-		spec: {group: x.test, names: {kind: Widget}, versions: [name: v1]}}`
-	overQuota = "exceeded quota: q, requested: cpu=4, used: cpu=4, limited: cpu=6"
-)
-
-func refused(message string) error {
-	return apierrors.NewForbidden(schema.GroupResource{Resource: "pods"}, "", errors.New(message))
-}
-
-func TestWhatPreflightSaysOfTheFirstObject(t *testing.T) {
-	for name, c := range map[string]struct {
-		files, cluster []string
-		dryRun         *preflight.DryRun
-		offline        bool
-		want           string
-	}{
-		"a missing Secret":             {files: []string{needsLogin}, want: "Blocks ReferenceNotFound"},
-		"blocks only runs":             {files: []string{cronJob}, want: "Warning ReferenceNotFound"},
-		"is in the cluster":            {files: []string{needsLogin}, cluster: []string{login}},
-		"is in the files":              {files: []string{needsLogin, login}},
-		"will be created":              {files: []string{needsLogin, certificate}},
-		"cannot be known offline":      {files: []string{needsLogin}, offline: true},
-		"a custom resource's template": {files: []string{rollout, widgetCRD}, want: "Blocks ReferenceNotFound"},
-		"one that may be added to":     {files: []string{fleet, widgetCRD}, want: "Warning ReferenceNotFound"},
-		"one that has what it needs":   {files: []string{fleet, widgetCRD, login}},
-		"a manifest for elsewhere":     {files: []string{wrapper, widgetCRD}},
-		"a missing class":              {files: []string{claim}, want: "Blocks FailedBinding"},
-		"a class in the files":         {files: []string{claim, class}},
-		"a claim that exists":          {files: []string{claim}, cluster: []string{claim}},
-		"no node is large enough":      {files: []string{web}, cluster: []string{smallNode}, want: "Blocks Unschedulable"},
-		"one is":                       {files: []string{web}, cluster: []string{smallNode, largeNode}},
-		"one may be added":             {files: []string{web}, cluster: []string{smallNode, autoscaler}, want: "Warning Unschedulable"},
-		"a quota in the files":         {files: []string{web, quota}, offline: true, want: "Blocks Refused"},
-		"an unknown kind":              {files: []string{widget}, want: "Blocks KindNotFound"},
-		"a version its CRD lacks":      {files: []string{widget, widgetCRD}, offline: true, want: "Blocks KindNotFound"},
-		"a missing namespace":          {files: []string{web}, dryRun: &preflight.DryRun{NoNamespace: true}, want: "Blocks NamespaceNotFound"},
-		"a namespace in the files":     {files: []string{web, namespace}, dryRun: &preflight.DryRun{NoNamespace: true}},
-		"the server refuses it":        {files: []string{web}, dryRun: &preflight.DryRun{Err: refused("no")}, want: "Blocks Refused"},
-		"the server does not reply":    {files: []string{web}, dryRun: &preflight.DryRun{Err: errors.New("EOF")}, want: "Unchecked NoDryRun"},
-		"the files mend a refusal":     {files: []string{web, login}, dryRun: &preflight.DryRun{Err: refused(`secret "login" not found`)}},
-		"a quota refuses its Pods":     {files: []string{web}, dryRun: &preflight.DryRun{PodErr: refused(overQuota)}, want: "Blocks Refused"},
-		"its old Pods make way": {
-			files: []string{web}, dryRun: &preflight.DryRun{PodErr: refused(overQuota), Exists: true, Changed: true}},
-		"its old Pods do not": {
-			files: []string{web}, dryRun: &preflight.DryRun{PodErr: refused(overQuota), Exists: true, Changed: true, Surges: true},
-			want: "Blocks Refused"},
-	} {
-		var manifests preflight.Manifests
-		for _, obj := range decode(t, c.files) {
-			if err := manifests.Add(&document.Object{Unstructured: obj}); err != nil {
-				t.Fatal(err)
-			}
-		}
-		var cluster preflight.Cluster
-		if !c.offline {
-			cluster = clusterWith(decode(t, c.cluster))
-		}
-		manifests.Resolve(cluster.Catalog, "ns")
-		manifests.Objects[0].DryRun = c.dryRun
-		var got []string
-		for _, f := range manifests.Check(cluster).Findings {
-			if f.Name == "web" {
-				got = append(got, fmt.Sprint(f.Severity, " ", f.Reason))
-			}
-		}
-		if strings.Join(got, ", ") != c.want {
-			t.Errorf("%s: got %q, want %q", name, got, c.want)
-		}
-	}
-}
-
-func decode(t *testing.T, manifests []string) []unstructured.Unstructured {
-	t.Helper()
-	objects := make([]unstructured.Unstructured, len(manifests))
-	for i, manifest := range manifests {
-		if err := yaml.Unmarshal([]byte(strings.ReplaceAll(manifest, "\t", " ")), &objects[i]); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return objects
-}
-
-// clusterWith serves the kinds of these tests, and has some objects in every namespace.
-func clusterWith(objects []unstructured.Unstructured) preflight.Cluster {
-	var groups []*metav1.APIGroup
-	var lists []*metav1.APIResourceList
-	for version, names := range map[string]string{
-		"v1": "Secret PersistentVolumeClaim Namespace", "apps/v1": "Deployment", "batch/v1": "CronJob", "storage.k8s.io/v1": "StorageClass",
-	} {
-		list := &metav1.APIResourceList{GroupVersion: version}
-		for kind := range strings.FieldsSeq(names) {
-			list.APIResources = append(list.APIResources, metav1.APIResource{
-				Kind: kind, Name: strings.ToLower(kind) + "s", Namespaced: kind != "Namespace" && kind != "StorageClass",
-			})
-		}
-		preferred := metav1.GroupVersionForDiscovery{GroupVersion: version, Version: "v1"}
-		groups, lists = append(groups, &metav1.APIGroup{Name: apigroup.Of(version), PreferredVersion: preferred}), append(lists, list)
-	}
-	finder := related.NewListings(func(kind schema.GroupKind, _ string) ([]unstructured.Unstructured, lookup.State) {
-		isOther := func(obj unstructured.Unstructured) bool { return obj.GetKind() != kind.Kind }
-		return slices.DeleteFunc(slices.Clone(objects), isOther), lookup.Done
+func TestWhatIsMissing(t *testing.T) {
+	expect(t, map[string]situation{
+		"a missing Secret":             {files: of(needsLogin), want: "Blocks ReferenceNotFound"},
+		"blocks only runs":             {files: of(cronJob), want: "Warning ReferenceNotFound"},
+		"is in the cluster":            {files: of(needsLogin), cluster: of(login)},
+		"is in the files":              {files: of(needsLogin, login)},
+		"will be created":              {files: of(needsLogin, certificate)},
+		"cannot be known offline":      {files: of(needsLogin), offline: true},
+		"a controller may create it":   {files: of(needsLogin, controller, mayCreate), omitted: "creates Secret login"},
+		"but not for itself":           {files: of(needsLogin, mayCreate), want: "Blocks ReferenceNotFound"},
+		"nor without the right":        {files: of(needsLogin, controller), want: "Blocks ReferenceNotFound"},
+		"a StatefulSet's claim":        {files: of(backup("data-db-0"), database), cluster: of(class)},
+		"another claim":                {files: of(backup("data-bd-0"), database), cluster: of(class), want: "Blocks ReferenceNotFound"},
+		"a custom resource's template": {files: of(rollout, widgetCRD), want: "Blocks ReferenceNotFound"},
+		"one that may be added to":     {files: of(fleet, widgetCRD), want: "Warning ReferenceNotFound"},
+		"one that has what it needs":   {files: of(fleet, widgetCRD, login)},
+		"a manifest for elsewhere":     {files: of(wrapper, widgetCRD)},
+		"a missing class":              {files: of(claim), want: "Blocks FailedBinding"},
+		"a class in the files":         {files: of(claim, class)},
+		"a claim that exists":          {files: of(claim), cluster: of(claim)},
+		"an unknown kind":              {files: of(widget), want: "Blocks KindNotFound"},
+		"a version its CRD lacks":      {files: of(widget, widgetCRD), offline: true, want: "Blocks KindNotFound"},
+		"a version the cluster lacks":  {files: of(strings.Replace(cronJob, "v1", "v0", 1), login), want: "Blocks KindNotFound | use batch/v1"},
+		"a missing namespace":          {files: of(web), dryRun: &preflight.DryRun{NoNamespace: true}, want: "Blocks NamespaceNotFound"},
+		"a namespace in the files":     {files: of(web, namespace), dryRun: &preflight.DryRun{NoNamespace: true}},
 	})
-	return preflight.Cluster{Catalog: kinds.NewCatalog(groups, lists, nil, nil), Finder: finder}
+}
+
+func TestOnlyWhatIsRelatedExcusesASelectorOrAnAddress(t *testing.T) {
+	const (
+		store   = `{apiVersion: x.test/v1, kind: Widget, metadata: {name: store}}`
+		service = `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {%s}}}`
+		client  = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [
+			{name: app, env: [{name: URL, value: "http://%s"}]}]}}}}`
+	)
+	selecting := func(labels string, others ...string) []string {
+		return append(of(fmt.Sprintf(service, labels)), others...)
+	}
+	expect(t, map[string]situation{
+		"an unrelated resource":      {files: selecting("app: shop", store), want: "Warning NoPodsSelected"},
+		"its name":                   {files: selecting("app: store-proxy", store), omitted: "selector of Service web"},
+		"its kind":                   {files: selecting("app: widget", store), omitted: "selector of Service web"},
+		"a label from a program":     {files: selecting("app: controller, elected: me", controller, mayPatchPods)},
+		"that has no right to":       {files: selecting("app: controller, elected: me", controller), want: "Warning NoPodsSelected"},
+		"a label from a StatefulSet": {files: selecting("app: controller, apps.kubernetes.io/pod-index: '0'", controller)},
+		"an unrelated address":       {files: of(fmt.Sprintf(client, "basket"), store), want: "Warning AddressNotFound"},
+		"an address with its name":   {files: of(fmt.Sprintf(client, "store-rw"), store)},
+	})
+}
+
+func TestWhetherPodsFitANode(t *testing.T) {
+	const tainted = `{apiVersion: v1, kind: Node, metadata: {name: f}, spec: {taints: [{key: compute, effect: NoSchedule}]},
+		status: {allocatable: {cpu: "8"}}}`
+	expect(t, map[string]situation{
+		"no node is large enough": {files: of(web), admitted: true, cluster: of(smallNode), want: "Blocks Unschedulable"},
+		"one is":                  {files: of(web), admitted: true, cluster: of(smallNode, largeNode)},
+		"one may be added":        {files: of(web), admitted: true, cluster: of(smallNode, autoscaler), want: "Warning Unschedulable"},
+		"that cannot be read":     {files: of(web), admitted: true, cluster: of(smallNode), forbidden: "ConfigMap", want: "Warning Unschedulable"},
+		"admission may change it": {files: of(web), cluster: of(smallNode), want: "Warning Unschedulable"},
+		"a taint":                 {files: of(web), admitted: true, cluster: of(tainted), want: "Blocks Unschedulable"},
+		"that it may tolerate":    {files: of(web), cluster: of(tainted), omitted: "taints"},
+	})
+}
+
+func TestWhichRefusalsStand(t *testing.T) {
+	const (
+		enforcing  = `{apiVersion: v1, kind: Namespace, metadata: {name: ns, labels: {pod-security.kubernetes.io/enforce: %s}}}`
+		overLimits = "maximum cpu usage per Container is 2, but limit is 4"
+	)
+	pods := func(message string) *preflight.DryRun { return &preflight.DryRun{PodErr: refused(message)} }
+	defaulted := limitRange(`max: {cpu: "2"}, default: {cpu: "2"}, defaultRequest: {cpu: "2"}`)
+	expect(t, map[string]situation{
+		"the server refuses it":     {files: of(web), dryRun: &preflight.DryRun{Err: refused("no")}, want: "Blocks Refused"},
+		"the server does not reply": {files: of(web), dryRun: &preflight.DryRun{Err: errors.New("EOF")}, want: "Unchecked NoDryRun"},
+		"the user may not write":    {files: of(web), dryRun: &preflight.DryRun{Err: refused(`User "ci" cannot`)}, omitted: "may not write"},
+		"the files mend a refusal":  {files: of(web, login), dryRun: &preflight.DryRun{Err: refused(`secret "login" not found`)}},
+		"a quota refuses its Pods":  {files: of(web), dryRun: pods(overQuota), want: "Blocks Refused"},
+		"its old Pods make way":     {files: of(web), dryRun: &preflight.DryRun{PodErr: refused(overQuota), Exists: true, Changed: true}},
+		"its old Pods do not": {
+			files: of(web), dryRun: &preflight.DryRun{PodErr: refused(overQuota), Exists: true, Changed: true, Surges: true},
+			want: "Blocks Refused"},
+		"the Namespace is unchanged": {
+			files: of(web, fmt.Sprintf(enforcing, "baseline")), cluster: of(fmt.Sprintf(enforcing, "baseline")),
+			dryRun: pods("violates PodSecurity"), want: "Blocks Refused"},
+		"its level changes": {
+			files: of(web, fmt.Sprintf(enforcing, "privileged")), cluster: of(fmt.Sprintf(enforcing, "baseline")),
+			dryRun: pods("violates PodSecurity"), omitted: "the files change what refuses them"},
+		"the LimitRange is unchanged": {
+			files: of(web, limitRange(`max: {cpu: 2000m}`)), cluster: of(defaulted), dryRun: pods(overLimits), want: "Blocks Refused | API server"},
+		"it is raised": {files: of(web, limitRange(`max: {cpu: "4"}`)), cluster: of(defaulted), dryRun: pods(overLimits)},
+		"but not by much": {
+			files: of(web, limitRange(`max: {cpu: "3"}`)), cluster: of(defaulted), dryRun: pods(overLimits), want: "Blocks Refused | maximum is 3"},
+	})
+}
+
+func TestLimitRangesAndQuotasThatNoDryRunShows(t *testing.T) {
+	three := strings.Replace(web, "replicas: 1", "replicas: 3", 1)
+	requesting := strings.Replace(web, "limits", "requests", 1)
+	pod := func(owner string) string {
+		return `{apiVersion: v1, kind: Pod, metadata: {name: p, labels: {pod-template-hash: x}, ownerReferences: [{name: ` + owner +
+			`-x, controller: true}]}, spec: {containers: [{name: a, resources: {requests: {cpu: "4"}}}]}}`
+	}
+	expect(t, map[string]situation{
+		"under a minimum":       {files: of(web, limitRange(`min: {cpu: "5"}`)), offline: true, want: "Blocks Refused | minimum is 5"},
+		"over a default limit":  {files: of(requesting, limitRange(`default: {cpu: "1"}`)), offline: true, want: "Blocks Refused | would be 1"},
+		"within the limits":     {files: of(web, limitRange(`min: {cpu: "1"}, max: {cpu: "4"}, maxLimitRequestRatio: {cpu: "1"}`)), offline: true},
+		"a live one, unwritten": {files: of(web), cluster: of(limitRange(`max: {cpu: "2"}`)), want: "Blocks Refused | maximum is 2"},
+
+		"one Pod":               {files: of(web, quota(`requests.cpu: "3"`, "")), offline: true, want: "Blocks Refused | requests.cpu 4"},
+		"three replicas":        {files: of(three, quota(`limits.cpu: "10"`, "")), offline: true, want: "Blocks Refused | 3 Pods need limits.cpu 12"},
+		"two workloads":         {files: of(controller, web, quota(`pods: "1"`, "")), offline: true, want: "Blocks Refused | 1 is taken"},
+		"a request is lacking":  {files: of(web, quota(`memory: 1Gi`, "")), offline: true, want: "Blocks Refused | must specify memory"},
+		"a default supplies it": {files: of(web, quota(`memory: 1Gi`, ""), limitRange(`default: {memory: 1Gi}`)), offline: true},
+		"a count of objects":    {files: of(web, quota(`count/deployments.apps: "0"`, "")), offline: true, want: "Blocks Refused"},
+		"the claims of a StatefulSet": {
+			files: of(strings.Replace(database, "name: db", "name: web", 1), quota(`requests.storage: 12Gi`, "")), offline: true,
+			want: "Blocks Refused | data-web-1"},
+
+		"a live quota":          {files: of(three), admitted: true, cluster: of(quota(`cpu: "10"`, "")), want: "Blocks Refused | allows 10"},
+		"that others use":       {files: of(three), admitted: true, cluster: of(quota(`cpu: "12"`, `cpu: "4"`), pod("other")), want: "Blocks"},
+		"that its own Pod uses": {files: of(three), admitted: true, cluster: of(quota(`cpu: "12"`, `cpu: "4"`), pod("web"))},
+		"that has been lowered": {files: of(web), admitted: true, cluster: of(quota(`cpu: "1"`, `cpu: "4"`), pod("web"))},
+		"that the files raise":  {files: of(three, quota(`cpu: "12"`, "")), admitted: true, cluster: of(quota(`cpu: "10"`, ""))},
+	})
+}
+
+func TestWhatHelmHasAppliedByThen(t *testing.T) {
+	hook := func(manifest, annotations string) string {
+		return strings.Replace(manifest, "metadata: {", "metadata: {annotations: {helm.sh/hook: "+annotations+"}, ", 1)
+	}
+	job := strings.Replace(needsLogin, "apps/v1, kind: Deployment", "batch/v1, kind: Job", 1)
+	early, deleted := hook(job, "pre-install"), ", helm.sh/hook-delete-policy: hook-succeeded"
+	install := func() *preflight.Release { return &preflight.Release{IsInstall: true, RunsHooks: true} }
+	upgrade := func() *preflight.Release {
+		return &preflight.Release{RunsHooks: true, Waits: true, Removed: sets.New(identity.Of(v1alpha1.ObjectRef{Kind: "Secret", Name: "login"}))}
+	}
+	expect(t, map[string]situation{
+		"a hook needs the chart's Secret": {files: of(early, login), release: install(), want: "Blocks ReferenceNotFound | only after this hook"},
+		"which exists already":            {files: of(early, login), cluster: of(login), release: install()},
+		"or that of its Certificate":      {files: of(early, certificate), release: install(), want: "Blocks ReferenceNotFound | is made by"},
+		"a hook that runs later":          {files: of(hook(job, "post-install"), login), release: install()},
+		"one that does not run":           {files: of(early, login), release: upgrade()},
+		"the Secret is a hook too":        {files: of(early, hook(login, "pre-install"+deleted)), release: install()},
+		"with a greater weight": {
+			files: of(early, hook(login, "pre-install, helm.sh/hook-weight: '1'")), release: install(), want: "Blocks ReferenceNotFound | weight"},
+		"a workload needs a hook":      {files: of(needsLogin, hook(login, "pre-install")), release: install()},
+		"that has been deleted":        {files: of(needsLogin, hook(login, "pre-install"+deleted)), release: install(), want: "Blocks | deleted"},
+		"that comes when Helm is done": {files: of(needsLogin, hook(login, "post-install")), release: install()},
+		"that Helm's wait holds up":    {files: of(needsLogin, hook(login, "post-upgrade")), release: upgrade(), want: "Blocks"},
+		"the upgrade removes it":       {files: of(needsLogin), cluster: of(login), release: upgrade(), want: "Blocks | this upgrade removes"},
+		"only after an early hook":     {files: of(hook(job, "pre-upgrade")), cluster: of(login), release: upgrade()},
+		"unless the chart has it":      {files: of(needsLogin, login), cluster: of(login), release: upgrade()},
+	})
 }

@@ -7,10 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
@@ -18,7 +16,6 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
@@ -30,15 +27,21 @@ const maxObjects = 5000
 // Manifests are the objects of some files. Its zero value is ready to use.
 type Manifests struct {
 	Objects []*Object
+	// Release is set if Helm deploys them. It must be set before any is added.
+	Release *Release
+	// Namespaces has what the cluster says of each namespace that the objects are in, once that has been read.
+	Namespaces map[string]*Namespace
+
+	// home is the namespace of the objects that name none.
+	home string
 	// defined has the kinds of the CRDs among them.
 	defined     map[schema.GroupKind]definition
-	keys        sets.Set[identity.GKNN]
+	byKey       map[identity.GKNN]*Object
 	countByName map[string]int
-	// withLimitRange has the namespaces that get a LimitRange.
-	withLimitRange sets.Set[string]
-	// quotas has, by namespace, the lowest limit that a ResourceQuota sets for each resource.
-	quotas   map[string]map[corev1.ResourceName]quota
-	creators creators
+	// policies has the ResourceQuotas and the LimitRanges, by kind and namespace.
+	policies map[identity.GKNN][]*Object
+	// creators is for all the objects, and earlyCreators for the hooks that run before the others are applied.
+	creators, earlyCreators *creators
 }
 
 type definition struct {
@@ -57,14 +60,20 @@ type Object struct {
 	DryRun *DryRun
 
 	position document.Position
-	version  string
+	// step says when Helm applies it.
+	step    step
+	version string
 	// encoded takes a tenth of the memory of the decoded object.
 	encoded []byte
 }
 
-// Add adds an object, unless it is local config or one of Helm's tests.
+// Add adds an object, unless it is local config or a hook that will not run, such as one of Helm's tests.
 func (m *Manifests) Add(o *document.Object) error {
 	if o.IsLocal() || strings.Contains(o.Annotation("helm.sh/hook"), "test") {
+		return nil
+	}
+	step, isApplied := m.Release.stepOf(o)
+	if !isApplied {
 		return nil
 	}
 	generated := o.GetName() == "" && o.GetGenerateName() != ""
@@ -84,11 +93,12 @@ func (m *Manifests) Add(o *document.Object) error {
 	if err != nil {
 		return o.Errorf("%w", err)
 	}
-	added := &Object{position: o.Position, version: o.GroupVersionKind().Version, encoded: encoded, Replaced: generated || isReplaced(o)}
+	added := &Object{position: o.Position, step: step, version: o.GroupVersionKind().Version, encoded: encoded}
+	added.Replaced = generated || isReplaced(o)
 	added.Key, added.Exists, added.IgnoreWarnings = identity.Of(o.Ref()), true, o.Annotation(v1alpha1.AnnotationIgnoreWarnings)
 	m.Objects = append(m.Objects, added)
 	if o.GetKind() == "CustomResourceDefinition" {
-		m.define(fields.Map(o.Object).Child("spec"))
+		m.define(definitionOf(o))
 	}
 	return nil
 }
@@ -99,15 +109,20 @@ func isReplaced(o *document.Object) bool {
 		strings.Contains(o.Annotation("argocd.argoproj.io/sync-options"), "Force=true")
 }
 
-func (m *Manifests) define(crd fields.Map) {
-	defined := definition{namespaced: crd.Text("scope") != "Cluster"}
-	for _, version := range crd.List("versions") {
+func definitionOf(crd *document.Object) (schema.GroupKind, definition) {
+	spec := fields.Map(crd.Object).Child("spec")
+	defined := definition{namespaced: spec.Text("scope") != "Cluster"}
+	for _, version := range spec.List("versions") {
 		defined.versions = append(defined.versions, version.Text("name"))
 	}
+	return schema.GroupKind{Group: spec.Text("group"), Kind: spec.Child("names").Text("kind")}, defined
+}
+
+func (m *Manifests) define(kind schema.GroupKind, defined definition) {
 	if m.defined == nil {
 		m.defined = map[schema.GroupKind]definition{}
 	}
-	m.defined[schema.GroupKind{Group: crd.Text("group"), Kind: crd.Child("names").Text("kind")}] = defined
+	m.defined[kind] = defined
 }
 
 // clusterScoped has the kinds whose scope matters without a cluster, because other objects refer to them.
@@ -117,46 +132,62 @@ var clusterScoped = []string{
 
 // Resolve gives each object its namespace and its resource. catalog is nil without a cluster.
 func (m *Manifests) Resolve(catalog *kinds.Catalog, namespace string) {
-	m.keys, m.countByName, m.withLimitRange = sets.New[identity.GKNN](), map[string]int{}, sets.New[string]()
-	m.quotas, m.creators = map[string]map[corev1.ResourceName]quota{}, newCreators()
+	catalog = cmp.Or(catalog, &kinds.Catalog{})
+	m.home, m.byKey, m.countByName = namespace, map[identity.GKNN]*Object{}, map[string]int{}
+	m.creators, m.earlyCreators, m.policies = newCreators(), newCreators(), map[identity.GKNN][]*Object{}
+	m.defineChartKinds(catalog)
 	for _, o := range m.Objects {
-		namespaced := !slices.Contains(clusterScoped, o.Key.Kind)
-		if kind, served := cmp.Or(catalog, &kinds.Catalog{}).Kind(o.Key.GroupKind); served {
-			namespaced, o.Resource = kind.Namespaced, kind.Resource.GroupResource().WithVersion(o.version)
-		} else if defined, isDefined := m.defined[o.Key.GroupKind]; isDefined {
-			namespaced = defined.namespaced
-		}
-		o.Key.Namespace = cmp.Or(o.Key.Namespace, namespace)
-		if !namespaced {
-			o.Key.Namespace = ""
+		o.Key = m.place(catalog, o.Key)
+		if kind, served := catalog.Kind(o.Key.GroupKind); served && !catalog.LacksVersion(o.kind()) {
+			o.Resource = kind.Resource.GroupResource().WithVersion(o.version)
 		}
 		obj := o.Decode()
 		o.Facts = &member.Facts{Wiring: wiring.Of(obj)}
 		if workload.HasTemplate(obj) {
 			o.Facts.Workload = workload.Of(obj)
 		}
-		m.creators.add(obj)
-		m.keys.Insert(o.Key)
+		if o.step.phase == beforeApply {
+			m.earlyCreators.add(o, obj.DeepCopy())
+		}
+		m.creators.add(o, obj)
+		m.byKey[o.Key] = o
 		m.countByName[o.Key.Name]++
-		switch o.Key.GroupKind.String() {
-		case quotaKind:
-			m.addQuota(o)
-		case lookup.LimitRanges.Kind:
-			m.withLimitRange.Insert(o.Key.Namespace)
+		if kind := o.Key.GroupKind.String(); kind == quotaKind || kind == limitRangeKind {
+			scope := coreKey(kind, o.Key.Namespace, "")
+			m.policies[scope] = append(m.policies[scope], o)
 		}
 	}
+	m.resolveRemovals(catalog)
+}
+
+// place gives a key the namespace that its object will be in.
+func (m *Manifests) place(catalog *kinds.Catalog, key identity.GKNN) identity.GKNN {
+	namespaced := !slices.Contains(clusterScoped, key.Kind)
+	if kind, served := catalog.Kind(key.GroupKind); served {
+		namespaced = kind.Namespaced
+	} else if defined, isDefined := m.defined[key.GroupKind]; isDefined {
+		namespaced = defined.namespaced
+	}
+	key.Namespace = cmp.Or(key.Namespace, m.home)
+	if !namespaced {
+		key.Namespace = ""
+	}
+	return key
 }
 
 // Has reports whether an object is among the manifests.
-func (m *Manifests) Has(key identity.GKNN) bool { return m.keys.Has(key) }
+func (m *Manifests) Has(key identity.GKNN) bool { return m.byKey[key] != nil }
 
-func (m *Manifests) hasCoreObject(kind, namespace, name string) bool {
-	return m.Has(identity.GKNN{GroupKind: schema.GroupKind{Kind: kind}, Namespace: namespace, Name: name})
+func coreKey(kind, namespace, name string) identity.GKNN {
+	return identity.GKNN{GroupKind: schema.GroupKind{Kind: kind}, Namespace: namespace, Name: name}
 }
 
-func (m *Manifests) hasNamespaceOf(o *Object) bool {
-	return m.hasCoreObject(wiring.NamespaceKind, "", o.Key.Namespace)
+func (m *Manifests) createsNamespace(name string) bool {
+	isCreatedByHelm := m.Release != nil && m.Release.CreatesNamespace && name == m.home
+	return isCreatedByHelm || m.Has(coreKey(wiring.NamespaceKind, "", name))
 }
+
+func (o *Object) kind() schema.GroupVersionKind { return o.Key.WithVersion(o.version) }
 
 func (o *Object) spec() fields.Map { return fields.Map(o.Decode().Object).Child("spec") }
 

@@ -26,6 +26,9 @@ type Explanation struct {
 	Avoids func(podLabels map[string]string) bool
 }
 
+// also joins the sentences about several things that a Pod lacks.
+const also = "; also, "
+
 // Explain takes the scheduler's message for the Pod, and how many replicas its workload wants.
 func (p *Pod) Explain(nodes []*Node, schedulerMessage string, replicas int) Explanation {
 	placed := p.place(nodes, replicas)
@@ -92,12 +95,13 @@ func (p placement) whyNoNodeSuits() string {
 
 func (p placement) whySuitableNodesRefuse(message string) Explanation {
 	needs := p.unmetNeeds(message)
-	for _, n := range needs {
-		if len(needs) == 1 || n.nodes >= len(p.suitable) {
-			e := n.explain()
-			e.Shortage = n.shortage
-			return e
+	if unmet := where(needs, func(n need) bool { return len(needs) == 1 || n.nodes >= len(p.suitable) }); len(unmet) > 0 {
+		e := unmet[0].explain()
+		e.Shortage = unmet[0].shortage
+		for _, n := range unmet[1:] {
+			e.Message = text.Join(also, e.Message, n.explain().Message)
 		}
+		return e
 	}
 	if p.outnumbersDomains() {
 		return p.explainAntiAffinity()

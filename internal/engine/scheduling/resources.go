@@ -15,16 +15,21 @@ import (
 
 // whyTooSmall explains a Pod that is larger than each eligible node, and reports whether it needs a resource that none has at all.
 func (p placement) whyTooSmall() (message string, noneHasAny bool) {
-	var contested []string
+	var absent, excessive, contested []string
 	for _, name := range p.requested {
 		switch asked, largest := p.requests[name], largestAmount(name, p.eligible); {
 		case largest.IsZero():
-			return fmt.Sprintf("needs %s, and no eligible node has any%s", p.describeRequest(name), suggestResource(name, p.eligible)), true
+			suggestion := suggestResource(name, p.eligible)
+			absent = append(absent, fmt.Sprintf("needs %s, and no eligible node has any%s", p.describeRequest(name), suggestion))
 		case asked.Cmp(largest) > 0:
-			return fmt.Sprintf("needs %s; the largest eligible node has %s", p.describeRequest(name), describeAmount(name, largest)), false
+			has := describeAmount(name, largest)
+			excessive = append(excessive, fmt.Sprintf("needs %s; the largest eligible node has %s", p.describeRequest(name), has))
 		case slices.ContainsFunc(p.eligible, func(n *Node) bool { return p.exceeds(name, n) }):
 			contested = append(contested, p.describeRequest(name))
 		}
+	}
+	if all := slices.Concat(absent, excessive); len(all) > 0 {
+		return strings.Join(all, also), len(absent) > 0
 	}
 	return fmt.Sprintf("needs %s, and no one eligible node has all of that", strings.Join(contested, " and ")), false
 }

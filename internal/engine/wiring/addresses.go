@@ -135,6 +135,23 @@ func addressesIn(spec *corev1.PodSpec, setting, value string) (found []Address) 
 	return found
 }
 
+// usesDNS reports whether a container is given a URL with a host's name, or a name in a setting for addresses.
+func usesDNS(spec *corev1.PodSpec, c *corev1.Container) bool {
+	for setting, value := range settingsOf(c) {
+		value, _ = withoutCredentials(value[:min(len(value), maxSetting)])
+		isRemote := func(h host) bool {
+			isHost := h.scheme != "" || (namesAddress(setting) && h.standsAlone(value))
+			isScheme := strings.HasPrefix(value[h.end:], "://") // Such as that of a URL with an IP address.
+			return isHost && !isScheme && slices.Contains(networkSchemes, h.scheme) && h.isResolvedInCluster(spec)
+		}
+		mayHaveHost := strings.Contains(value, "://") || namesAddress(setting)
+		if mayHaveHost && !isOwnAddress(setting) && slices.ContainsFunc(hostsIn(value), isRemote) {
+			return true
+		}
+	}
+	return false
+}
+
 // withoutCredentials cuts out all that may be a user and a password, which may hold any character. If it is not clear where
 // they end, the value stays as it is, and is not safe to quote from.
 func withoutCredentials(value string) (_ string, isSafe bool) {

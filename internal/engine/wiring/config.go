@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 )
@@ -35,6 +36,38 @@ func keysInData(root fields.Map) Wiring {
 		return nil
 	}
 	return newKeys(slices.Concat(root.Child("data").Keys(), root.Child("binaryData").Keys(), root.Child("stringData").Keys()))
+}
+
+// Settings are the words in a ConfigMap that may name a Service.
+type Settings struct {
+	Addresses []Address
+	// HasMore is whether some were left out.
+	HasMore bool
+}
+
+// maxSettings is the size of a value beyond which a ConfigMap has too many words anyway.
+const maxSettings = 4 << 10
+
+// SettingsOf keeps nothing else of the data.
+func SettingsOf(data map[string]string) *Settings {
+	settings, seen := &Settings{}, sets.New[Address]()
+	for _, key := range slices.Sorted(maps.Keys(data)) {
+		value := data[key]
+		settings.HasMore = settings.HasMore || len(value) > maxSettings
+		for _, a := range addressesIn(&corev1.PodSpec{}, key, value[:min(len(value), maxSettings)]) {
+			a = Address{Service: a.Service, Namespace: a.Namespace, IsQualified: a.IsQualified}
+			switch {
+			case seen.Has(a):
+			case len(seen) == maxAddresses:
+				settings.HasMore = true
+				return settings
+			default:
+				settings.Addresses = append(settings.Addresses, a)
+				seen.Insert(a)
+			}
+		}
+	}
+	return settings
 }
 
 // Write is the last one of a field manager that owns some data of a ConfigMap or a Secret.

@@ -15,6 +15,8 @@ type Need struct {
 	Container, Volume string
 	// Optional is whether the Pod starts without it.
 	Optional bool
+	// IsSubPath is whether a part of its volume is mounted by itself. The kubelet never updates such a mount.
+	IsSubPath bool
 }
 
 func (n Need) String() string { return n.Kind + " " + n.Name }
@@ -49,11 +51,14 @@ func NeedsOf(spec *corev1.PodSpec, podName string) []Need {
 	for _, secret := range spec.ImagePullSecrets {
 		all.add(Need{Kind: SecretKind, Name: secret.Name}, new(true)) // The kubelet pulls without one that is missing.
 	}
-	mounted := sets.New[string]()
+	mounted, inPart := sets.New[string](), sets.New[string]()
 	for c := range Containers(spec) {
 		all.addEnvironment(c)
 		for _, mount := range c.VolumeMounts {
 			mounted.Insert(mount.Name)
+			if mount.SubPath != "" || mount.SubPathExpr != "" {
+				inPart.Insert(mount.Name)
+			}
 		}
 		for _, device := range c.VolumeDevices {
 			mounted.Insert(device.Name)
@@ -70,6 +75,7 @@ func NeedsOf(spec *corev1.PodSpec, podName string) []Need {
 		isUnused := need.Volume != "" && !mounted.Has(need.Volume)
 		comesWithThePod := createsSecrets && need.Kind == SecretKind
 		all[i].Optional = need.Optional || isUnused || comesWithThePod
+		all[i].IsSubPath = need.Kind != ClaimKind && inPart.Has(need.Volume)
 	}
 	return slices.Compact(all)
 }

@@ -9,12 +9,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -38,9 +34,11 @@ type ServicePort struct {
 }
 
 // IsDeclaredAs reports whether a container's port is the target, whatever its protocol.
-func (p ServicePort) IsDeclaredAs(port Port) bool {
-	isNamed := port.Name != "" && p.Target == intstr.FromString(port.Name)
-	return isNamed || p.Target == intstr.FromInt32(port.Number)
+func (p ServicePort) IsDeclaredAs(port Port) bool { return port.Is(p.Target) }
+
+// LeadsTo reports whether some port of the Service has a container's port as its target.
+func (s *Service) LeadsTo(declared Port) bool {
+	return slices.ContainsFunc(s.Ports, func(port ServicePort) bool { return port.IsDeclaredAs(declared) })
 }
 
 // HasPort takes a port's number or its name.
@@ -202,70 +200,6 @@ func CertificateOf(secret *corev1.Secret) Wiring {
 // Covers reports whether the certificate is for a host, which may be a wildcard.
 func (c *Certificate) Covers(host string) bool {
 	return (&x509.Certificate{DNSNames: c.Hosts}).VerifyHostname(host) == nil
-}
-
-// Policy is a NetworkPolicy that restricts ingress.
-type Policy struct {
-	pods labels.Selector
-	// Requires has lists of labels, as LabelPairs writes them. A Pod that it selects has one of each list.
-	Requires [][]string
-	// Size is about how many comparisons Selects and Admits take.
-	Size int
-	// ports are all that it lets anything reach. One with no protocol stands for every port.
-	ports []networkingv1.NetworkPolicyPort
-}
-
-func policyOf(part fields.Map) Wiring {
-	var spec networkingv1.NetworkPolicySpec
-	isReadable := decode(part, &spec)
-	restrictsIngress := len(spec.PolicyTypes) == 0 || slices.Contains(spec.PolicyTypes, networkingv1.PolicyTypeIngress)
-	if !isReadable || !restrictsIngress {
-		return nil
-	}
-	selector, err := metav1.LabelSelectorAsSelector(&spec.PodSelector)
-	if err != nil {
-		return nil
-	}
-	policy := &Policy{pods: selector, Size: 1}
-	requirements, _ := selector.Requirements()
-	for _, requirement := range requirements {
-		var pairs []string
-		for _, value := range requirement.Values().List() {
-			pairs = append(pairs, requirement.Key()+"="+value)
-		}
-		policy.Size += 1 + len(pairs)
-		if operator := requirement.Operator(); operator == selection.Equals || operator == selection.In {
-			policy.Requires = append(policy.Requires, pairs)
-		}
-	}
-	for _, rule := range spec.Ingress {
-		if len(rule.Ports) == 0 {
-			policy.ports = append(policy.ports, networkingv1.NetworkPolicyPort{})
-		}
-		for _, port := range rule.Ports {
-			port.Protocol = cmp.Or(port.Protocol, new(corev1.ProtocolTCP))
-			policy.ports = append(policy.ports, port)
-		}
-	}
-	policy.Size += len(policy.ports)
-	return policy
-}
-
-// Selects reports whether the policy applies to a Pod.
-func (p *Policy) Selects(pod labels.Set) bool { return p.pods.Matches(pod) }
-
-// Admits reports whether the policy lets anything reach a port.
-func (p *Policy) Admits(port Port) bool {
-	return slices.ContainsFunc(p.ports, func(allowed networkingv1.NetworkPolicyPort) bool {
-		switch {
-		case allowed.Protocol == nil || *allowed.Protocol != port.Protocol || allowed.Port == nil:
-			return allowed.Protocol == nil || *allowed.Protocol == port.Protocol
-		case allowed.Port.Type == intstr.String:
-			return allowed.Port.StrVal == port.Name
-		default:
-			return allowed.Port.IntVal <= port.Number && port.Number <= *cmp.Or(allowed.EndPort, &allowed.Port.IntVal)
-		}
-	})
 }
 
 // Webhooks has the Service of each webhook of a configuration, by the webhook's name. That is zero for one that is called by URL.

@@ -34,15 +34,22 @@ var evaluator = sync.OnceValue(func() policy.Evaluator {
 	return built
 })
 
-// oldestLevels is the first version whose levels are much like today's. Later ones have mostly allowed more.
-var oldestLevels = securityapi.MajorMinorVersion(1, 25)
+// The levels from oldestLevels on are much like each other. newestLevels is the last version that the library knows.
+var oldestLevels, newestLevels = securityapi.MajorMinorVersion(1, 25), securityapi.MajorMinorVersion(1, 37)
 
+// violationsOf returns those of both the oldest and the newest levels, since the cluster's version is not known.
 func violationsOf(template *corev1.PodTemplateSpec) Violations {
 	of := func(level securityapi.Level) string {
-		// The cluster's version is not known, so leave out the one check that 1.34 added.
-		enforced := securityapi.LevelVersion{Level: level, Version: securityapi.MajorMinorVersion(1, 33)}
-		result := policy.AggregateCheckResults(evaluator().EvaluatePod(enforced, &template.ObjectMeta, &template.Spec))
-		return unique.Make(result.ForbiddenReason()).Value()
+		under := func(version securityapi.Version) []policy.CheckResult {
+			return evaluator().EvaluatePod(securityapi.LevelVersion{Level: level, Version: version}, &template.ObjectMeta, &template.Spec)
+		}
+		results := slices.DeleteFunc(under(newestLevels), func(r policy.CheckResult) bool { return r.Allowed })
+		if len(results) > 0 {
+			oldest := policy.AggregateCheckResults(under(oldestLevels)).ForbiddenReasons
+			results = slices.DeleteFunc(results, func(r policy.CheckResult) bool { return !slices.Contains(oldest, r.ForbiddenReason) })
+		}
+		aggregate := policy.AggregateCheckResults(results)
+		return unique.Make(aggregate.ForbiddenReason()).Value()
 	}
 	return Violations{of(securityapi.LevelBaseline), of(securityapi.LevelRestricted)}
 }
@@ -50,6 +57,8 @@ func violationsOf(template *corev1.PodTemplateSpec) Violations {
 // Namespace is one that enforces Pod Security.
 type Namespace struct {
 	Level string
+	// IsNewer is whether it asks for a version of that level which is newer than any that we know.
+	IsNewer bool
 	// Since is when the level was set, or a little later. It is zero for a manifest.
 	Since time.Time
 }
@@ -62,7 +71,8 @@ func NamespaceOf(obj metav1.Object) Wiring {
 	if level == "" || err != nil || version.Older(oldestLevels) || obj.GetAnnotations()["openshift.io/sa.scc.uid-range"] != "" {
 		return nil
 	}
-	namespace, field := &Namespace{Level: level}, []byte(`"f:`+securityapi.EnforceLevelLabel+`"`)
+	namespace := &Namespace{Level: level, IsNewer: !version.Latest() && newestLevels.Older(version)}
+	field := []byte(`"f:` + securityapi.EnforceLevelLabel + `"`)
 	for _, entry := range obj.GetManagedFields() {
 		if entry.FieldsV1 != nil && entry.Time != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), field) {
 			namespace.Since = instant.Latest(namespace.Since, entry.Time.Time)

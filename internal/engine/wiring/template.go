@@ -11,9 +11,11 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/fields"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
 // Exposure is what a Service sees of a Pod, or of a template for Pods.
@@ -30,15 +32,44 @@ type Port struct {
 	Protocol corev1.Protocol
 }
 
-// ExposureOf reads a Pod or a template.
-func ExposureOf(podLabels map[string]string, spec *corev1.PodSpec) Exposure {
-	exposure := Exposure{Labels: LabelPairs(podLabels)}
+// Is reports whether a Service or a probe means the port.
+func (p Port) Is(target intstr.IntOrString) bool {
+	isNamed := p.Name != "" && target == intstr.FromString(p.Name)
+	return isNamed || target == intstr.FromInt32(p.Number)
+}
+
+// Declares reports whether a Service or a probe means one of some ports.
+func Declares(ports []Port, target intstr.IntOrString) bool {
+	return slices.ContainsFunc(ports, func(port Port) bool { return port.Is(target) })
+}
+
+// DescribePorts lists a few ports, each with its name.
+func DescribePorts(ports []Port) string {
+	var all []string
+	for _, port := range ports {
+		described := fmt.Sprint(port.Number)
+		if port.Name != "" {
+			described += " (" + port.Name + ")"
+		}
+		all = append(all, described)
+	}
+	slices.Sort(all)
+	return text.List(slices.Compact(all), 5)
+}
+
+// PortsOf returns those that a Pod's containers declare.
+func PortsOf(spec *corev1.PodSpec) (ports []Port) {
 	for c := range Containers(spec) {
 		for _, port := range c.Ports {
-			exposure.Ports = append(exposure.Ports, Port{port.Name, port.ContainerPort, cmp.Or(port.Protocol, corev1.ProtocolTCP)})
+			ports = append(ports, Port{port.Name, port.ContainerPort, cmp.Or(port.Protocol, corev1.ProtocolTCP)})
 		}
 	}
-	return exposure
+	return ports
+}
+
+// ExposureOf reads a Pod or a template.
+func ExposureOf(podLabels map[string]string, spec *corev1.PodSpec) Exposure {
+	return Exposure{LabelPairs(podLabels), PortsOf(spec)}
 }
 
 // IsSelectedBy takes a selector as LabelPairs writes it.
@@ -67,11 +98,15 @@ type Template struct {
 	Exposure
 	// Mentioned has the numbers in its probes, environment and command line. It may listen on any of them.
 	Mentioned []int32
+	// Probed has the ports that its probes aim at.
+	Probed []intstr.IntOrString
 	// Program sums up its first container's repository and command line.
 	Program     uint32
 	HostNetwork bool
-	Needs       []Need
-	Addresses   []Address
+	// UsesDNS is whether it is told to reach some host by a name, which the cluster's DNS must resolve.
+	UsesDNS   bool
+	Needs     []Need
+	Addresses []Address
 	// Unrequested has the resources for which a container has no request.
 	Unrequested []Unrequested
 	Violations  Violations
@@ -104,9 +139,13 @@ func TemplateOf(template *corev1.PodTemplateSpec, isAsWritten bool) *Template {
 	spec := &template.Spec
 	t := &Template{Exposure: ExposureOf(template.Labels, spec), HostNetwork: spec.HostNetwork}
 	for c := range Containers(spec) {
-		t.Mentioned = append(t.Mentioned, ownNumbersOf(c)...)
+		t.Mentioned = append(t.Mentioned, NumbersIn(c)...)
+		t.readProbes(c)
 		if isAsWritten && len(t.Addresses) < maxAddresses {
 			t.Addresses = append(t.Addresses, AddressesOf(spec, c, Bare)...)
+		}
+		if isAsWritten && !t.UsesDNS {
+			t.UsesDNS = usesDNS(spec, c)
 		}
 	}
 	slices.Sort(t.Mentioned)
@@ -128,34 +167,38 @@ func TemplateOf(template *corev1.PodTemplateSpec, isAsWritten bool) *Template {
 	return t
 }
 
-// ProbePort is zero for a probe that has no port number.
-func ProbePort(probe *corev1.Probe) int32 {
+// ProbePort is zero for a probe that has no port.
+func ProbePort(probe *corev1.Probe) (port intstr.IntOrString) {
 	switch {
 	case probe == nil:
-		return 0
 	case probe.HTTPGet != nil:
-		return probe.HTTPGet.Port.IntVal
+		port = probe.HTTPGet.Port
 	case probe.TCPSocket != nil:
-		return probe.TCPSocket.Port.IntVal
+		port = probe.TCPSocket.Port
 	case probe.GRPC != nil:
-		return probe.GRPC.Port
-	default:
-		return 0
+		port = intstr.FromInt32(probe.GRPC.Port)
 	}
+	return port
 }
 
-func ownNumbersOf(c *corev1.Container) (numbers []int32) {
+// NumbersIn returns those in a container's variables and arguments that may be its own ports.
+func NumbersIn(c *corev1.Container) (numbers []int32) {
 	for _, value := range settingsOf(c) {
 		numbers = append(numbers, ownNumbersIn(value)...)
 	}
+	return numbers
+}
+
+func (t *Template) readProbes(c *corev1.Container) {
 	for _, probe := range []*corev1.Probe{c.ReadinessProbe, c.LivenessProbe, c.StartupProbe} {
-		if port := ProbePort(probe); port > 0 {
-			numbers = append(numbers, port)
-		} else if probe != nil && probe.Exec != nil {
-			numbers = append(numbers, ownNumbersIn(strings.Join(probe.Exec.Command, " "))...)
+		switch port := ProbePort(probe); {
+		case probe == nil:
+		case probe.Exec != nil:
+			t.Mentioned = append(t.Mentioned, ownNumbersIn(strings.Join(probe.Exec.Command, " "))...)
+		case !slices.Contains(t.Probed, port):
+			t.Probed, t.Mentioned = append(t.Probed, port), append(t.Mentioned, port.IntVal)
 		}
 	}
-	return numbers
 }
 
 // Trim removes from a template most of what neither a verdict nor its wiring depends on.
@@ -168,7 +211,7 @@ func Trim(template *corev1.PodTemplateSpec) {
 	for c := range Containers(spec) {
 		c.Lifecycle, c.TerminationMessagePath, c.TerminationMessagePolicy, c.ImagePullPolicy = nil, "", "", ""
 		for i, mount := range c.VolumeMounts {
-			c.VolumeMounts[i] = corev1.VolumeMount{Name: mount.Name}
+			c.VolumeMounts[i] = corev1.VolumeMount{Name: mount.Name, SubPath: cmp.Or(mount.SubPath, mount.SubPathExpr)}
 		}
 		c.Env = slices.DeleteFunc(c.Env, saysNothing)
 		for _, args := range [][]string{c.Command, c.Args} {

@@ -2,6 +2,7 @@
 package wiring
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unique"
@@ -29,6 +30,7 @@ func (*Namespace) isWiring()    {}
 func (*Volume) isWiring()       {}
 func (*StorageClass) isWiring() {}
 func (Webhooks) isWiring()      {}
+func (*Settings) isWiring()     {}
 func (Keys) isWiring()          {}
 func (*TemplateRef) isWiring()  {}
 
@@ -74,7 +76,7 @@ func Of(obj *unstructured.Unstructured) Wiring {
 	case GatewayKind:
 		return gatewayOf(root)
 	case PolicyKind:
-		return policyOf(spec)
+		return policyOf(spec, obj.GetNamespace())
 	case AutoscalerKind, "ScaledObject.keda.sh":
 		return autoscalerOf(obj)
 	case "Rollout.argoproj.io":
@@ -98,6 +100,12 @@ func LabelPairs(labels map[string]string) []string {
 	slices.Sort(pairs)
 	return pairs
 }
+
+// controllerLabel matches the labels that Kubernetes' controllers, and those like them, add to the Pods of a template.
+var controllerLabel = regexp.MustCompile(`(pod-name|pod-index|-hash|job-name|controller-uid|completion-index|template-generation)$`)
+
+// IsControllerLabel reports whether a Pod may have a label although its template does not.
+func IsControllerLabel(key string) bool { return controllerLabel.MatchString(key) }
 
 // LabelSet is the inverse of LabelPairs.
 func LabelSet(pairs []string) labels.Set {

@@ -64,11 +64,13 @@ func (c *Container) String() string {
 
 func newContainers(obj *corev1.Pod) (containers []Container) {
 	statuses := slices.Concat(obj.Status.InitContainerStatuses, obj.Status.ContainerStatuses)
+	declared := wiring.PortsOf(&obj.Spec)
 	for spec := range wiring.Containers(&obj.Spec) {
 		if len(containers) == limits.MaxContainers {
 			break // A workload that has more is not judged by its Pods.
 		}
 		c := newContainer(spec, &obj.Spec, len(containers) < len(obj.Spec.InitContainers))
+		c.readProbes(spec, &obj.Spec, declared)
 		if at := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == spec.Name }); at >= 0 {
 			s := statuses[at]
 			c.State, c.LastRun, c.Restarts = s.State, s.LastTerminationState.Terminated, s.RestartCount
@@ -90,7 +92,6 @@ func newContainer(spec *corev1.Container, pod *corev1.PodSpec, startsFirst bool)
 		HasHook:       spec.Lifecycle != nil && spec.Lifecycle.PostStart != nil,
 		LogsAsMessage: spec.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError,
 	}
-	c.readProbes(spec, pod)
 	if own := spec.RestartPolicy; own != nil {
 		c.RestartPolicy = corev1.RestartPolicy(*own)
 		c.IsSidecar = startsFirst && c.RestartPolicy == corev1.RestartPolicyAlways

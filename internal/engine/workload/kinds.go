@@ -109,6 +109,9 @@ func (b *base) complete(obj *unstructured.Unstructured) Workload {
 	}
 	if RunsPods(b) {
 		b.spec.Applied, b.progress.Reported = wiring.LastChange(obj), wiring.LastWrite(obj, "status")
+		b.spec.IsScaled = slices.ContainsFunc(root.Child("metadata").List("managedFields"), func(entry fields.Map) bool {
+			return entry.Text("subresource") == "scale"
+		})
 	}
 	return read(b, obj)
 }

@@ -31,8 +31,10 @@ type Pod struct {
 	Exposure   wiring.Exposure
 	Containers []Container
 	// Needs names each object, and none of its keys.
-	Needs     []wiring.Need
-	HostPorts []scheduling.HostPort
+	Needs []wiring.Need
+	// AwaitedConfig has the ConfigMaps, Secrets and keys that its volumes cannot do without, until it has been set up.
+	AwaitedConfig []wiring.Need
+	HostPorts     []scheduling.HostPort
 	// VolumeImages has the image of each volume that is one.
 	VolumeImages     map[string]string
 	TerminationGrace time.Duration
@@ -80,6 +82,11 @@ func (p *Pod) IsLive() bool { return p.Deletion == nil && !p.HasEnded() }
 func (p *Pod) IsAccepted() bool {
 	isReported := func(c Container) bool { return c.State != corev1.ContainerState{} }
 	return p.IsLive() && (!p.IsScheduled || slices.ContainsFunc(p.Containers, isReported))
+}
+
+// IsBeingSetUp reports whether it has a node, and has yet to get its volumes and its network.
+func (p *Pod) IsBeingSetUp() bool {
+	return p.IsLive() && p.Phase == corev1.PodPending && p.IsScheduled && !p.IsSetUp
 }
 
 // HasRun reports whether a container other than an init container has got as far as running.
@@ -140,6 +147,9 @@ func NewPod(obj *corev1.Pod) *Pod {
 		p.owner = unique.Make(owner.Name).Value()
 	}
 	for _, need := range wiring.NeedsOf(spec, obj.Name) {
+		if p.IsBeingSetUp() && need.Volume != "" && need.Kind != wiring.ClaimKind && !need.Optional {
+			p.AwaitedConfig = append(p.AwaitedConfig, need)
+		}
 		need.Key, need.Optional = "", false
 		if len(p.Needs) == 0 || need != p.Needs[len(p.Needs)-1] {
 			p.Needs = append(p.Needs, need)

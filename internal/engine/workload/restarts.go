@@ -50,6 +50,9 @@ func (c *Container) LastCrash(p *Pod) *Crash {
 	return crash
 }
 
+// IsBySignal reports whether the run was ended by one of the signals with which the kubelet stops a container.
+func (c *Crash) IsBySignal() bool { return c.ExitCode == Killed || c.ExitCode == Terminated }
+
 // Began is when the run began.
 func (c *Crash) Began() time.Time { return c.FinishedAt.Add(-c.Length) }
 

@@ -86,6 +86,8 @@ type Spec struct {
 	IsIdle, IsParked bool
 	// IsEdited is whether its spec has ever changed, and IsReloaded whether a controller restarts it when its configuration does.
 	IsEdited, IsReloaded bool
+	// IsScaled is whether its replicas were last set through the scale subresource, which leaves no time. Applied is then too early.
+	IsScaled bool
 	Strategy
 }
 

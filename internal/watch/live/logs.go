@@ -16,7 +16,7 @@ import (
 
 const (
 	// maxLog bounds what is read of one log, and maxLogLine what is kept of a line, in bytes.
-	maxLog     = 256 << 10
+	maxLog     = 4 << 20
 	maxLogLine = 1000
 	logTimeout = 5 * time.Second
 )

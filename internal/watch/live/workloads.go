@@ -14,6 +14,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
@@ -24,10 +25,11 @@ var (
 		"HTTPRoute.gateway.networking.k8s.io", "GRPCRoute.gateway.networking.k8s.io", "TLSRoute.gateway.networking.k8s.io",
 		"TCPRoute.gateway.networking.k8s.io", "UDPRoute.gateway.networking.k8s.io",
 	}
+	scalingKinds = []string{wiring.AutoscalerKind, "ScaledObject.keda.sh"}
 )
 
-// Workloads lists the workloads, Services, routes and claims of a namespace, or of all for "", that have no owner, and the
-// custom resources that own workloads.
+// Workloads lists the workloads, Services, routes, claims and autoscalers of a namespace, or of all for "", that have no owner,
+// and the custom resources that own workloads.
 func (s *Snapshot) Workloads(namespace string, selector labels.Selector) (*inventory.Inventory, error) {
 	catalog, err := s.Catalog()
 	if err != nil {
@@ -35,7 +37,7 @@ func (s *Snapshot) Workloads(namespace string, selector labels.Selector) (*inven
 	}
 	inv := &inventory.Inventory{NamespacesUnrelated: true}
 	var notRead error
-	for _, name := range slices.Concat(workloadKinds, servingKinds) {
+	for _, name := range slices.Concat(workloadKinds, servingKinds, scalingKinds) {
 		kind, served := catalog.Kind(schema.ParseGroupKind(name))
 		if !served {
 			continue
@@ -45,7 +47,7 @@ func (s *Snapshot) Workloads(namespace string, selector labels.Selector) (*inven
 		case err == nil:
 		case errors.Is(err, ErrNotRead):
 			notRead = err
-		case apigroup.MayBeCustom(kind.Group) || apierrors.IsNotFound(err):
+		case apigroup.MayBeCustom(kind.Group), apierrors.IsNotFound(err), slices.Contains(scalingKinds, name):
 			inv.Unsearched = append(inv.Unsearched, kind.Resource.GroupResource().String())
 		default:
 			return nil, fmt.Errorf("cannot list the workloads: %w", err)

@@ -81,6 +81,8 @@ func kindOf(feed lookup.Feed) schema.GroupKind {
 		return schema.GroupKind{Kind: feed.Kind, Group: "holders"}
 	case feed.IsOwned:
 		return schema.GroupKind{Kind: feed.Kind, Group: "owned"}
+	case feed.HasData:
+		return schema.GroupKind{Kind: feed.Kind, Group: "data"}
 	default:
 		return schema.GroupKind{Kind: feed.Kind, Group: feed.Fields}
 	}

@@ -26,6 +26,12 @@ fixtures:
     - PersistentVolumeClaim/data: {deleted: 5m ago, metadata: {finalizers: [kubernetes.io/pvc-protection]}, status: {phase: Bound}}
 scenarios:
   no default class: {want: "InProgress FailedBinding | claim data | no default StorageClass | fast, local"}
+  a spare volume hides no missing class:
+    set: [class quick, volume pv 8Gi Available]
+    want: InProgress FailedBinding | StorageClass quick does not exist | the nearest volume, pv
+  a volume of a class that has no object says more:
+    set: [class manual, volume pv 3Gi Available, PersistentVolume/pv: {spec: {storageClassName: manual}}]
+    want: InProgress FailedBinding | 3Gi | !does not exist
   classes that may not be read: {forbidden: [StorageClass], want: InProgress | no default}
   a new claim, with no right to look:
     forbidden: [StorageClass]

@@ -14,6 +14,13 @@ fixtures:
       status: {startTime: 1h ago}
       conditions: {Ready: False since $1 ago}
       app: {state: {running: {startedAt: 1h ago}}}
+  # Its last run has ended 10 s ago with a code. The second argument is when it began.
+  ended: [crashing a 2m40s, Pod/a: {app: {lastState: {terminated: {exitCode: $1, startedAt: $2 ago}}}}]
+  mounts-config:
+    Pod/a:
+      container: {volumeMounts: [name: v]}
+      spec: {volumes: [{name: v, configMap: {name: c, items: [key: k]}}]}
+      status: {phase: Pending}
   liveness:
     Pod/a: {container: {ports: [containerPort: 80], readinessProbe: {}, livenessProbe: {tcpSocket: {port: $1}, initialDelaySeconds: $2}}}
 scenarios:
@@ -105,6 +112,44 @@ scenarios:
         message: 'for volume "v" : configmap references non-existent config key: k'
     want: InProgress | !FailedMount
 
+  a volume's ConfigMap is missing, and no Event says so:
+    steps:
+      - {set: [mounts-config, Pod/a: {created: now}], want: InProgress Less, reads: [Event, Pod]}
+      - {after: 5s, want: InProgress FailedMount | volume v | ConfigMap c | does not exist}
+      - {after: 25s, want: Failed FailedMount}
+      - {after: 1m, set: {ConfigMap/c: {created: now, data: {k: a}}}, want: InProgress AwaitingRetry | ConfigMap c}
+  or its key: {set: [mounts-config, ConfigMap/c: {data: {j: a}}], want: Failed FailedMount | key k | has j}
+  an optional one holds nothing up:
+    set: [mounts-config, Pod/a: {spec: {volumes: [{name: v, configMap: {name: c, optional: true}}]}}]
+    want: InProgress Less
+  one that may not be read is known by its Event:
+    forbidden: [ConfigMap]
+    set: [mounts-config, Event/e: {about: Pod/a, firstTimestamp: 1m ago, reason: FailedMount, message: configmap "c" not found}]
+    want: Failed FailedMount | not found
+  a postStart hook hangs:
+    steps:
+      - set: [waiting a ContainerCreating -, Pod/a: {created: now, container: {lifecycle: {postStart: {}}}, status: {phase: Pending}}]
+        want: InProgress Less
+      - {after: 10s, want: InProgress Initializing | postStart hook}
+
+  a startup probe kills it, and no Event says so:
+    set: [ended 137 32s, Pod/a: {container: {ports: [containerPort: 80], startupProbe: {tcpSocket: {port: 81}}}}]
+    want: Failed CrashLoopBackOff | 137 | startup probe (TCP port 81) | declares port 80
+  a liveness probe stops a server that then exits cleanly:
+    set: [ended 0 32s, liveness 80 0]
+    want: Failed CrashLoopBackOff | liveness probe
+  no probe could have killed it so soon: {set: [ended 137 15s, liveness 80 0], want: Failed CrashLoopBackOff | 137 | !probe}
+  an error of its own is no probe's doing: {set: [ended 1 32s, liveness 80 0], want: Failed CrashLoopBackOff | !probe}
+  a full disk names the claim:
+    set:
+      - ended 1 12s
+      - Pod/a:
+          container: {volumeMounts: [name: v]}
+          spec: {volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]}
+          app: {lastState: {terminated: {message: "write /data/wal: no space left on device"}}}
+        PersistentVolumeClaim/data: {spec: {resources: {requests: {storage: 1Gi}}}}
+    want: Failed CrashLoopBackOff | claim data (1Gi)
+
   a probe's command stays out:
     set:
       - Pod/a: {container: {readinessProbe: {exec: {}}}, app: {state: {running: {startedAt: 1h ago}}}}
@@ -115,9 +160,27 @@ scenarios:
       - Pod/a: {container: {readinessProbe: {httpGet: {port: 80, path: "/x?token=SECRET"}}}, app: {state: {running: {startedAt: 1h ago}}}}
       - 'event 1s Unhealthy Readiness probe failed: Get "http://[fd00::1]:80/x?token=SECRET": EOF'
     want: InProgress | Unhealthy | /x | EOF | !SECRET
-  a liveness probe on an unknown port has yet to run:
-    set: [serving, liveness 81 20, StatefulSet/db: {reported: now}]
-    want: InProgress | liveness | 81
+  a liveness probe on an unknown port must have had the time to kill:
+    steps:
+      - {set: [serving, liveness 81 20, StatefulSet/db: {reported: now}], want: InProgress | liveness | 81 | declares port 80}
+      - {after: 1m, want: InProgress | liveness}
+      - {after: 15s, want: Current}
+  one on a port that an argument has delays nothing:
+    set: [serving, liveness 81 20, StatefulSet/db: {reported: now}, Pod/a: {container: {args: ["--health=:81"]}}]
+    want: Current
+  nor does one whose first result is minutes away: {set: [serving, liveness 81 300, StatefulSet/db: {reported: now}], want: Current}
+  with no readiness probe, any liveness probe must have run once:
+    steps:
+      - {set: [serving, liveness 80 20, StatefulSet/db: {reported: now}, Pod/a: {container: {readinessProbe: null}}], want: InProgress}
+      - {after: 22s, want: InProgress | liveness}
+      - {after: 1s, want: Current}
+  a restarted container with a readiness probe must outlast its last run by 5 s:
+    set:
+      - [serving, StatefulSet/db: {reported: now}]
+      - Pod/a:
+          container: {readinessProbe: {}}
+          app: {restartCount: 1, lastState: {terminated: {exitCode: 1, startedAt: 15s ago, finishedAt: 11s ago}}}
+    want: Current
   one on a declared port delays nothing: {set: [serving, liveness 80 20, StatefulSet/db: {reported: now}], want: Current}
   a liveness probe fails:
     except: {events: only an Event shows that a probe fails}
@@ -139,7 +202,7 @@ scenarios:
     want: InProgress | web:2
   an image has two tags:
     members: [Pod/a]
-    set: [serving, Pod/a: {applied: 2s ago, app: {image: "web:1"}}]
+    set: [serving, Pod/a: {applied: 2s ago, container: {readinessProbe: {}}, app: {image: "web:1"}}]
     want: Current
 
   a Pod is seen to be unready before its workload is:

@@ -9,6 +9,11 @@ fixtures:
     Pod/store: {labels: {app: store}, created: $1 ago, container: {}}
   names-store:
     Pod/a: {container: {env: [{name: URL, value: "postgres://me@store:5432/shop"}]}}
+  reads-settings:
+    Pod/a: {container: {envFrom: [configMapRef: {name: settings}]}}
+    ConfigMap/settings: {data: {DB_HOST: $1}}
+  reads-secret:
+    Pod/$1: {container: {envFrom: [secretRef: {name: login}]}}
   neighbour:
     ReplicaSet/api: {applied: 1h ago, spec: {replicas: 2}, status: {readyReplicas: 1}}
   removed-job:
@@ -87,6 +92,24 @@ scenarios:
     members: [StatefulSet/db]
     set: [store 1m, Pod/a: {container: {args: [--host=$(STORE_SERVICE_HOST)]}}]
     want: InProgress | Service store
+  a ConfigMap names it, in any namespace:
+    members: [StatefulSet/db]
+    set: [store 1m, reads-settings store.ns.svc]
+    want: InProgress | Service store
+  a ConfigMap that names another is no excuse: {members: [StatefulSet/db], set: [store 1m, reads-settings basket], want: Failed}
+  one that may not be read may name any:
+    members: [StatefulSet/db]
+    forbidden: [ConfigMap]
+    set: [store 1m, reads-settings basket]
+    want: InProgress | Service store
+  and so may a Secret: {members: [StatefulSet/db], set: [store 1m, reads-secret a], want: InProgress | Service store}
+  but that guess ends no failure:
+    members: [StatefulSet/db]
+    steps: [{set: reads-secret a, want: Failed}, {after: 1s, set: store 0s, want: Failed}]
+  two that crash with a Secret do not excuse each other:
+    members: [StatefulSet/db]
+    set: [store 5m, crashing store 40s, reads-secret store, reads-secret a, Service/db: {spec: {selector: {app: db}}}, Pod/a: {labels: {app: db}}]
+    want: Failed
 
   the group names the cause, and not the symptom:
     members: [Service/front, StatefulSet/db]

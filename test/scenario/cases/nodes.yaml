@@ -11,6 +11,13 @@ fixtures:
     - [new-pod a1, running web-new 1h]
     - Pod/web-new: {container: {readinessProbe: {tcpSocket: {port: 80}}}, app: {ready: false}, conditions: {Ready: False since $1 ago}}
       Node/a1: {conditions: {MemoryPressure: true}}
+  # Its Pods were ready a day ago, and its ReplicaSet was last scaled some time ago.
+  rolled-out:
+    Deployment/web:
+      applied: 24h ago
+      status: {replicas: 1, updatedReplicas: 1, conditions: [{type: Progressing, status: "True", reason: NewReplicaSetAvailable, lastUpdateTime: 24h ago}]}
+    ReplicaSet/old: null
+    ReplicaSet/new: {applied: $1 ago}
   # With the strategy Recreate, the old Pod was to be killed some time ago.
   recreate:
     - old-pod
@@ -23,8 +30,17 @@ scenarios:
     set: [abandoned, Event/e: {about: Pod/web-new, firstTimestamp: 1s ago, reason: NodeNotReady}]
     want: InProgress NodeNotReady | node a1
   a node that never took the Pod: {set: new-pod a9, want: InProgress | node a9 does not exist}
+  a ready node whose kubelet is slow: {set: new-pod a1, want: InProgress Initializing | node a1 | has not reported}
   a node under pressure: {set: unready-under-pressure 2m, want: InProgress | readiness | a1 | memory pressure}
   a Pod that has only just begun: {set: unready-under-pressure 5s, want: InProgress | readiness | !pressure}
+  a Pod that replaces one that served is an outage:
+    set: [rolled-out 3h, unschedulable 5 Insufficient cpu.]
+    want: Failed Unschedulable
+  one that is scaled up from zero is none: {set: [rolled-out 1h, unschedulable 5 Insufficient cpu.], want: InProgress Unschedulable}
+  nor if that has left no time:
+    members: [StatefulSet/db]
+    set: [statefulset db, pod a, StatefulSet/db: {applied: 96h ago, scaled: now}]
+    want: InProgress
   an old Pod that takes its time: {set: recreate 0s, want: InProgress PodTerminating | web-old | 90s}
   an old Pod with a finalizer:
     set: [recreate 5m, Pod/web-old: {metadata: {finalizers: [example.com/drain]}}]

@@ -103,7 +103,7 @@ scenarios:
       - {after: 2s, set: touched, want: InProgress LatestGenerationNotObserved}
       - {after: 1s, set: down 2, want: InProgress LessReady}
       - {after: 5s, set: up, want: InProgress JustStarted}
-      - {after: 6s, want: Current}
+      - {after: 11s, want: Current}
   so does one that is scaled up from zero:
     given: [Widget/a: {created: 24h ago}, database, StatefulSet/db: {generation: 1, spec: {replicas: 0}}, Pod/a: null]
     steps: [{want: Current}, {after: 1m, set: edited 2, want: InProgress Initializing}]
@@ -182,7 +182,7 @@ scenarios:
       - {set: fails no node, want: InProgress ReconcileFailed | no node; Unschedulable}
       - {after: 4m, want: InProgress ReconcileFailed}
       - {set: up, want: InProgress ReconcileFailed}
-      - {after: 10s, set: ready 1, want: Current}
+      - {after: 11s, set: ready 1, want: Current}
   a Job from before the change excuses its error only for a while:
     given: [Widget/a: {created: 24h ago}, job backup Widget/a 1h, running backup 1h, Job/backup: {reported: 1h ago}, edited 2]
     steps:
@@ -273,7 +273,7 @@ scenarios:
       - {want: InProgress PodTerminating}
       - {after: 30s, set: {Pod/a: null}, want: InProgress PodTerminating}
       - {after: 2s, set: bare c Widget/a 0s, want: InProgress JustStarted}
-      - {after: 10s, want: InProgress Initializing | 1 Pod from before the last change}
+      - {after: 11s, want: InProgress Initializing | 1 Pod from before the last change}
       - {after: 10s, want: Current}
   a Pod that has been replaced does not count while it stops:
     given: [Widget/a: {created: 24h ago, generation: 2, applied: 2m ago}, ready 2, bare a Widget/a 24h, bare b Widget/a 1m]
@@ -294,7 +294,7 @@ scenarios:
     given: [Widget/a: {created: now}, ready 1, bare a Widget/a 0s]
     steps:
       - {want: InProgress JustStarted}
-      - {after: 6s, want: Current}
+      - {after: 11s, want: Current}
       - {after: 1m, want: Current, reads: [owned]}
   a paused one ignores changes:
     set: [database, ready 1, Widget/a: {spec: {paused: true}}]

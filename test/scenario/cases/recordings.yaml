@@ -2,7 +2,7 @@
 golden: true
 members: [Deployment/web]
 scenarios:
-  healthy: {recording: healthy, phases: [InProgress | JustStarted, Current 5-8s]}
+  healthy: {recording: healthy, phases: [InProgress | JustStarted, Current 10-13s]}
   third-start-works: {recording: third-start-works, phases: [InProgress, Current]}
   slow-init: {recording: slow-init, phases: [InProgress | Initializing | warm, Current 75-85s]}
   migration:
@@ -17,7 +17,6 @@ scenarios:
   invalid-image: {recording: invalid-image, phases: [InProgress, "Failed 29-32s | InvalidImageName | Shop:two words"]}
   never-pulled: {recording: never-pulled, phases: [InProgress, "Failed 29-32s | ErrImageNeverPull | shop:local"]}
   crash:
-    except: {lag: a watch on Pods that is as late as the minimum uptime hides the first crash}
     recording: crash
     phases: [InProgress, Failed 45-55s | CrashLoopBackOff | exit code 5 | no license key]
   exits-cleanly:
@@ -89,4 +88,4 @@ scenarios:
   missing-class:
     recording: missing-class
     members: [StatefulSet/web]
-    phases: [InProgress | ProvisioningFailed | v-web-0 | fast]
+    phases: [InProgress | FailedBinding | v-web-0 | fast]

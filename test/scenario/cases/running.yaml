@@ -8,6 +8,10 @@ fixtures:
   changed-config:
     ReplicaSet/web: {container: {env: [{name: A, valueFrom: {configMapKeyRef: {name: env, key: region}}}]}}
     ConfigMap/env: {applied: 1m ago, data: {region: eu}}
+  mounts:
+    ReplicaSet/web:
+      container: {env: null, volumeMounts: [{name: v, subPath: $1}]}
+      spec: {template: {spec: {volumes: [{name: v, configMap: {name: env}}]}}}
   crashed:
     Pod/p: {app: {restartCount: $1, lastState: {terminated: {exitCode: 7, startedAt: $2 ago, finishedAt: 3m ago}}}}
   run:
@@ -19,6 +23,11 @@ scenarios:
     set: [changed-config, ConfigMap/env: {labels: {chart: shop-2}}]
     want: Current
     reads: [ConfigMap]
+  config that is mounted by subPath has changed:
+    set: [changed-config, mounts region]
+    want: Current
+    waitWarning: ConfigChanged | ConfigMap env | subPath
+  a whole volume follows its config: {set: [changed-config, mounts region, ReplicaSet/web: {container: {volumeMounts: [name: v]}}], want: Current}
   three crashes: {set: crashed 3 4m, want: Current, waitWarning: RepeatedCrashes | exit code 7, reads: []}
   two crashes: {set: crashed 2 4m, want: Current, reads: []}
   crashes only at its start: {set: crashed 3 3m, want: Current, reads: []}

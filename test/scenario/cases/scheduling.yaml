@@ -49,6 +49,12 @@ scenarios:
   a mistyped device:
     set: [unschedulable none, tolerates-all, asks nvidia.com/gpus 1]
     want: InProgress | nvidia.com/gpus 1 | have nvidia.com/gpu
+  short of two resources:
+    set: [too-large, asks example.com/fpga 1]
+    want: InProgress | cpu 100 | example.com/fpga 1
+  two that others have taken:
+    set: ["unschedulable 3 Insufficient cpu, 3 Insufficient memory.", asks cpu 1, asks memory 4Gi]
+    want: InProgress | cpu 1 | memory 4Gi
   each fits, but not both:
     set: [unschedulable none, tolerates-all, asks cpu 48, asks memory 64Gi]
     want: InProgress | cpu 48 and memory 64Gi

@@ -7,6 +7,9 @@ given:
     Service/front: {spec: {selector: {app: web}, ports: [port: 8080]}}
 fixtures:
   target: {Service/front: {spec: {ports: [{port: 80, targetPort: $1}]}}}
+  also-tls: {Service/front: {spec: {ports: [{port: 80, targetPort: http}, {port: 443, targetPort: https}]}}}
+  selects: {Service/front: {spec: {selector: {$1: $2}}}}
+  budget: {PodDisruptionBudget/keep: {spec: {selector: {matchLabels: {app: $1}}}}}
   zero: {ReplicaSet/web: {spec: {replicas: 0}, status: null}}
   deny: {NetworkPolicy/deny: {spec: {podSelector: {}}}}
   admit: {NetworkPolicy/in: {spec: {podSelector: {}, ingress: [ports: [port: $1]]}}}
@@ -22,6 +25,23 @@ scenarios:
     want: Current
     warning: NoPodsSelected | app=wbe | app=web
     reads: [Pod]
+  a label that an elected leader adds: {set: selects role primary, want: Current}
+  any other that is not in the template:
+    set: selects tier front
+    want: Current
+    warning: NoPodsSelected | tier=front
+  a label that a controller adds to Pods that are still to come:
+    set: [selects statefulset.kubernetes.io/pod-name web-2, ReplicaSet/web: {status: null}]
+    want: Current
+  a budget for a component that is off:
+    members: [PodDisruptionBudget/keep, ReplicaSet/web]
+    set: budget witness
+    want: Current
+  a budget with a typo:
+    members: [PodDisruptionBudget/keep, ReplicaSet/web]
+    set: budget wbe
+    want: Current
+    warning: TargetNotFound | app=wbe | app=web
 
   wrong name: {set: target https, want: Current, warning: TargetPortNotFound | https | 8080 (http), reads: [Pod]}
   wrong number: {set: target 8008, want: Current, warning: TargetPortNotFound | 8008 | 8080, reads: [Pod]}
@@ -42,6 +62,31 @@ scenarios:
     set: [target 3100, ReplicaSet/web: {container: {env: [{name: LOGS, value: "loki:3100"}]}}]
     want: Current
     warning: TargetPortNotFound | 3100
+  only a port for metrics is declared:
+    set: [target 80, ReplicaSet/web: {container: {ports: [{name: http-envoy-prom, containerPort: 15090}]}}]
+    want: Current
+    reads: []
+  another Service leads to the port that is declared:
+    members: [Service/front, ReplicaSet/web, Service/main]
+    set: [target 9090, Service/main: {spec: {selector: {app: web}, ports: [port: 8080]}}]
+    want: Current
+    reads: []
+  a typo leaves the port of the probes with no Service:
+    set:
+      ReplicaSet/web: {container: {ports: [containerPort: 8080, containerPort: 9000], readinessProbe: {tcpSocket: {port: 8080}}}}
+      Service/front: {spec: {ports: [{port: 80, targetPort: 8008}, port: 9000]}}
+    want: Current
+    warning: TargetPortNotFound | 8008 | 8080
+  a named port for a feature that is off: {set: also-tls, want: Current, reads: []}
+  which an Ingress uses:
+    members: [Service/front, ReplicaSet/web, Ingress/in]
+    set: [also-tls, Ingress/in: {spec: {defaultBackend: {service: {name: front, port: {number: 443}}}}}]
+    want: Current
+    warning: TargetPortNotFound | https
+  or which is near one that is left out:
+    set: [also-tls, ReplicaSet/web: {container: {ports: [{name: http, containerPort: 8080}, {name: htps, containerPort: 8443}]}}]
+    want: Current
+    warning: TargetPortNotFound | https | htps
   one port more: {set: {Service/front: {spec: {ports: [port: 8080, port: 9090]}}}, want: Current, reads: []}
   wrong protocol:
     set: {Service/front: {spec: {ports: [{port: 8080, protocol: UDP}]}}}

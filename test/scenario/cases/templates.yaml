@@ -28,6 +28,8 @@ scenarios:
   a domain: {set: "env PAY_URL https://example.com:8443", want: Current, reads: []}
   its own address: {set: "env LISTEN_ADDR web:8080", want: Current, reads: []}
   an address to be filled in: {set: "env DB_URL http://$(HOST):80", want: Current, reads: []}
+  a StatefulSet's Pod: {set: "env SEED_HOST basket-0:9300", want: Current, reads: []}
+  a Pod under a Service that is named like the namespace: {set: "env BROKER_URL tcp://kafka-0.ns:9092", want: Current, reads: []}
   an alias:
     set: ["env DB_ADDR db:1", ReplicaSet/web: {spec: {template: {spec: {hostAliases: [hostnames: [db]]}}}}]
     want: Current
@@ -60,6 +62,14 @@ scenarios:
     want: Current
     warning: PodSecurityViolation | baseline | host namespaces
     reads: []
+  a version of it that is newer than we know:
+    set: [enforced 1h, Namespace/ns: {labels: {pod-security.kubernetes.io/enforce-version: v1.99}}]
+    want: Current
+  what only an older version refuses:
+    set:
+      - enforced 1h
+      - ReplicaSet/web: {container: {securityContext: {procMount: Unmasked}}, spec: {template: {spec: {hostPID: null, hostUsers: false}}}}
+    want: Current
   a level that came before a mere annotation:
     preflight: false
     set: [enforced 1h, ReplicaSet/web: {labelled: now}]

@@ -69,10 +69,10 @@ func (t Tool) Decode(obj metav1.Object) *inventory.Record {
 // LeftoverQueries implements inventory.Tool.
 func (Tool) LeftoverQueries(release v1alpha1.ObjectRef) []inventory.LeftoverQuery {
 	return []inventory.LeftoverQuery{{
-		Selector: labels.Set{"app.kubernetes.io/managed-by": "Helm"},
+		Selector: labels.Set{managedBy: "Helm"},
 		Matches: func(obj metav1.Object) bool {
 			marks := obj.GetAnnotations()
-			name, namespace := marks["meta.helm.sh/release-name"], marks["meta.helm.sh/release-namespace"]
+			name, namespace := marks[releaseName], marks[releaseNamespace]
 			return name == release.Name && namespace == release.Namespace && member.KeptBy(obj)&member.Helm == 0
 		},
 	}, {
@@ -84,7 +84,19 @@ func (Tool) LeftoverQueries(release v1alpha1.ObjectRef) []inventory.LeftoverQuer
 	}}
 }
 
-const resourcePolicy = "helm.sh/resource-policy"
+const (
+	resourcePolicy   = "helm.sh/resource-policy"
+	managedBy        = "app.kubernetes.io/managed-by"
+	releaseName      = "meta.helm.sh/release-name"
+	releaseNamespace = "meta.helm.sh/release-namespace"
+)
+
+// Mark adds what Helm does to each object of a release. It leaves alone a map that the API server would refuse.
+func Mark(obj *unstructured.Unstructured, namespace, release string) {
+	_ = unstructured.SetNestedField(obj.Object, "Helm", "metadata", "labels", managedBy)
+	_ = unstructured.SetNestedField(obj.Object, release, "metadata", "annotations", releaseName)
+	_ = unstructured.SetNestedField(obj.Object, namespace, "metadata", "annotations", releaseNamespace)
+}
 
 // IsHook reports whether an object was created as a hook. A chart may have an ordinary object of the same name.
 func IsHook(obj metav1.Object) bool { return obj.GetAnnotations()["helm.sh/hook"] != "" }
