@@ -2,10 +2,10 @@ name: Wait until it works
 description: Runs Helm, or waits for a Helm release, manifests, a Flux or Argo CD object or a ResourceGroup, and puts the verdict in the job's summary.
 inputs:
   command:
-    description: wait, helm to deploy and watch, or preflight to check files or a kustomization before they are applied
+    description: wait, helm to deploy and watch, or preflight to check a release, files or a kustomization before they are applied
     default: wait
   args:
-    description: Helm's arguments, such as upgrade --install shop ./chart. Quotes group words, and nothing else is read as shell
+    description: Helm's arguments for helm or preflight, such as upgrade --install shop ./chart. Quotes group words, and nothing else is read as shell
   offline:
     description: Whether preflight is to use no cluster
   targets:

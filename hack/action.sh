@@ -11,12 +11,16 @@ token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
 verdict=$RUNNER_TEMP/verdict-$token
 : >"$verdict"
 arguments=("$INPUT_COMMAND")
+# With Helm's arguments, preflight is that of the Helm wrapper.
+if [[ $INPUT_COMMAND = preflight && $INPUT_ARGS =~ [^[:space:]] ]]; then
+  INPUT_COMMAND=helm arguments=(helm preflight)
+fi
 flag() { [ -z "$2" ] || arguments+=("--$1=$2"); }
 refuse() { echo "$1" >&2 && exit 3; }
 
 helm_arguments() {
   [ -z "$INPUT_TARGETS$INPUT_FILES$INPUT_KUSTOMIZE$INPUT_REVISION$INPUT_OFFLINE" ] ||
-    refuse "The command helm takes no targets, files, kustomize, revision or offline."
+    refuse "With args, the action takes no targets, files, kustomize, revision or offline."
   [[ $INPUT_ARGS =~ [^[:space:]] ]] || refuse "The command helm needs args, such as upgrade --install shop ./chart."
   # xargs reads quotes as a shell does, and runs nothing that is in them.
   xargs printf '%s\0' <<<"${INPUT_ARGS//$'\r'/}" >"$verdict.args" || refuse "The input args has a quote that is not closed."
@@ -34,7 +38,7 @@ helm_arguments() {
 }
 
 target_arguments() {
-  [ -z "$INPUT_ARGS" ] || refuse "Only the command helm takes args."
+  [ -z "$INPUT_ARGS" ] || refuse "Only the commands helm and preflight take args."
   flag output markdown
   [ "$INPUT_COMMAND" != wait ] || flag tail "$INPUT_TAIL"
   flag kustomize "$INPUT_KUSTOMIZE"

@@ -84,6 +84,10 @@ func TestActionRunsHelm(t *testing.T) {
 		return map[string]string{"command": "helm", "namespace": w.ns, "args": "upgrade --install" + chart + " --rollback-on-failure \\\r\n" +
 			"  --description 'one $(touch " + marker + ") word'\n--set image=" + image}
 	}
+	check := map[string]string{"command": "preflight", "namespace": w.ns, "args": "shop " + w.chartOf(shopChart()) + " --set hook=pre-install"}
+	if log, summary, code := w.action(check); code != 1 || !strings.Contains(summary, "**will block:** `shop/templates/migrate.yaml`") {
+		t.Errorf("exit %d:\n%s", code, log)
+	}
 	if log, summary, code := w.action(inputs("good")); code != 0 || !strings.HasPrefix(summary, "### ✓ `helm/shop`") || !strings.Contains(log, "result=Passed") {
 		t.Errorf("exit %d:\n%s", code, log)
 	}

@@ -2,7 +2,9 @@ package helmrun
 
 import (
 	"cmp"
+	"fmt"
 	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -50,19 +52,26 @@ func parse(args []string, help func(command string) (string, error)) (commandLin
 		if err != nil {
 			return commandLine{}, err
 		}
-		line := commandLine{args: args, command: names[0], flagsEnd: len(args), given: map[string][]string{}}
-		line.defineFlags(text)
 		// The word may be a flag's value. Helm itself reports a command line that it cannot read.
-		if line.known.Parse(args) != nil || !isName(line.known.Arg(0)) {
-			continue
+		if line, err := parseAs(names[0], args, text); err == nil && isName(line.known.Arg(0)) {
+			return line, nil
 		}
-		line.operands = line.known.Args()[1:]
-		if dash := line.known.ArgsLenAtDash(); dash >= 0 {
-			line.flagsEnd -= 1 + line.known.NArg() - dash
-		}
-		return line, nil
 	}
 	return commandLine{}, nil
+}
+
+// parseAs reads the arguments of one command, by its help.
+func parseAs(command string, args []string, help string) (commandLine, error) {
+	line := commandLine{args: args, command: command, flagsEnd: len(args), given: map[string][]string{}}
+	line.defineFlags(help)
+	if err := line.known.Parse(args); err != nil || line.known.NArg() == 0 {
+		return line, err
+	}
+	line.operands = line.known.Args()[1:]
+	if dash := line.known.ArgsLenAtDash(); dash >= 0 {
+		line.flagsEnd -= 1 + line.known.NArg() - dash
+	}
+	return line, nil
 }
 
 // flagLine matches a flag in Helm's help. Its groups are the shorthand, the name, the type, and the value that it has without one.
@@ -184,7 +193,36 @@ func (l commandLine) marked(deployID string) []string {
 	if l.isAtomic() && !l.isOn("wait") {
 		added = append(added, "--wait")
 	}
-	return slices.Concat(l.args[:l.flagsEnd], added, l.args[l.flagsEnd:])
+	return l.with(added)
+}
+
+func (l commandLine) with(flags []string) []string {
+	return slices.Concat(l.args[:l.flagsEnd], flags, l.args[l.flagsEnd:])
+}
+
+// asDryRun returns the arguments with which an upgrade only prints its release.
+func (l commandLine) asDryRun() []string {
+	// --dry-run is not the first, so no flag of the user's can take it for its value.
+	added := []string{"--install", "--output=json", "--dry-run=server"}
+	if dryRun := l.known.Lookup("dry-run"); dryRun == nil || dryRun.NoOptDefVal == "true" {
+		added[2] = "--dry-run" // Before Helm 3.13, which then looks nothing up.
+	}
+	if l.knows("hide-secret") {
+		added = append(added, "--hide-secret=false")
+	}
+	return l.with(added)
+}
+
+// asTemplate returns `template`, with those flags of an upgrade that mean the same there.
+func (l commandLine) asTemplate(help string) []string {
+	template, _ := parseAs("template", nil, help) // There is nothing to parse.
+	args := []string{template.command, fmt.Sprint("--include-crds=", !l.isOn("skip-crds"))}
+	for _, flag := range slices.Sorted(maps.Keys(l.given)) {
+		if template.knows(flag) && !slices.Contains([]string{"dry-run", "server-side", "force", "recreate-pods"}, flag) {
+			args = append(args, l.repeatOne(flag)...)
+		}
+	}
+	return args
 }
 
 // rollbackTo returns the arguments of the rollback that Helm would do after a failed upgrade.
@@ -206,9 +244,14 @@ func (l commandLine) uninstallOf(release string) []string {
 // repeat returns the global flags that were given, and those of some others, for another command.
 func (l commandLine) repeat(flags ...string) (args []string) {
 	for _, flag := range slices.Concat(l.global, flags) {
-		for _, value := range l.given[flag] {
-			args = append(args, "--"+flag+"="+value)
-		}
+		args = append(args, l.repeatOne(flag)...)
+	}
+	return args
+}
+
+func (l commandLine) repeatOne(flag string) (args []string) {
+	for _, value := range l.given[flag] {
+		args = append(args, "--"+flag+"="+value)
 	}
 	return args
 }

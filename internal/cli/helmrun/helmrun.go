@@ -46,6 +46,10 @@ func (h *Helm) dispatch(ctx context.Context, args []string) (exit.Code, error) {
 		fmt.Fprint(h.Out, Help())
 		return exit.Passed, nil
 	}
+	if args[0] == preflightCommand {
+		code, err := h.preflight(ctx, args[1:], options)
+		return finalCode(ctx, code), err
+	}
 	line, err := parse(args, func(command string) (string, error) { return h.help(ctx, command) })
 	if err != nil {
 		return finalCode(ctx, exit.Unknown), err

@@ -36,7 +36,7 @@ func (o *options) flags() *pflag.FlagSet {
 		o.failAfter = value
 		return new(health.Timing).SetFailAfter(value)
 	})
-	flags.Func("rg-min-uptime", "`duration` that a container with no readiness probe must run (default 5s)", func(value string) error {
+	flags.Func("rg-min-uptime", "`duration` that a container with no readiness probe must run (default 10s)", func(value string) error {
 		o.minUptime = value
 		return new(health.Timing).SetMinUptime(value)
 	})
@@ -86,12 +86,15 @@ func Help() string {
 An install, an upgrade or a rollback passes only once the release works. One that cannot succeed ends early, with its
 cause. An uninstall waits until the release's objects are gone. Any other command goes straight to Helm.
 
+preflight takes the arguments of upgrade --install, and finds what would block or break that. It changes nothing.
+
 Usage:
   helm-rg ARGUMENTS...
   helm rg ARGUMENTS...
   kubectl rg helm ARGUMENTS...
 
-Example:
+Examples:
+  helm-rg preflight shop ./chart -n prod -f prod.yaml
   helm-rg upgrade --install shop ./chart --atomic --rg-markdown "$GITHUB_STEP_SUMMARY"
 
 Exit codes: 0 ready, 1 failed, 2 timed out, 3 could not tell, 4 failed and so did its rollback.

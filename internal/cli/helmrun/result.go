@@ -83,6 +83,22 @@ func (f verdictFiles) write(r result) error {
 	return nil
 }
 
+// writeFindings is write, for a preflight.
+func (f verdictFiles) writeFindings(shown render.Preflight, namespace string) error {
+	var failures []error
+	for format, file := range map[render.Format]*os.File{render.JSON: f.json, render.Markdown: f.markdown} {
+		if file != nil {
+			drawn, err := render.Findings(format, render.Screen{}, shown, namespace)
+			_, writeErr := file.WriteString(drawn)
+			failures = append(failures, err, writeErr, file.Close())
+		}
+	}
+	if err := errors.Join(failures...); err != nil {
+		return fmt.Errorf("writing the findings: %w", err)
+	}
+	return nil
+}
+
 // annotated returns the sections with what has happened since they were printed. There is at least one.
 func (r result) annotated() []section {
 	sections := r.sections

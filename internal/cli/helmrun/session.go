@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/await"
@@ -45,12 +46,9 @@ func (h *Helm) open(ctx context.Context, line commandLine, options options) (*se
 		return s, fmt.Errorf("with HELM_DRIVER=%s, the release is not stored in the cluster", driver)
 	}
 	flags := kubeFlags(line)
-	loader := flags.ToRawKubeConfigLoader()
-	config, configErr := loader.ClientConfig()
-	namespace, _, namespaceErr := loader.Namespace()
-	err := cmp.Or(configErr, namespaceErr)
+	config, namespace, err := loadKubeconfig(flags)
 	if err != nil {
-		return s, fmt.Errorf("cannot use the kubeconfig: %w", err)
+		return s, err
 	}
 	s.namespace, s.kubeContext = namespace, *flags.Context
 	s.cluster, err = live.Open(ctx, config, live.Options{
@@ -65,6 +63,16 @@ func (h *Helm) open(ctx context.Context, line commandLine, options options) (*se
 	config.QPS, config.Timeout = -1, stepTimeout
 	s.deleter, err = metadata.NewForConfig(config)
 	return s, err
+}
+
+func loadKubeconfig(flags *genericclioptions.ConfigFlags) (config *rest.Config, namespace string, _ error) {
+	loader := flags.ToRawKubeConfigLoader()
+	config, configErr := loader.ClientConfig()
+	namespace, _, namespaceErr := loader.Namespace()
+	if err := cmp.Or(configErr, namespaceErr); err != nil {
+		return nil, "", fmt.Errorf("cannot use the kubeconfig: %w", err)
+	}
+	return config, namespace, nil
 }
 
 // kubeFlags finds the cluster as Helm does. For a plugin, Helm has moved these flags into the environment.
