@@ -79,7 +79,10 @@ func (p Preflight) summary() string {
 	if n := p.Counts[preflight.Warns]; n > 0 {
 		parts = append(parts, text.Count(n, "warning"))
 	}
-	summary := cmp.Or(strings.Join(parts, " and "), "nothing found") + " in " + text.Count(p.Objects, "object")
+	summary := cmp.Or(strings.Join(parts, " and "), "nothing found")
+	if p.Objects > 0 {
+		summary += " in " + text.Count(p.Objects, "object")
+	}
 	if p.ExitCode > 1 {
 		summary = text.Join(", and ", "could not tell", strings.Join(parts, " and "))
 	} else if n := p.Counts[preflight.Unchecked]; n > 0 {

@@ -60,7 +60,9 @@ func (p *Pass) mayMeanPod(address wiring.Address) bool {
 
 func (p *Pass) meansService(address wiring.Address, service identity.GKNN) bool {
 	switch {
-	case address.IsQualified, p.app.index().byKey[service] != nil, p.app.Plan.WhyAbsent(service) != "":
+	case p.app.Plan.WhyAbsent(service) != "":
+		return address.IsDialled() // A hook may have the name only to make a certificate for it.
+	case address.IsQualified, p.app.index().byKey[service] != nil:
 		return true
 	case p.mayMeanPod(address):
 		return false

@@ -145,6 +145,10 @@ func TestWhatHelmHasAppliedByThen(t *testing.T) {
 	}
 	job := strings.Replace(needsLogin, "apps/v1, kind: Deployment", "batch/v1, kind: Job", 1)
 	early, deleted := hook(job, "pre-install"), ", helm.sh/hook-delete-policy: hook-succeeded"
+	naming := func(settings string) string {
+		return strings.Replace(early, "envFrom: [secretRef: {name: login}]", settings, 1)
+	}
+	const db = `{apiVersion: v1, kind: Service, metadata: {name: db}}`
 	install := func() *preflight.Release { return &preflight.Release{IsInstall: true, RunsHooks: true} }
 	upgrade := func() *preflight.Release {
 		return &preflight.Release{RunsHooks: true, Waits: true, Removed: sets.New(identity.Of(v1alpha1.ObjectRef{Kind: "Secret", Name: "login"}))}
@@ -158,12 +162,15 @@ func TestWhatHelmHasAppliedByThen(t *testing.T) {
 		"the Secret is a hook too":        {files: of(early, hook(login, "pre-install"+deleted)), release: install()},
 		"with a greater weight": {
 			files: of(early, hook(login, "pre-install, helm.sh/hook-weight: '1'")), release: install(), want: "Blocks ReferenceNotFound | weight"},
-		"a workload needs a hook":      {files: of(needsLogin, hook(login, "pre-install")), release: install()},
-		"that has been deleted":        {files: of(needsLogin, hook(login, "pre-install"+deleted)), release: install(), want: "Blocks | deleted"},
-		"that comes when Helm is done": {files: of(needsLogin, hook(login, "post-install")), release: install()},
-		"that Helm's wait holds up":    {files: of(needsLogin, hook(login, "post-upgrade")), release: upgrade(), want: "Blocks"},
-		"the upgrade removes it":       {files: of(needsLogin), cluster: of(login), release: upgrade(), want: "Blocks | this upgrade removes"},
-		"only after an early hook":     {files: of(hook(job, "pre-upgrade")), cluster: of(login), release: upgrade()},
-		"unless the chart has it":      {files: of(needsLogin, login), cluster: of(login), release: upgrade()},
+		"a hook connects to the chart's Service": {
+			files: of(naming("env: [{name: DB_HOST, value: db}]"), db), release: install(), want: "Warning AddressNotFound | after this hook"},
+		"or only makes its certificate": {files: of(naming(`args: ["--host=db,db.ns,db.ns.svc"]`), db), release: install()},
+		"a workload needs a hook":       {files: of(needsLogin, hook(login, "pre-install")), release: install()},
+		"that has been deleted":         {files: of(needsLogin, hook(login, "pre-install"+deleted)), release: install(), want: "Blocks | deleted"},
+		"that comes when Helm is done":  {files: of(needsLogin, hook(login, "post-install")), release: install()},
+		"that Helm's wait holds up":     {files: of(needsLogin, hook(login, "post-upgrade")), release: upgrade(), want: "Blocks"},
+		"the upgrade removes it":        {files: of(needsLogin), cluster: of(login), release: upgrade(), want: "Blocks | this upgrade removes"},
+		"only after an early hook":      {files: of(hook(job, "pre-upgrade")), cluster: of(login), release: upgrade()},
+		"unless the chart has it":       {files: of(needsLogin, login), cluster: of(login), release: upgrade()},
 	})
 }

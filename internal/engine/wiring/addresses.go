@@ -31,6 +31,11 @@ type Address struct {
 	IsQualified bool
 }
 
+// IsDialled reports whether the container is plainly meant to connect to it: it has a port or a scheme, or is in a variable like DB_HOST.
+func (a Address) IsDialled() bool {
+	return a.Port > 0 || (a.Form == Certain && !a.IsQualified) || strings.HasSuffix(a.Setting, "HOST")
+}
+
 // Form is how sure it is that an Address means a Service.
 type Form uint8
 
