@@ -38,6 +38,8 @@ func TestPreflightTellsWhatBlocksFromWhatWarns(t *testing.T) {
 	w.expectExit(0, missingSecret+w.user(`{apiGroups: [apps], resources: [deployments], verbs: [get]}`), "you may not list: ", "Secret", "checks left out")
 	w.expectExit(3, missingSecret+" --server https://127.0.0.1:1 -o markdown 2>/dev/null", "could not check")
 
+	w.expectExit(1, w.preflight(`{apiVersion: v1, kind: configmap, metadata: {name: a}}`)+" --offline", "must be spelt ConfigMap")
+
 	wrongPort := w.preflight(workload("ports: [{containerPort: 8080}]", ""), `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}`)
 	w.expectExit(0, wrongPort, "warning: Service/web", "8080")
 	w.expectExit(1, wrongPort+" --strict --offline", "warning: Service/web")

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"time"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/files"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/exit"
@@ -66,7 +68,7 @@ func (p *preflightRun) run(ctx context.Context) (result preflight.Result, err er
 	if p.offline {
 		p.targets.namespace = cmp.Or(*p.kube.Namespace, metav1.NamespaceDefault)
 		p.manifests.Resolve(nil, p.targets.namespace)
-		return p.manifests.Check(preflight.Cluster{Now: time.Now()}), nil
+		return p.manifests.Check(preflight.Cluster{Now: time.Now(), BuiltIn: maps.Keys(scheme.Scheme.AllKnownTypes())}), nil
 	}
 
 	ctx, cancel := context.WithTimeoutCause(ctx, p.timeout, fmt.Errorf("the cluster has not answered everything within %s", p.timeout))

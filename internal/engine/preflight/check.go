@@ -2,10 +2,11 @@ package preflight
 
 import (
 	"cmp"
+	"iter"
 	"slices"
-	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -71,6 +72,8 @@ type Cluster struct {
 	Catalog *kinds.Catalog
 	Finder  lookup.Finder
 	Now     time.Time
+	// BuiltIn has Kubernetes' own kinds, for a caller with no Catalog.
+	BuiltIn iter.Seq[schema.GroupVersionKind]
 }
 
 type checker struct {
@@ -78,6 +81,7 @@ type checker struct {
 	Result
 	manifests  *Manifests
 	overlay    *overlay
+	spellings  map[schema.GroupKind]string
 	views      map[moment]*view
 	admissions map[string]*admission
 	// demands is by namespace. replaced has the workloads whose Pods will make way.
@@ -93,7 +97,7 @@ type checker struct {
 // Check needs the manifests to have been resolved, and given their dry runs. Its result is complete once no lookup is pending.
 func (m *Manifests) Check(cluster Cluster) Result {
 	c := &checker{
-		Cluster: cluster, Result: Result{Counts: map[Severity]int{}}, manifests: m,
+		Cluster: cluster, Result: Result{Counts: map[Severity]int{}}, manifests: m, spellings: spellingsOf(cluster.BuiltIn),
 		overlay: &overlay{cluster: cmp.Or[lookup.Finder](cluster.Finder, lookup.NoCluster{}), indexes: map[lookup.Scope]*lookup.Index{}},
 		views:   map[moment]*view{}, admissions: map[string]*admission{}, demands: map[string][]demand{}, replaced: m.replacedWorkloads(),
 		refused: sets.New[*Object](), said: sets.New[string](), unwritable: sets.New[string](),
@@ -155,38 +159,6 @@ func (c *checker) checkWiring(o *Object) {
 		}
 		if f.Reason != check.ReasonPodSecurity || !serverHasJudgedPod {
 			c.add(o, severity, f.Reason, f.Value, f.Message)
-		}
-	}
-}
-
-func (c *checker) checkKind(o *Object) {
-	release := cmp.Or(c.manifests.Release, &Release{})
-	_, isInstalledFirst := release.crds[o.Key.GroupKind]
-	isUnservedForHelm := release.Offline != nil && release.Offline.Unserved.Has(o.kind())
-	switch defined, isDefined := c.manifests.defined[o.Key.GroupKind]; {
-	case isDefined && isUnservedForHelm && !isInstalledFirst:
-		c.add(o, Blocks, v1alpha1.ReasonKindNotFound, "kind", "Helm needs its CRD before it applies anything, and that is only a template")
-	case isDefined && !slices.Contains(defined.versions, o.version):
-		c.add(o, Blocks, v1alpha1.ReasonKindNotFound, "apiVersion",
-			"its CRD has no version "+o.version+", only "+text.List(defined.versions, 3))
-	case c.Catalog == nil || !o.Resource.Empty():
-	case isDefined:
-		c.skip(v1alpha1.ReasonKindNotFound, "the fields of each "+o.Key.Kind+", since its CRD is not installed yet")
-	case c.Catalog.LacksVersion(o.kind()) && release.Offline != nil && !isUnservedForHelm:
-		c.add(o, Unchecked, v1alpha1.ReasonKindNotFound, "", "the cluster lacks its version, but the chart may choose another there")
-	case c.Catalog.LacksVersion(o.kind()):
-		kind, _ := c.Catalog.Kind(o.Key.GroupKind)
-		c.add(o, Blocks, v1alpha1.ReasonKindNotFound, "apiVersion",
-			"the server does not have this version of its kind; use "+kind.Resource.GroupVersion().String())
-	default:
-		// A manifest must spell its kind exactly, which a group need not.
-		resolved := c.Catalog.Resolve(o.Key.Ref(), o.Key.Namespace)
-		if resolved.Reason == v1alpha1.ReasonAPIUnavailable {
-			c.Undecided = true
-			c.add(o, Unchecked, resolved.Reason, "apiVersion", resolved.Message)
-		} else {
-			message := strings.NewReplacer("set group to", "it is in the API group", "the reference", "the kind").Replace(resolved.Message)
-			c.add(o, Blocks, v1alpha1.ReasonKindNotFound, "kind", cmp.Or(message, "its kind must be spelt "+resolved.Key.Kind))
 		}
 	}
 }
