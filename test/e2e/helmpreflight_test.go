@@ -49,6 +49,10 @@ func TestHelmPreflightKnowsTheRelease(t *testing.T) {
 		w.succeed(helm + "install" + shop)
 		w.expectExit(0, check+" --set hook=pre-upgrade,secret=new,reads=new")
 		w.expectExit(1, check+" --set secret=new", "shop/templates/web.yaml: will block: Deployment/web", "Secret login, which this upgrade removes")
+		// A hook that has failed is left over, and this policy does not delete it first.
+		w.apply(`{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: b}]}}}}`)
+		w.expectExit(0, check+" --set hook=pre-upgrade")
+		w.expectExit(1, check+` --set 'hook=pre-upgrade\, helm.sh/hook-delete-policy: hook-succeeded'`, "will block: Job/migrate")
 		w.succeed("kubectl -n $NS annotate secret login helm.sh/resource-policy=keep")
 		w.expectExit(0, check+" --set secret=new")
 
@@ -81,6 +85,22 @@ func TestHelmPreflightSaysWhyHelmWouldRefuseAndKeepsValuesOutOfItsFiles(t *testi
 		w.expectExit(3, check+"--set", "needs an argument")
 		w.apply(`{apiVersion: v1, kind: Secret, metadata: {name: login}}`)
 		w.expectExit(1, check+shop, "does not belong to this release")
+	})
+}
+
+func TestHelmPreflightAgreesWithHelmOnAChartThatHasItsOwnNamespace(t *testing.T) {
+	withEachHelm(t, func(w *world, helm string, major int) {
+		own := " shop " + w.chartOf(map[string]string{
+			"templates/namespace.yaml": `{apiVersion: v1, kind: Namespace, metadata: {name: {{ .Release.Namespace }} }}`,
+			"templates/settings.yaml":  `{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}`,
+		}) + " -n $NS-new"
+		for _, c := range []struct {
+			flag string
+			code int
+		}{{"", 1}, {" --create-namespace", map[int]int{3: 1, 4: 0}[major]}} {
+			w.expectExit(c.code, w.helmPlugin(helm)+"preflight"+own+c.flag)
+			w.expectExit(c.code, helm+"upgrade --install"+own+c.flag)
+		}
 	})
 }
 

@@ -115,6 +115,10 @@ func TestPreflightNeedsNoRightToWrite(t *testing.T) {
 		t.Errorf("after %d dry runs:\n%s", tried, out)
 	}
 	w.expectExit(1, w.preflight(`{apiVersion: batch/v1beta1, kind: CronJob, metadata: {name: b}}`)+viewer, "use batch/v1")
+
+	// The role view may get its own namespace, and list none.
+	w.succeed("kubectl label namespace $NS pod-security.kubernetes.io/enforce=baseline")
+	w.expectExit(1, w.preflight(workload("", "hostPID: true"))+w.user(`{apiGroups: [""], resources: [namespaces], verbs: [get]}`), "host namespaces")
 }
 
 func TestPreflightKeepsTheRefusalsThatTheFilesDoNotMend(t *testing.T) {

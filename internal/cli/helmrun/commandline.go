@@ -200,12 +200,17 @@ func (l commandLine) with(flags []string) []string {
 	return slices.Concat(l.args[:l.flagsEnd], flags, l.args[l.flagsEnd:])
 }
 
+// looksUpInDryRun is false before Helm 3.13, whose --dry-run takes no value.
+func (l commandLine) looksUpInDryRun() bool {
+	return l.knows("dry-run") && l.known.Lookup("dry-run").NoOptDefVal != "true"
+}
+
 // asDryRun returns the arguments with which an upgrade only prints its release.
 func (l commandLine) asDryRun() []string {
 	// --dry-run is not the first, so no flag of the user's can take it for its value.
 	added := []string{"--install", "--output=json", "--dry-run=server"}
-	if dryRun := l.known.Lookup("dry-run"); dryRun == nil || dryRun.NoOptDefVal == "true" {
-		added[2] = "--dry-run" // Before Helm 3.13, which then looks nothing up.
+	if !l.looksUpInDryRun() {
+		added[2] = "--dry-run"
 	}
 	if l.knows("hide-secret") {
 		added = append(added, "--hide-secret=false")

@@ -66,7 +66,11 @@ var unservedKind = regexp.MustCompile(`no matches for kind "([^"]+)" in version 
 // render adds the objects to the manifests. A dry run of the upgrade fails for a user who may not read the release, and for a
 // chart that has yet to install its own CRDs. The chart is then rendered as a template, with the cluster's APIs.
 func (p *preflightRun) render(ctx context.Context) error {
+	if !p.line.looksUpInDryRun() {
+		p.release.Offline = &preflight.Offline{Why: "this Helm is older than 3.13"}
+	}
 	err := p.readPrevious(ctx)
+	p.release.MayBeUpgrade = err != nil && p.release.IsInstall
 	if err == nil {
 		err = p.renderUpgrade(ctx)
 	}

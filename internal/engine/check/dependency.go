@@ -34,20 +34,28 @@ const (
 type serviceChain struct {
 	services  []types.UID
 	explained int
+	// isGuess is whether one of them is followed although nothing is seen to name it.
+	isGuess bool
 }
 
 // awaitedService returns the name of a Service that a crashing container names or may name, if its Pods are still starting, or
 // have become ready since the container's last run began.
 func (p *Pass) awaitedService(pod *workload.Pod, c *workload.Container, lastRun time.Time) string {
-	isFirst := len(p.chain.services) == 0
-	if isFirst {
+	if len(p.chain.services) == 0 {
 		p.chain.explained = 0
 	}
 	addresses, isComplete := p.addressesOf(pod, c)
-	// Such a guess may delay a failure, but does not end one.
-	if !isComplete && isFirst && p.Last.Status != v1alpha1.Failed {
-		addresses = append(addresses, p.neighbours()...)
+	named := p.firstStarting(addresses, pod, lastRun)
+	// Such a guess may delay a failure, but does not end one. Nor does it follow another.
+	if named != "" || isComplete || p.Last.Status == v1alpha1.Failed || p.chain.isGuess {
+		return named
 	}
+	p.chain.isGuess = true
+	defer func() { p.chain.isGuess = false }()
+	return p.firstStarting(p.neighbours(), pod, lastRun)
+}
+
+func (p *Pass) firstStarting(addresses []wiring.Address, pod *workload.Pod, lastRun time.Time) string {
 	own, guesses := p.Namespace, 0
 	defer func() { p.Namespace = own }()
 	for _, address := range addresses {
@@ -80,6 +88,8 @@ func (p *Pass) addressesOf(pod *workload.Pod, c *workload.Container) (addresses 
 			addresses, isComplete = append(addresses, settings.Addresses...), isComplete && !settings.HasMore
 		}
 	}
+	// The surest come first, since only a few are followed into other namespaces.
+	slices.SortStableFunc(addresses, func(a, b wiring.Address) int { return cmp.Compare(a.Form, b.Form) })
 	return addresses, isComplete
 }
 

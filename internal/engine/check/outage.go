@@ -19,10 +19,11 @@ const (
 // The finding has no reason, so the workload keeps the explanation that it has.
 func init() {
 	register(Check{
-		Doc:    "A workload that has been ready has had no ready Pod for 5 minutes. It is Failed, whatever the cause.",
-		Except: "A workload that is scaled up from zero.",
-		Rank:   RankSymptom,
-		Run:    onWorkload(checkOutage),
+		Doc: "A workload that has been ready has had no ready Pod for 5 minutes. It is Failed, whatever the cause.",
+		Except: "A workload that is scaled up from zero, which any new Pod of a StatefulSet may be " +
+			"once `kubectl scale` or an autoscaler has set its replicas.",
+		Rank: RankSymptom,
+		Run:  onWorkload(checkOutage),
 	})
 }
 

@@ -63,7 +63,7 @@ func (p *Pass) evaluate(policies policyIndex, pod *wiring.Template, t traffic) (
 			case !policy.Restricts(podLabels, t.direction):
 			case t.isAllowedBy(policy.Policy):
 				return nil, true
-			default:
+			case !policy.MayNotApply:
 				blocking = append(blocking, policy.name)
 			}
 		}

@@ -102,12 +102,11 @@ func checkLiveness(p *Pass, pod *workload.Pod, c *workload.Container) {
 // that may come late, so a probe on a port that nothing else mentions must have had the time to kill the container.
 func livenessTrusted(pod *workload.Pod, c *workload.Container, firstDue time.Time) time.Time {
 	probe, limit := c.Liveness, c.Started().Add(maxProbeWait)
-	_, killsAfter := probe.KillsAfter()
-	firstResult := firstDue.Add(probe.Interval() + eventLag)
-	stopped := firstDue.Add(killsAfter - probe.Delay + min(pod.TerminationGrace, maxStopping) + eventLag)
+	least, most := probe.KillsAfter()
+	firstResult, began := firstDue.Add(probe.Interval()+eventLag), firstDue.Add(-probe.Delay)
 	switch {
-	case probe.HasUnknownPort && stopped.Before(limit):
-		return stopped
+	case probe.HasUnknownPort && began.Add(least).Before(limit):
+		return instant.Earliest(began.Add(most+min(pod.TerminationGrace, maxStopping)+eventLag), limit)
 	case firstResult.Before(limit) && (probe.HasUnknownPort || c.Readiness == nil):
 		return firstResult
 	default:

@@ -36,7 +36,9 @@ func (p *Pass) checkSelector(selector []string) {
 }
 
 // electedLabel matches the labels with which the replicas of a program say which of them leads.
-var electedLabel = regexp.MustCompile(`(?i)leader|follower|master|slave|primary|replica|standby|active|sealed`)
+// The word ends the key, as in isMaster=true, or is the value.
+var electedLabel = regexp.MustCompile(strings.ReplaceAll(`(?i)WORD=|=WORD$`, "WORD",
+	`(leader|follower|master|slave|primary|secondary|replica|standby|active|sealed)`))
 
 // mayGetLabels reports whether a member's Pods match a selector but for labels that they may be given later.
 func (p *Pass) mayGetLabels(selector []string) bool {

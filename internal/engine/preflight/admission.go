@@ -14,7 +14,6 @@ import (
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
 
@@ -44,38 +43,51 @@ type quota struct {
 	allowed, used resource.Quantity
 }
 
-func (c *checker) admissionIn(namespace string) *admission {
-	if c.admissions[namespace] == nil {
-		a := &admission{Namespace: cmp.Or(c.manifests.Namespaces[namespace], &Namespace{}), changed: sets.New[string]()}
-		c.admissions[namespace] = a
-		c.layOverLimitRanges(a, namespace)
-		c.layOverQuotas(a, namespace)
-		if o := c.manifests.byKey[coreKey(wiring.NamespaceKind, "", namespace)]; o != nil {
-			c.layOverLabels(a, o)
-		}
-	}
-	return c.admissions[namespace]
+// admissionScope tells the admissions apart. An early hook meets the rules from before the deploy, but for other such hooks.
+type admissionScope struct {
+	namespace string
+	isEarly   bool
 }
 
-// layOver changes the specs of a kind in a namespace, by their names, as the deploy will. It reports whether any has changed.
+func (s admissionScope) sees(o *Object) bool {
+	return o != nil && (!s.isEarly || o.step.phase == beforeApply)
+}
+
+func (c *checker) admissionOf(o *Object) *admission {
+	scope := admissionScope{o.Key.Namespace, o.step.phase == beforeApply}
+	if c.admissions[scope] == nil {
+		a := &admission{Namespace: cmp.Or(c.manifests.Namespaces[scope.namespace], &Namespace{}), changed: sets.New[string]()}
+		c.admissions[scope] = a
+		c.layOverLimitRanges(a, scope)
+		c.layOverQuotas(a, scope)
+		if namespace := c.manifests.byKey[coreKey(wiring.NamespaceKind, "", scope.namespace)]; scope.sees(namespace) {
+			c.layOverLabels(a, namespace)
+		}
+	}
+	return c.admissions[scope]
+}
+
+// layOver changes the specs of a kind, by their names, as the deploy will. It reports whether any has changed.
 func layOver[S corev1.LimitRangeSpec | corev1.ResourceQuotaSpec](
-	m *Manifests, scope identity.GKNN, specs map[string]S, read func(*Object) S,
+	m *Manifests, scope admissionScope, kind string, specs map[string]S, read func(*Object) S,
 ) bool {
 	before := maps.Clone(specs)
-	maps.DeleteFunc(specs, func(name string, _ S) bool { return m.removes(coreKey(scope.Kind, scope.Namespace, name)) })
-	for _, o := range m.policies[scope] {
-		specs[o.Key.Name] = read(o)
+	maps.DeleteFunc(specs, func(name string, _ S) bool { return !scope.isEarly && m.removes(coreKey(kind, scope.namespace, name)) })
+	for _, o := range m.policies[coreKey(kind, scope.namespace, "")] {
+		if scope.sees(o) {
+			specs[o.Key.Name] = read(o)
+		}
 	}
 	return !equality.Semantic.DeepEqual(before, specs)
 }
 
-func (c *checker) layOverLimitRanges(a *admission, namespace string) {
+func (c *checker) layOverLimitRanges(a *admission, scope admissionScope) {
 	specs, size := map[string]corev1.LimitRangeSpec{}, 0
 	for _, live := range a.LimitRanges {
 		specs[live.Name] = live.Spec
 	}
 	read := func(o *Object) corev1.LimitRangeSpec { return withDefaults(typed[corev1.LimitRange](o).Spec) }
-	if layOver(c.manifests, coreKey(limitRangeKind, namespace, ""), specs, read) {
+	if layOver(c.manifests, scope, limitRangeKind, specs, read) {
 		a.changed.Insert(limitRangeKind)
 	}
 	for _, name := range slices.Sorted(maps.Keys(specs)) {
@@ -86,17 +98,17 @@ func (c *checker) layOverLimitRanges(a *admission, namespace string) {
 	}
 	if size > maxRules {
 		a.limits = nil
-		c.skip(v1alpha1.ReasonOverLimit, "the LimitRanges of the namespace "+namespace+", since they have too many limits")
+		c.skip(v1alpha1.ReasonOverLimit, "the LimitRanges of the namespace "+scope.namespace+", since they have too many limits")
 	}
 }
 
-func (c *checker) layOverQuotas(a *admission, namespace string) {
+func (c *checker) layOverQuotas(a *admission, scope admissionScope) {
 	specs, used := map[string]corev1.ResourceQuotaSpec{}, map[string]corev1.ResourceList{}
 	for _, live := range a.Quotas {
 		specs[live.Name], used[live.Name] = live.Spec, live.Status.Used
 	}
 	read := func(o *Object) corev1.ResourceQuotaSpec { return typed[corev1.ResourceQuota](o).Spec }
-	if layOver(c.manifests, coreKey(quotaKind, namespace, ""), specs, read) {
+	if layOver(c.manifests, scope, quotaKind, specs, read) {
 		a.changed.Insert(quotaKind)
 	}
 	for _, name := range slices.Sorted(maps.Keys(specs)) {
@@ -111,14 +123,14 @@ func (c *checker) layOverQuotas(a *admission, namespace string) {
 	}
 	if len(a.quotas) > maxRules {
 		a.quotas = nil
-		c.skip(v1alpha1.ReasonOverLimit, "the quotas of the namespace "+namespace+", since they have too many limits")
+		c.skip(v1alpha1.ReasonOverLimit, "the quotas of the namespace "+scope.namespace+", since they have too many limits")
 	}
 }
 
 func (c *checker) layOverLabels(a *admission, namespace *Object) {
 	applied := namespace.metadata()
 	for _, label := range []string{securityapi.EnforceLevelLabel, securityapi.EnforceVersionLabel} {
-		if applied.GetLabels()[label] != a.Labels[label] {
+		if applied.GetLabels()[label] != a.Metadata.Labels[label] {
 			a.changed.Insert(wiring.NamespaceKind)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -83,7 +84,7 @@ type checker struct {
 	overlay    *overlay
 	spellings  map[schema.GroupKind]string
 	views      map[moment]*view
-	admissions map[string]*admission
+	admissions map[admissionScope]*admission
 	// demands is by namespace. replaced has the workloads whose Pods will make way.
 	demands  map[string][]demand
 	replaced sets.Set[types.NamespacedName]
@@ -97,10 +98,17 @@ type checker struct {
 // Check needs the manifests to have been resolved, and given their dry runs. Its result is complete once no lookup is pending.
 func (m *Manifests) Check(cluster Cluster) Result {
 	c := &checker{
-		Cluster: cluster, Result: Result{Counts: map[Severity]int{}}, manifests: m, spellings: spellingsOf(cluster.BuiltIn),
-		overlay: &overlay{cluster: cmp.Or[lookup.Finder](cluster.Finder, lookup.NoCluster{}), indexes: map[lookup.Scope]*lookup.Index{}},
-		views:   map[moment]*view{}, admissions: map[string]*admission{}, demands: map[string][]demand{}, replaced: m.replacedWorkloads(),
+		Cluster: cluster, Result: Result{Counts: map[Severity]int{}}, manifests: m,
+		overlay:   &overlay{cluster: cmp.Or[lookup.Finder](cluster.Finder, lookup.NoCluster{}), indexes: map[lookup.Scope]*lookup.Index{}},
+		spellings: spellingsOf(cluster.BuiltIn), views: map[moment]*view{}, admissions: map[admissionScope]*admission{},
+		demands: map[string][]demand{}, replaced: m.replacedWorkloads(),
 		refused: sets.New[*Object](), said: sets.New[string](), unwritable: sets.New[string](),
+	}
+	// A user may be allowed to get a namespace, and not to list it.
+	for name, namespace := range m.Namespaces {
+		if namespace.Metadata.Name == name {
+			c.overlay.index(lookup.Of(wiring.NamespaceKind), "", &metav1.PartialObjectMetadata{ObjectMeta: namespace.Metadata})
+		}
 	}
 	for _, o := range m.Objects {
 		c.overlay.add(o)
@@ -110,6 +118,7 @@ func (m *Manifests) Check(cluster Cluster) Result {
 	}
 	for _, o := range m.Objects {
 		c.checkKind(o)
+		c.checkCreation(o)
 		c.checkDryRun(o)
 		c.checkWiring(o)
 		c.checkWorkload(o)
@@ -149,7 +158,7 @@ func (c *checker) checkWiring(o *Object) {
 	dryRun := cmp.Or(o.DryRun, &DryRun{})
 	// The server knows its exemptions and webhooks.
 	hasAnswer := dryRun.Pod != nil || isRefusal(dryRun.PodErr)
-	serverHasJudgedPod := hasAnswer && !c.admissionIn(o.Key.Namespace).changed.Has(wiring.NamespaceKind)
+	serverHasJudgedPod := hasAnswer && !c.admissionOf(o).changed.Has(wiring.NamespaceKind)
 	v := c.viewFor(o)
 	found, _ := v.application.Warnings(&o.Member, c.envOf(v))
 	for _, f := range found {
@@ -165,8 +174,12 @@ func (c *checker) checkWiring(o *Object) {
 
 // noteOmissions says each kind of omission once.
 func (c *checker) noteOmissions() {
-	if release := c.manifests.Release; release != nil && release.Offline != nil {
-		c.skip(v1alpha1.ReasonNoDryRun, "what the chart looks up, and what depends on the last revision, since "+release.Offline.Why)
+	release := cmp.Or(c.manifests.Release, &Release{})
+	if release.Offline != nil {
+		c.skip(v1alpha1.ReasonNoDryRun, "what the chart looks up in the cluster, since "+release.Offline.Why)
+	}
+	if release.MayBeUpgrade {
+		c.skip(v1alpha1.ReasonForbidden, "what an upgrade would do, since the release may not be read, and counts as a first install")
 	}
 	if len(c.unwritable) > 0 {
 		unwritable := text.List(sets.List(c.unwritable), 10)

@@ -52,14 +52,15 @@ func TestOnlyWhatIsRelatedExcusesASelectorOrAnAddress(t *testing.T) {
 		return append(of(fmt.Sprintf(service, labels)), others...)
 	}
 	expect(t, map[string]situation{
-		"an unrelated resource":      {files: selecting("app: shop", store), want: "Warning NoPodsSelected"},
-		"its name":                   {files: selecting("app: store-proxy", store), omitted: "selector of Service web"},
-		"its kind":                   {files: selecting("app: widget", store), omitted: "selector of Service web"},
-		"a label from a program":     {files: selecting("app: controller, elected: me", controller, mayPatchPods)},
-		"that has no right to":       {files: selecting("app: controller, elected: me", controller), want: "Warning NoPodsSelected"},
-		"a label from a StatefulSet": {files: selecting("app: controller, apps.kubernetes.io/pod-index: '0'", controller)},
-		"an unrelated address":       {files: of(fmt.Sprintf(client, "basket"), store), want: "Warning AddressNotFound"},
-		"an address with its name":   {files: of(fmt.Sprintf(client, "store-rw"), store)},
+		"an unrelated resource":          {files: selecting("app: shop", store), want: "Warning NoPodsSelected"},
+		"its name":                       {files: selecting("app: store-proxy", store), omitted: "selector of Service web"},
+		"its kind":                       {files: selecting("app: widget", store), omitted: "selector of Service web"},
+		"a typo in the name of a leader": {files: selecting("app: controller, tier: redis-masterr", controller), want: "Warning NoPodsSelected"},
+		"a label from a program":         {files: selecting("app: controller, elected: me", controller, mayPatchPods)},
+		"that has no right to":           {files: selecting("app: controller, elected: me", controller), want: "Warning NoPodsSelected"},
+		"a label from a StatefulSet":     {files: selecting("app: controller, apps.kubernetes.io/pod-index: '0'", controller)},
+		"an unrelated address":           {files: of(fmt.Sprintf(client, "basket"), store), want: "Warning AddressNotFound"},
+		"an address with its name":       {files: of(fmt.Sprintf(client, "store-rw"), store)},
 	})
 }
 
@@ -121,18 +122,25 @@ func TestLimitRangesAndQuotasThatNoDryRunShows(t *testing.T) {
 		"within the limits":     {files: of(web, limitRange(`min: {cpu: "1"}, max: {cpu: "4"}, maxLimitRequestRatio: {cpu: "1"}`)), offline: true},
 		"a live one, unwritten": {files: of(web), cluster: of(limitRange(`max: {cpu: "2"}`)), want: "Blocks Refused | maximum is 2"},
 
-		"one Pod":               {files: of(web, quota(`requests.cpu: "3"`, "")), offline: true, want: "Blocks Refused | requests.cpu 4"},
-		"three replicas":        {files: of(three, quota(`limits.cpu: "10"`, "")), offline: true, want: "Blocks Refused | 3 Pods need limits.cpu 12"},
-		"two workloads":         {files: of(controller, web, quota(`pods: "1"`, "")), offline: true, want: "Blocks Refused | 1 is taken"},
-		"a request is lacking":  {files: of(web, quota(`memory: 1Gi`, "")), offline: true, want: "Blocks Refused | must specify memory"},
-		"a default supplies it": {files: of(web, quota(`memory: 1Gi`, ""), limitRange(`default: {memory: 1Gi}`)), offline: true},
-		"a count of objects":    {files: of(web, quota(`count/deployments.apps: "0"`, "")), offline: true, want: "Blocks Refused"},
+		"one Pod":                              {files: of(web, quota(`requests.cpu: "3"`, "")), offline: true, want: "Blocks Refused | requests.cpu 4"},
+		"three replicas":                       {files: of(three, quota(`limits.cpu: "10"`, "")), offline: true, want: "Blocks Refused | 3 Pods need limits.cpu 12"},
+		"two workloads":                        {files: of(controller, web, quota(`pods: "1"`, "")), offline: true, want: "Blocks Refused | 1 is taken"},
+		"a request is lacking":                 {files: of(web, quota(`memory: 1Gi`, "")), offline: true, want: "Blocks Refused | must specify memory"},
+		"a default supplies it":                {files: of(web, quota(`memory: 1Gi`, ""), limitRange(`default: {memory: 1Gi}`)), offline: true},
+		"a workload that is listed twice":      {files: of(web, web, quota(`pods: "1"`, "")), offline: true},
+		"a device counts only by its requests": {files: of(strings.Replace(web, "cpu", "x.test/gpu", 1), quota(`limits.x.test/gpu: "1"`, "")), offline: true},
+		"a workload that runs on": {
+			files: of(web, quota(`memory: 1Gi`, "")), dryRun: &preflight.DryRun{Exists: true}, want: "Warning Refused | must specify"},
+		"a count of objects": {files: of(web, quota(`count/deployments.apps: "0"`, "")), offline: true, want: "Blocks Refused"},
 		"the claims of a StatefulSet": {
 			files: of(strings.Replace(database, "name: db", "name: web", 1), quota(`requests.storage: 12Gi`, "")), offline: true,
-			want: "Blocks Refused | data-web-1"},
+			want: "Blocks Refused | 2 claims like data-web-0"},
 
-		"a live quota":          {files: of(three), admitted: true, cluster: of(quota(`cpu: "10"`, "")), want: "Blocks Refused | allows 10"},
-		"that others use":       {files: of(three), admitted: true, cluster: of(quota(`cpu: "12"`, `cpu: "4"`), pod("other")), want: "Blocks"},
+		"a live quota":    {files: of(three), admitted: true, cluster: of(quota(`cpu: "10"`, "")), want: "Blocks Refused | allows 10"},
+		"that others use": {files: of(three), admitted: true, cluster: of(quota(`cpu: "12"`, `cpu: "4"`), pod("other")), want: "Blocks"},
+		"that a Job's Pod uses": {
+			files: of(three), admitted: true,
+			cluster: of(quota(`cpu: "12"`, `cpu: "4"`), strings.Replace(pod("other"), "spec: {", "spec: {restartPolicy: Never, ", 1))},
 		"that its own Pod uses": {files: of(three), admitted: true, cluster: of(quota(`cpu: "12"`, `cpu: "4"`), pod("web"))},
 		"that has been lowered": {files: of(web), admitted: true, cluster: of(quota(`cpu: "1"`, `cpu: "4"`), pod("web"))},
 		"that the files raise":  {files: of(three, quota(`cpu: "12"`, "")), admitted: true, cluster: of(quota(`cpu: "10"`, ""))},
@@ -165,12 +173,25 @@ func TestWhatHelmHasAppliedByThen(t *testing.T) {
 		"a hook connects to the chart's Service": {
 			files: of(naming("env: [{name: DB_HOST, value: db}]"), db), release: install(), want: "Warning AddressNotFound | after this hook"},
 		"or only makes its certificate": {files: of(naming(`args: ["--host=db,db.ns,db.ns.svc"]`), db), release: install()},
-		"a workload needs a hook":       {files: of(needsLogin, hook(login, "pre-install")), release: install()},
-		"that has been deleted":         {files: of(needsLogin, hook(login, "pre-install"+deleted)), release: install(), want: "Blocks | deleted"},
-		"that comes when Helm is done":  {files: of(needsLogin, hook(login, "post-install")), release: install()},
-		"that Helm's wait holds up":     {files: of(needsLogin, hook(login, "post-upgrade")), release: upgrade(), want: "Blocks"},
-		"the upgrade removes it":        {files: of(needsLogin), cluster: of(login), release: upgrade(), want: "Blocks | this upgrade removes"},
-		"only after an early hook":      {files: of(hook(job, "pre-upgrade")), cluster: of(login), release: upgrade()},
-		"unless the chart has it":       {files: of(needsLogin, login), cluster: of(login), release: upgrade()},
+		"an install that may be an upgrade": {
+			files: of(early, login), release: &preflight.Release{IsInstall: true, MayBeUpgrade: true, RunsHooks: true}, want: "Warning"},
+		"the chart's quota comes after it": {files: of(early, quota(`cpu: "1"`, "")), cluster: of(login), release: install()},
+		"and so does its LimitRange": {
+			files: of(early, limitRange(`max: {cpu: "4"}`)), cluster: of(login, limitRange(`max: {cpu: "1"}`)), release: install(),
+			dryRun: &preflight.DryRun{PodErr: refused("maximum cpu usage per Container is 1")}, want: "Blocks Refused"},
+		"and its CRD": {files: of(hook(strings.Replace(widget, "v2", "v1", 1), "pre-install"), widgetCRD), release: install(), want: "Blocks KindNotFound"},
+		"a late hook must fit beside the workloads": {
+			files: of(controller, hook(job, "post-install"), login, quota(`pods: "1"`, "")), release: install(), want: "Blocks | 1 is taken"},
+		"a hook for tests too": {files: of(needsLogin, hook(login, "'pre-install,test'")), release: install()},
+		"an object twice":      {files: of(web, web), release: install(), want: "Blocks HelmRefuses"},
+		"the release's own namespace is a template": {
+			files: of(web, namespace), release: install(), dryRun: &preflight.DryRun{NoNamespace: true}, want: "Blocks | --create-namespace"},
+		"a workload needs a hook":      {files: of(needsLogin, hook(login, "pre-install")), release: install()},
+		"that has been deleted":        {files: of(needsLogin, hook(login, "pre-install"+deleted)), release: install(), want: "Blocks | deleted"},
+		"that comes when Helm is done": {files: of(needsLogin, hook(login, "post-install")), release: install()},
+		"that Helm's wait holds up":    {files: of(needsLogin, hook(login, "post-upgrade")), release: upgrade(), want: "Blocks"},
+		"the upgrade removes it":       {files: of(needsLogin), cluster: of(login), release: upgrade(), want: "Blocks | this upgrade removes"},
+		"only after an early hook":     {files: of(hook(job, "pre-upgrade")), cluster: of(login), release: upgrade()},
+		"unless the chart has it":      {files: of(needsLogin, login), cluster: of(login), release: upgrade()},
 	})
 }

@@ -69,10 +69,13 @@ func (c *checker) checkDryRun(o *Object) {
 		return
 	}
 	err, namespace := o.DryRun.Err, o.Key.Namespace
-	lacksNamespace := o.DryRun.NoNamespace || c.admissionIn(namespace).IsMissing
+	lacksNamespace := o.DryRun.NoNamespace || c.admissionOf(o).IsMissing
 	if lacksNamespace && !c.manifests.createsNamespace(namespace) {
-		c.addOnce(o, Blocks, v1alpha1.ReasonNamespaceNotFound, namespace,
-			"the namespace "+namespace+" does not exist, and the files do not create it")
+		lack := "the files do not create it"
+		if c.manifests.Release != nil && namespace == c.manifests.home {
+			lack = "only --create-namespace creates it in time"
+		}
+		c.addOnce(o, Blocks, v1alpha1.ReasonNamespaceNotFound, namespace, "the namespace "+namespace+" does not exist, and "+lack)
 	}
 	_, isRedefined := c.manifests.defined[o.Key.GroupKind]
 	if dropped := o.DryRun.Dropped; dropped != nil && !isRedefined {
@@ -96,7 +99,7 @@ func (c *checker) checkDryRun(o *Object) {
 	case !c.isMendedByFiles(o, err):
 		message, field := describeRefusal(o, err)
 		c.refused.Insert(o)
-		c.add(o, Blocks, v1alpha1.ReasonRefused, field, "the API server refuses it: "+message)
+		c.add(o, o.severity(), v1alpha1.ReasonRefused, field, "the API server refuses it: "+message)
 	}
 }
 
@@ -145,7 +148,7 @@ func (c *checker) isMendedByFiles(o *Object, err error) bool {
 			return true
 		}
 	}
-	for kind := range c.admissionIn(o.Key.Namespace).changed {
+	for kind := range c.admissionOf(o).changed {
 		if refusedBy[kind].MatchString(err.Error()) {
 			return true
 		}

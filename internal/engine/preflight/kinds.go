@@ -16,8 +16,9 @@ func (c *checker) checkKind(o *Object) {
 	release := cmp.Or(c.manifests.Release, &Release{})
 	_, isInstalledFirst := release.crds[o.Key.GroupKind]
 	isUnservedForHelm := release.Offline != nil && release.Offline.Unserved.Has(o.kind())
+	isTooEarly := o.step.phase == beforeApply && o.Resource.Empty()
 	switch defined, isDefined := c.manifests.defined[o.Key.GroupKind]; {
-	case isDefined && isUnservedForHelm && !isInstalledFirst:
+	case isDefined && isUnservedForHelm && !isInstalledFirst, defined.isTemplate && isTooEarly:
 		c.add(o, Blocks, v1alpha1.ReasonKindNotFound, "kind", "Helm needs its CRD before it applies anything, and that is only a template")
 	case isDefined && !slices.Contains(defined.versions, o.version):
 		c.add(o, Blocks, v1alpha1.ReasonKindNotFound, "apiVersion",

@@ -47,6 +47,8 @@ type Manifests struct {
 type definition struct {
 	namespaced bool
 	versions   []string
+	// isTemplate is whether Helm applies it only with the other objects.
+	isTemplate bool
 }
 
 // Object is one manifest.
@@ -61,19 +63,18 @@ type Object struct {
 
 	position document.Position
 	// step says when Helm applies it.
-	step    step
-	version string
+	step step
+	// isRepeated is whether a later manifest is for the same object.
+	isRepeated bool
+	version    string
 	// encoded takes a tenth of the memory of the decoded object.
 	encoded []byte
 }
 
 // Add adds an object, unless it is local config or a hook that will not run, such as one of Helm's tests.
 func (m *Manifests) Add(o *document.Object) error {
-	if o.IsLocal() || strings.Contains(o.Annotation("helm.sh/hook"), "test") {
-		return nil
-	}
 	step, isApplied := m.Release.stepOf(o)
-	if !isApplied {
+	if o.IsLocal() || !isApplied {
 		return nil
 	}
 	generated := o.GetName() == "" && o.GetGenerateName() != ""
@@ -94,11 +95,13 @@ func (m *Manifests) Add(o *document.Object) error {
 		return o.Errorf("%w", err)
 	}
 	added := &Object{position: o.Position, step: step, version: o.GroupVersionKind().Version, encoded: encoded}
-	added.Replaced = generated || isReplaced(o)
+	added.Replaced = generated || (isReplaced(o) && !step.staysInTheWay)
 	added.Key, added.Exists, added.IgnoreWarnings = identity.Of(o.Ref()), true, o.Annotation(v1alpha1.AnnotationIgnoreWarnings)
 	m.Objects = append(m.Objects, added)
 	if o.GetKind() == "CustomResourceDefinition" {
-		m.define(definitionOf(o))
+		kind, defined := definitionOf(o)
+		defined.isTemplate = m.Release != nil && step.phase != beforeApply
+		m.define(kind, defined)
 	}
 	return nil
 }
@@ -150,6 +153,9 @@ func (m *Manifests) Resolve(catalog *kinds.Catalog, namespace string) {
 			m.earlyCreators.add(o, obj.DeepCopy())
 		}
 		m.creators.add(o, obj)
+		if earlier := m.byKey[o.Key]; earlier != nil && earlier.IsHook() == o.IsHook() {
+			earlier.isRepeated = true
+		}
 		m.byKey[o.Key] = o
 		m.countByName[o.Key.Name]++
 		if kind := o.Key.GroupKind.String(); kind == quotaKind || kind == limitRangeKind {
@@ -182,9 +188,12 @@ func coreKey(kind, namespace, name string) identity.GKNN {
 	return identity.GKNN{GroupKind: schema.GroupKind{Kind: kind}, Namespace: namespace, Name: name}
 }
 
+// createsNamespace is false for a release's own namespace in its chart, since Helm first stores the release there.
 func (m *Manifests) createsNamespace(name string) bool {
-	isCreatedByHelm := m.Release != nil && m.Release.CreatesNamespace && name == m.home
-	return isCreatedByHelm || m.Has(coreKey(wiring.NamespaceKind, "", name))
+	if m.Release != nil && name == m.home {
+		return m.Release.CreatesNamespace
+	}
+	return m.Has(coreKey(wiring.NamespaceKind, "", name))
 }
 
 func (o *Object) kind() schema.GroupVersionKind { return o.Key.WithVersion(o.version) }

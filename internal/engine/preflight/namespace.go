@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"cmp"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -16,8 +17,8 @@ const (
 // Namespace is what decides whether a namespace admits objects, as the cluster has it.
 type Namespace struct {
 	IsMissing bool
-	// Labels is nil if they could not be read.
-	Labels      map[string]string
+	// Metadata is zero if it could not be read.
+	Metadata    metav1.ObjectMeta
 	LimitRanges []corev1.LimitRange
 	Quotas      []corev1.ResourceQuota
 	// Unread has the kinds that could not be read.
@@ -36,8 +37,8 @@ func (m *Manifests) NeedsPods(name string, namespace *Namespace) bool {
 func (n *Namespace) CountPods(list func(each func(*corev1.Pod)) error) {
 	taken := map[string]corev1.ResourceList{}
 	err := list(func(pod *corev1.Pod) {
-		if pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
-			taken[workloadName(pod)] = add(taken[workloadName(pod)], usageOfPod(pod))
+		if name := workloadName(pod); pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
+			taken[name] = add(taken[name], usageOfPod(pod))
 		}
 	})
 	if err == nil {
@@ -45,9 +46,15 @@ func (n *Namespace) CountPods(list func(each func(*corev1.Pod)) error) {
 	}
 }
 
+// passing stands for the workload of each Pod that will end by itself.
+const passing = ""
+
 func workloadName(pod *corev1.Pod) string {
 	owner := metav1.GetControllerOf(pod)
-	if owner == nil {
+	switch {
+	case pod.DeletionTimestamp != nil, cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) != corev1.RestartPolicyAlways:
+		return passing
+	case owner == nil:
 		return pod.Name
 	}
 	for key, hash := range pod.Labels {

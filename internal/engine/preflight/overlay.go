@@ -39,7 +39,11 @@ func (v *overlay) add(o *Object) {
 	default:
 		return
 	}
-	scope := lookup.Scope{Feed: feed, Namespace: o.Key.Namespace}
+	v.index(feed, o.Key.Namespace, obj)
+}
+
+func (v *overlay) index(feed lookup.Feed, namespace string, obj runtime.Object) {
+	scope := lookup.Scope{Feed: feed, Namespace: namespace}
 	v.indexes[scope] = cmp.Or(v.indexes[scope], &lookup.Index{})
 	v.indexes[scope].Replace(nil, lookup.NewObject(feed, obj))
 }

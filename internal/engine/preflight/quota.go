@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -21,92 +20,6 @@ import (
 )
 
 // This file sums up what the manifests take of a quota. A dry run shows that only for one Pod, and only for the quotas that exist.
-
-// demand is what an object, or one claim of a StatefulSet, takes of a quota.
-type demand struct {
-	object *Object
-	// subject begins a sentence about it, such as "its 3 Pods need".
-	subject string
-	usage   corev1.ResourceList
-	// key is the object that takes it. It is zero for Pods.
-	key identity.GKNN
-	// isBrief is for a Job or a hook, which need not fit beside the others.
-	isBrief bool
-}
-
-func add(a, b corev1.ResourceList) corev1.ResourceList {
-	sum := overlaid(a.DeepCopy())
-	for name, amount := range b {
-		total := sum[name]
-		total.Add(amount)
-		sum[name] = total
-	}
-	return sum
-}
-
-func number(n int) resource.Quantity { return *resource.NewQuantity(int64(n), resource.DecimalSI) }
-
-// usageOfPod has each amount under every name by which a quota may limit it.
-func usageOfPod(pod *corev1.Pod) corev1.ResourceList {
-	has, usage := resourcesOf(pod), corev1.ResourceList{corev1.ResourcePods: number(1), "count/pods": number(1)}
-	for name, amount := range has.Requests {
-		usage[name], usage["requests."+name] = amount, amount
-	}
-	for name, amount := range has.Limits {
-		usage["limits."+name] = amount
-	}
-	return usage
-}
-
-func usageOfClaim(claim *wiring.Claim) corev1.ResourceList {
-	usage := corev1.ResourceList{"count/persistentvolumeclaims": number(1)}
-	for _, prefix := range []string{"", claim.Class + ".storageclass.storage.k8s.io/"} {
-		usage[corev1.ResourceName(prefix)+corev1.ResourcePersistentVolumeClaims] = number(1)
-		usage[corev1.ResourceName(prefix)+corev1.ResourceRequestsStorage] = claim.Size
-	}
-	return usage
-}
-
-// demandPods counts a DaemonSet, and a workload that leaves its replicas to an autoscaler, as one Pod.
-func (c *checker) demandPods(o *Object, pod *corev1.Pod) {
-	spec := o.Workload().Spec()
-	d := demand{object: o, subject: "its Pod needs", usage: usageOfPod(pod)}
-	d.isBrief = spec.Lifetime == workload.RunsOnce || spec.Lifetime == workload.Scheduled
-	if spec.Replicas > 1 && !d.isBrief {
-		d.subject = fmt.Sprint("its ", spec.Replicas, " Pods need")
-		for name, amount := range d.usage {
-			amount = amount.DeepCopy()
-			amount.Mul(int64(spec.Replicas))
-			d.usage[name] = amount
-		}
-	}
-	c.demand(d)
-}
-
-func (c *checker) demandObject(o *Object) {
-	if o.Key.Kind == workload.PodKind || o.Key.Kind == wiring.ClaimKind || len(c.admissionIn(o.Key.Namespace).quotas) == 0 {
-		return
-	}
-	guessed, _ := meta.UnsafeGuessKindToResource(o.kind())
-	plural := corev1.ResourceName(cmp.Or(o.Resource, guessed).GroupResource().String())
-	usage := corev1.ResourceList{plural: number(1), "count/" + plural: number(1)}
-	if service, isService := o.Wiring().(*wiring.Service); isService {
-		switch corev1.ServiceType(o.spec().Text("type")) {
-		case corev1.ServiceTypeLoadBalancer:
-			usage[corev1.ResourceServicesLoadBalancers] = number(1)
-		case corev1.ServiceTypeNodePort:
-			usage[corev1.ResourceServicesNodePorts] = number(len(service.Ports))
-		default:
-		}
-	}
-	c.demand(demand{object: o, subject: "it needs", usage: usage, key: o.Key, isBrief: o.Replaced})
-}
-
-func (c *checker) demand(d demand) {
-	if namespace := d.object.Key.Namespace; len(c.admissionIn(namespace).quotas) > 0 {
-		c.demands[namespace] = append(c.demands[namespace], d)
-	}
-}
 
 // whyUnspecified says which request or limit a quota wants of every container, and a Pod lacks. It may return "".
 func (a *admission) whyUnspecified(pod *corev1.Pod) string {
@@ -130,7 +43,7 @@ func (a *admission) whyUnspecified(pod *corev1.Pod) string {
 
 func (c *checker) checkQuotas() {
 	for _, namespace := range slices.Sorted(maps.Keys(c.demands)) {
-		for _, q := range c.admissionIn(namespace).quotas {
+		for _, q := range c.admissions[admissionScope{namespace: namespace}].quotas {
 			c.checkQuota(namespace, q)
 		}
 	}
@@ -143,7 +56,8 @@ func (c *checker) checkQuota(namespace string, q quota) {
 	for _, d := range demands {
 		needed, beside := d.usage[q.resource], ""
 		total := needed.DeepCopy()
-		if !d.isBrief && !taken.IsZero() {
+		// A late hook must fit beside the workloads.
+		if (!d.isBrief || d.object.IsHook()) && !taken.IsZero() {
 			beside = ", of which " + taken.String() + " is taken"
 			total.Add(taken)
 		}
@@ -160,19 +74,10 @@ func (c *checker) checkQuota(namespace string, q quota) {
 	}
 }
 
-func (d demand) severity() Severity {
-	if d.isForPods() {
-		return d.object.severityWithoutPods()
-	}
-	return Blocks
-}
-
-func (d demand) isForPods() bool { return d.key.Name == "" }
-
 // usedNow returns how much of a quota is used, and the least part of that which the deploy leaves alone.
 func (c *checker) usedNow(namespace string, q quota, demands []demand) (used, byOthers resource.Quantity) {
 	var ours resource.Quantity
-	byWorkload := c.admissionIn(namespace).taken
+	byWorkload := c.admissions[admissionScope{namespace: namespace}].taken
 	for _, d := range demands {
 		// If its Pods cannot be read, those of a workload are taken to need what the new ones will.
 		isCounted := d.isForPods() && byWorkload != nil
@@ -182,7 +87,7 @@ func (c *checker) usedNow(namespace string, q quota, demands []demand) (used, by
 	}
 	for name, usage := range byWorkload {
 		used.Add(usage[q.resource])
-		if c.replaced.Has(types.NamespacedName{Namespace: namespace, Name: name}) {
+		if name == passing || c.replaced.Has(types.NamespacedName{Namespace: namespace, Name: name}) {
 			ours.Add(usage[q.resource])
 		}
 	}

@@ -2,16 +2,15 @@ package preflight
 
 import (
 	"cmp"
-	"slices"
-	"strconv"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/document"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 )
 
 // Release is what Helm will do besides applying the manifests.
@@ -19,6 +18,8 @@ type Release struct {
 	Namespace, Name string
 	// IsInstall is false for an upgrade. Waits is whether Helm runs no late hook until the workloads are ready.
 	IsInstall, CreatesNamespace, RunsHooks, Waits bool
+	// MayBeUpgrade is set if IsInstall is only a guess, since the release may not be read.
+	MayBeUpgrade bool
 	// IsServerSide is whether Helm applies the objects as Helm 4 does.
 	IsServerSide, ForcesConflicts bool
 	// Removed has the objects of the revision that runs. Resolve leaves those that the upgrade deletes.
@@ -73,65 +74,14 @@ func (m *Manifests) removes(key identity.GKNN) bool {
 	return m.Release != nil && m.Release.Removed.Has(key)
 }
 
-// phase is a part of a deploy.
-type phase int8
-
-const (
-	beforeApply phase = iota - 1
-	applying
-	afterApply
-)
-
-// step is when an object is applied. It is zero for all but a hook.
-type step struct {
-	// phase and last differ for a hook that runs twice.
-	phase, last phase
-	weight      int
-	// isTemporary is whether it is deleted at the end of its phase.
-	isTemporary bool
-}
-
-// stepOf returns false for a hook that does not run. Without a release, the order is not known, and all is applied at once.
-func (r *Release) stepOf(o *document.Object) (_ step, isApplied bool) {
-	if r == nil || !o.IsHelmHook() {
-		return step{}, true
-	}
-	has := func(annotation, word string) bool {
-		return slices.Contains(strings.Fields(strings.ReplaceAll(strings.ToLower(o.Annotation(annotation)), ",", " ")), word)
-	}
-	event := "upgrade"
-	if r.IsInstall {
-		event = "install"
-	}
-	s := step{phase: afterApply, last: beforeApply, isTemporary: has("helm.sh/hook-delete-policy", "hook-succeeded")}
-	s.weight, _ = strconv.Atoi(o.Annotation("helm.sh/hook-weight")) // For Helm too, one that cannot be read is 0.
-	if has("helm.sh/hook", "pre-"+event) {
-		s.phase = beforeApply
-	}
-	if has("helm.sh/hook", "post-"+event) {
-		s.last = afterApply
-	}
-	return s, r.RunsHooks && s.phase <= s.last
-}
-
-// whyAbsentFor says why an object is not there when a workload starts its Pods, or returns "".
-func (o *Object) whyAbsentFor(user *Object, waits bool) string {
-	own, theirs := o.step, user.step
-	isInSamePhase := own.phase == theirs.phase || own.last == theirs.phase
+// checkCreation finds what Helm cannot create when it does so client-side, although the object does not exist yet.
+func (c *checker) checkCreation(o *Object) {
+	release := c.manifests.Release
 	switch {
-	case own.phase == applying && theirs.phase == beforeApply:
-		return "Helm applies only after this hook"
-	case own.phase == applying:
-		return ""
-	case isInSamePhase && cmp.Or(cmp.Compare(own.weight, theirs.weight), cmp.Compare(o.Key.Name, user.Key.Name)) > 0:
-		return "is a hook that comes later, by its weight and its name"
-	case isInSamePhase:
-		return ""
-	case own.isTemporary && own.phase < theirs.phase:
-		return "is a hook that Helm has deleted by then"
-	case own.phase > theirs.phase && (waits || own.isTemporary):
-		return "is a hook that runs only afterwards"
-	default:
-		return ""
+	case release == nil || release.IsServerSide || !release.IsInstall || release.MayBeUpgrade || o.IsHook():
+	case o.isRepeated:
+		c.add(o, Blocks, v1alpha1.ReasonHelmRefuses, "", "the chart has it twice, so Helm will find that it exists")
+	case release.CreatesNamespace && o.Key == coreKey(wiring.NamespaceKind, "", release.Namespace) && o.DryRun != nil && !o.DryRun.Exists:
+		c.add(o, Blocks, v1alpha1.ReasonHelmRefuses, "", "--create-namespace creates it first, so Helm will find that it exists")
 	}
 }

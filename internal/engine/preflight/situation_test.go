@@ -136,7 +136,7 @@ func namespaceWith(t *testing.T, manifests []string) *preflight.Namespace {
 	t.Helper()
 	namespace := &preflight.Namespace{Quotas: ofKind[corev1.ResourceQuota](t, manifests), LimitRanges: ofKind[corev1.LimitRange](t, manifests)}
 	for _, live := range ofKind[corev1.Namespace](t, manifests) {
-		namespace.Labels = live.Labels
+		namespace.Metadata = live.ObjectMeta
 	}
 	namespace.CountPods(func(each func(*corev1.Pod)) error {
 		for _, pod := range ofKind[corev1.Pod](t, manifests) {

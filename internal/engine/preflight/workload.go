@@ -26,9 +26,17 @@ func (o *Object) startsPods() bool {
 // and a controller that changes a template may supply what that lacks.
 func (o *Object) severityWithoutPods() Severity {
 	if w := o.Workload(); w != nil && w.Spec().RunsTemplate && w.Spec().Lifetime != workload.Scheduled {
-		return Blocks
+		return o.severity()
 	}
 	return Warns
+}
+
+// severity is that of whatever keeps the object from being applied.
+func (o *Object) severity() Severity {
+	if o.step.mayNotRun {
+		return Warns
+	}
+	return Blocks
 }
 
 // Pod returns a Pod that the object would start, or nil.
@@ -65,7 +73,7 @@ func (c *checker) checkWorkload(o *Object) {
 	if pod == nil {
 		return
 	}
-	dryRun, a := cmp.Or(o.DryRun, &DryRun{}), c.admissionIn(o.Key.Namespace)
+	dryRun, a := cmp.Or(o.DryRun, &DryRun{}), c.admissionOf(o)
 	if dryRun.PodErr != nil {
 		c.checkPodError(o)
 	}
@@ -78,7 +86,11 @@ func (c *checker) checkWorkload(o *Object) {
 	isAdmitted := dryRun.Pod != nil && !a.changed.HasAny(limitRangeKind, quotaKind)
 	if why := cmp.Or(a.whyOutsideLimits(pod), a.whyUnspecified(pod)); why != "" && !isAdmitted && !c.refused.Has(o) {
 		c.refused.Insert(o)
-		c.add(o, o.severityWithoutPods(), v1alpha1.ReasonRefused, "resources", why)
+		severity := o.severityWithoutPods()
+		if dryRun.Exists && !dryRun.Changed {
+			severity = Warns // Its Pods run on, and only the next one is refused.
+		}
+		c.add(o, severity, v1alpha1.ReasonRefused, "resources", why)
 	}
 	c.demandPods(o, pod)
 	c.checkNodes(o, cmp.Or(dryRun.Pod, pod))

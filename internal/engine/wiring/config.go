@@ -48,22 +48,29 @@ type Settings struct {
 // maxSettings is the size of a value beyond which a ConfigMap has too many words anyway.
 const maxSettings = 4 << 10
 
+// assignment matches a line of most formats of configuration. Its groups are the name and the value.
+var assignment = regexp.MustCompile(`^[\s"-]*([\w.-]+)"?\s*(?:=|:\s)[\s"']*(.*?)[\s"',]*$`)
+
 // SettingsOf keeps nothing else of the data.
 func SettingsOf(data map[string]string) *Settings {
 	settings, seen := &Settings{}, sets.New[Address]()
 	for _, key := range slices.Sorted(maps.Keys(data)) {
 		value := data[key]
 		settings.HasMore = settings.HasMore || len(value) > maxSettings
-		for _, a := range addressesIn(&corev1.PodSpec{}, key, value[:min(len(value), maxSettings)]) {
-			a = Address{Service: a.Service, Namespace: a.Namespace, IsQualified: a.IsQualified}
-			switch {
-			case seen.Has(a):
-			case len(seen) == maxAddresses:
-				settings.HasMore = true
-				return settings
-			default:
-				settings.Addresses = append(settings.Addresses, a)
-				seen.Insert(a)
+		for line := range strings.Lines(value[:min(len(value), maxSettings)]) {
+			name := key
+			if match := assignment.FindStringSubmatch(line); match != nil {
+				name, line = match[1], match[2]
+			}
+			for _, a := range addressesIn(&corev1.PodSpec{}, name, line) {
+				a.Setting, a.Port = "", 0
+				if !seen.Has(a) {
+					settings.Addresses = append(settings.Addresses, a)
+					seen.Insert(a)
+				}
+			}
+			if len(seen) > maxAddresses {
+				return &Settings{Addresses: slices.Clone(settings.Addresses[:maxAddresses]), HasMore: true}
 			}
 		}
 	}

@@ -17,6 +17,8 @@ import (
 // Policy is the reduced form of a NetworkPolicy.
 type Policy struct {
 	pods labels.Selector
+	// MayNotApply is whether it also selects by labels that a controller adds, which Restricts takes to match.
+	MayNotApply bool
 	// Requires has lists of labels, as LabelPairs writes them. A Pod that it selects has one of each list.
 	Requires [][]string
 	// Size is about how many comparisons Selects and Allows take.
@@ -48,14 +50,16 @@ func policyOf(part fields.Map, namespace string) Wiring {
 	if !isReadable || err != nil {
 		return nil
 	}
-	policy := &Policy{pods: selector, Size: 1, namespace: namespace, rules: map[networkingv1.PolicyType][]rule{}}
-	requirements, _ := selector.Requirements()
+	policy := &Policy{namespace: namespace, rules: map[networkingv1.PolicyType][]rule{}}
+	policy.pods = policy.narrow(&spec.PodSelector, isWrittenLabel)
+	written, _ := selector.Requirements()
+	requirements, _ := policy.pods.Requirements()
+	policy.MayNotApply = len(requirements) < len(written)
 	for _, requirement := range requirements {
 		var pairs []string
 		for _, value := range requirement.Values().List() {
 			pairs = append(pairs, requirement.Key()+"="+value)
 		}
-		policy.Size += 1 + len(pairs)
 		if operator := requirement.Operator(); operator == selection.Equals || operator == selection.In {
 			policy.Requires = append(policy.Requires, pairs)
 		}
@@ -83,7 +87,7 @@ func (p *Policy) readRule(peers []networkingv1.NetworkPolicyPeer, ports []networ
 	r := rule{ports: ports}
 	p.Size += 1 + len(ports)
 	for _, peer := range peers {
-		selector := peerSelector{pods: p.narrow(peer.PodSelector, func(key string) bool { return !IsControllerLabel(key) })}
+		selector := peerSelector{pods: p.narrow(peer.PodSelector, isWrittenLabel)}
 		// Only the name of a namespace is known, and a block of addresses may be anywhere.
 		if peer.NamespaceSelector != nil || peer.IPBlock != nil {
 			selector.namespaces = p.narrow(peer.NamespaceSelector, func(key string) bool { return key == corev1.LabelMetadataName })
@@ -92,6 +96,8 @@ func (p *Policy) readRule(peers []networkingv1.NetworkPolicyPeer, ports []networ
 	}
 	return r
 }
+
+func isWrittenLabel(key string) bool { return !IsControllerLabel(key) }
 
 // narrow keeps a selector's requirements on the keys that are known, and adds to the policy's Size.
 func (p *Policy) narrow(written *metav1.LabelSelector, isKnown func(key string) bool) labels.Selector {

@@ -43,9 +43,9 @@ func (r *dryRunner) dryRun(ctx context.Context, o *preflight.Object) *preflight.
 		return &preflight.DryRun{Err: denial.(error)}
 	}
 	result, resource := &preflight.DryRun{}, r.clients.Dynamic.Resource(o.Resource)
-	applied, err := r.tryApply(ctx, attempt{resource.Namespace(o.Key.Namespace), r.asApplied(o), o.Replaced}, result)
+	applied, err := r.tryApply(ctx, attempt{resource.Namespace(o.Key.Namespace), r.asApplied(o), o.Replaced, o.IsHook()}, result)
 	if isNamespaceMissing(err) {
-		elsewhere := attempt{resource.Namespace(metav1.NamespaceDefault), r.asApplied(o), true}
+		elsewhere := attempt{resource.Namespace(metav1.NamespaceDefault), r.asApplied(o), true, o.IsHook()}
 		elsewhere.obj.SetNamespace(metav1.NamespaceDefault)
 		_, result.Err = r.tryApply(ctx, elsewhere, result)
 		result.NoNamespace = true
@@ -75,7 +75,7 @@ func (r *dryRunner) dryRun(ctx context.Context, o *preflight.Object) *preflight.
 // asApplied adds the marks that Helm puts on the objects of a release, which a policy may ask for.
 func (r *dryRunner) asApplied(o *preflight.Object) *unstructured.Unstructured {
 	obj := o.Decode()
-	if release := r.manifests.Release; release != nil && !o.Replaced {
+	if release := r.manifests.Release; release != nil && !o.IsHook() {
 		helm.Mark(obj, release.Namespace, release.Name)
 	}
 	return obj
@@ -94,6 +94,8 @@ type attempt struct {
 	resource dynamic.ResourceInterface
 	obj      *unstructured.Unstructured
 	replaces bool
+	// isHook is for one that is never patched client-side.
+	isHook bool
 }
 
 // tryApply does what the deploy tool will. The object is nil if one that is to be replaced exists.
@@ -132,6 +134,9 @@ func (a attempt) eitherWay(ctx context.Context, validation string) (*unstructure
 	}
 	if a.replaces {
 		return create(nil)
+	}
+	if a.isHook {
+		return resource.Create(ctx, obj, metav1.CreateOptions{DryRun: dryRunAll, FieldValidation: validation})
 	}
 	options := metav1.ApplyOptions{DryRun: dryRunAll, Force: true, FieldManager: "kubectl"}
 	applied, applyErr := resource.Apply(ctx, obj.GetName(), obj, options)

@@ -85,7 +85,7 @@ func (c *Cluster) Preflight(ctx context.Context, manifests *preflight.Manifests,
 func (c *Cluster) readNamespace(ctx context.Context, m *preflight.Manifests, name string, into *preflight.Namespace) (failure error) {
 	var namespace corev1.Namespace
 	err := c.clients.Core.Get().Resource("namespaces").Name(name).Do(ctx).Into(&namespace)
-	into.Labels, into.IsMissing = namespace.Labels, apierrors.IsNotFound(err)
+	into.Metadata, into.IsMissing = namespace.ObjectMeta, apierrors.IsNotFound(err)
 	// No request could name a namespace that is not valid. The dry runs say so.
 	if into.IsMissing || len(content.IsPathSegmentName(name)) > 0 {
 		return nil

@@ -168,6 +168,11 @@ scenarios:
   one on a port that an argument has delays nothing:
     set: [serving, liveness 81 20, StatefulSet/db: {reported: now}, Pod/a: {container: {args: ["--health=:81"]}}]
     want: Current
+  one that kills only after a minute is waited for too:
+    steps:
+      - {set: [serving, liveness 81 60, StatefulSet/db: {reported: now}], want: InProgress}
+      - {after: 100s, want: InProgress | liveness}
+      - {after: 10s, want: Current}
   nor does one whose first result is minutes away: {set: [serving, liveness 81 300, StatefulSet/db: {reported: now}], want: Current}
   with no readiness probe, any liveness probe must have run once:
     steps:

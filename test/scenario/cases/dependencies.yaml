@@ -96,6 +96,22 @@ scenarios:
     members: [StatefulSet/db]
     set: [store 1m, reads-settings store.ns.svc]
     want: InProgress | Service store
+  so does a line of a file, among words that look like addresses:
+    members: [StatefulSet/db]
+    set:
+      - [store 1m, reads-settings basket]
+      - ConfigMap/settings: {data: {A.ini: "log=app.log\nindex=index.html\ncache=redis://store.data:6379\nadmin=ops@example.com\n"}}
+        data/Service/store: {spec: {selector: {app: store}}}
+        data/Pod/store: {labels: {app: store}, created: 1m ago, container: {}}
+        Service/store: null
+        Namespace/data: {annotations: {rgstatus.dev/allow-groups-from: ns}}
+    want: InProgress | Service store.data
+  a Service that it names may itself wait for what a Secret names:
+    members: [StatefulSet/db]
+    set:
+      - [names-store, store 5m, crashing store 40s, reads-secret store]
+      - {Service/pg: {spec: {selector: {app: pg}}}, Pod/pg: {labels: {app: pg}, created: 1m ago, container: {}}}
+    want: InProgress | Service store
   a ConfigMap that names another is no excuse: {members: [StatefulSet/db], set: [store 1m, reads-settings basket], want: Failed}
   one that may not be read may name any:
     members: [StatefulSet/db]

@@ -48,6 +48,9 @@ scenarios:
     set: [leaves, ReplicaSet/shop: {container: {env: null, args: ["wget https://example.com/feed && serve"]}}]
     want: Current
     warning: BlockedByPolicy | DNS
+  a policy for a label that a controller adds may allow it:
+    set: [leaves, NetworkPolicy/run: {spec: {podSelector: {matchLabels: {job-name: shop}}, egress: [{}]}}]
+    want: Current
   one that names no host needs none:
     set: [leaves, ReplicaSet/shop: {container: {env: [{name: BASKET_URL, value: "http://10.0.0.7/v1"}]}}]
     want: Current
