@@ -20,8 +20,9 @@ func init() {
 		Reason: "TargetPortNotFound",
 		Also:   []string{"ProtocolMismatch"},
 		Doc:    "A Service's target port is none of those that the selected containers declare, or has another protocol.",
-		Except: "A number that a probe, a variable or an argument has, or any while a Service leads to the port that the Pods serve on. " +
-			"A name for a feature that is off: nothing uses it, no port is like it, and the Service has others. Pods of no member.",
+		Except: "Pods of no member. A number that a probe, a variable or an argument has. A port that nothing is seen to need: " +
+			"a Service leads to the port that the Pods serve on, and no port like it is left out. " +
+			"A name counts all the same if a route or an address uses it, or if it is the Service's only port.",
 		Effect: finding.Warns, Rank: RankUnready,
 		Run: onBackends(checkTargetPorts),
 	})
@@ -74,7 +75,7 @@ func (p *Pass) portProblems(b *backends, declared []wiring.Port) (problems []Fin
 			f.Message = fmt.Sprintf("its port %d is %s, and port %d of %s is %s",
 				port.Number, port.Protocol, same[0].Number, owner, same[0].Protocol)
 		// Many programs listen on ports that they do not declare.
-		case !b.mayListenOn(port.Target.IntVal) && isUnserved():
+		case len(b.members) > 0 && !b.mayListenOn(port.Target.IntVal) && (b.meansOtherPort(port, declared) || isUnserved()):
 			f.Value = port.Target.String()
 			f.Message = fmt.Sprintf("its port %d leads to port %s, and the ports of %s are %s",
 				port.Number, f.Value, owner, ports())
@@ -107,10 +108,12 @@ func (p *Pass) lacksService(m backend) bool {
 	return len(served) > 0
 }
 
-// meansOtherPort reports whether a port that the Service leaves out has the number of one of the Service's, or nearly its target's name.
+// meansOtherPort reports whether a port that the Service leaves out has the number or the name of one of the Service's,
+// or nearly the name of its target.
 func (b *backends) meansOtherPort(port wiring.ServicePort, declared []wiring.Port) bool {
 	return slices.ContainsFunc(declared, func(other wiring.Port) bool {
-		return !b.LeadsTo(other) && (other.Number == port.Number || text.IsTypo(other.Name, port.Target.StrVal))
+		hasLikeName := other.Name != "" && (other.Name == port.Name || text.IsTypo(other.Name, port.Target.StrVal))
+		return !b.LeadsTo(other) && (other.Number == port.Number || hasLikeName)
 	})
 }
 

@@ -77,6 +77,12 @@ scenarios:
       Service/front: {spec: {ports: [{port: 80, targetPort: 8008}, port: 9000]}}
     want: Current
     warning: TargetPortNotFound | 8008 | 8080
+  or a port with the name of the Service's own:
+    set:
+      ReplicaSet/web: {container: {ports: [containerPort: 8080, {name: amqp, containerPort: 5672}]}}
+      Service/front: {spec: {ports: [port: 8080, {name: amqp, port: 1, targetPort: 5627}]}}
+    want: Current
+    warning: TargetPortNotFound | 5627 | 5672
   a named port for a feature that is off: {set: also-tls, want: Current, reads: []}
   which an Ingress uses:
     members: [Service/front, ReplicaSet/web, Ingress/in]
