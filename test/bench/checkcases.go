@@ -85,7 +85,7 @@ func wiringCases() []checkCase {
 		{"AddressNotFound", []string{ready("env: [{name: DB_URL, value: 'http://ap-#'}]"), front}, nil},
 		{"ReferenceNotFound", []string{ready("env: [{name: A, valueFrom: {configMapKeyRef: {name: app-#, key: kye}}}]"), object("v1", "ConfigMap", "data: {key: a}")}, nil},
 		{"TargetNotFound", []string{autoscaler("ap-#"), web}, nil},
-		{"TargetNotFound", []string{object("policy/v1", "PodDisruptionBudget", "spec: {selector: {matchLabels: {part-of: shop, app: ap-#}}}, status: {observedGeneration: 1}"), web}, []string{pod}},
+		{"TargetNotFound", []string{object("policy/v1", "PodDisruptionBudget", "spec: {selector: {matchLabels: {part-of: shop, app: ap-0000}}}, status: {observedGeneration: 1}"), web}, []string{pod}},
 		{"RequestMissing", []string{autoscaler("app-#"), web}, nil},
 		{"RoleNotFound", []string{binding("roleRef: {kind: Role, name: ap-#}"), object("rbac.authorization.k8s.io/v1", "Role", "")}, nil},
 		{"SubjectNotFound", []string{binding("subjects: [{kind: ServiceAccount, namespace: shop, name: ap-#}]"), object("v1", "ServiceAccount", "")}, nil},
@@ -127,6 +127,8 @@ func causeCases() []checkCase {
 	event := func(kind, reason, message string) string {
 		return object("v1", "Event", fmt.Sprintf("type: Warning, involvedObject: {kind: %s, name: app-#, uid: %[1]s-#}, reason: %s, message: %q", kind, reason, message))
 	}
+	// A custom resource owns nothing unless its UID is a real one.
+	asWidget := strings.NewReplacer("apps/v1", "bench.test/v1", "Widget-#", "00000000-0000-0000-0000-00000000#")
 	const (
 		crashes       = "{phase: Running, containerStatuses: [{name: app, restartCount: 3, lastState: {terminated: {exitCode: 1}}, state: {waiting: {reason: CrashLoopBackOff}}}]}"
 		failsProbe    = `{phase: Running, containerStatuses: [{name: app, state: {running: {startedAt: "2026-01-01T00:00:00Z"}}}]}`
@@ -144,7 +146,7 @@ func causeCases() []checkCase {
 		{"FailedBinding", []string{object("v1", "PersistentVolumeClaim", "spec: {storageClassName: class-#}, status: {phase: Pending}")}, nil},
 		{"BackoffLimitExceeded", []string{object("batch/v1", "Job", "status: "+localcluster.JobFailed)},
 			[]string{owned("v1", "Pod", "Job", podSpec("")+", status: {phase: Failed, containerStatuses: [{name: app, state: {terminated: {exitCode: 3}}}]}")}},
-		{"ImagePullBackOff", []string{object("bench.test/v1", "Widget", `status: {conditions: [{type: Ready, status: "False"}]}`)},
-			[]string{owned("v1", "Pod", "Widget", podSpec("")+", status: "+podWithoutImage)}},
+		{"ImagePullBackOff", []string{asWidget.Replace(object("bench.test/v1", "Widget", `status: {conditions: [{type: Ready, status: "False"}]}`))},
+			[]string{asWidget.Replace(owned("v1", "Pod", "Widget", podSpec("")+", status: "+podWithoutImage))}},
 	}
 }

@@ -50,7 +50,7 @@ func checkAddresses(p *Pass) {
 	}
 }
 
-var ordinal = regexp.MustCompile(`-\d+$`)
+var ordinal = regexp.MustCompile(`-(0|[1-9]\d{0,2})$`)
 
 // mayMeanPod reports whether an address reads like that of a StatefulSet's Pod, or of a Pod under a member's Service.
 func (p *Pass) mayMeanPod(address wiring.Address) bool {
