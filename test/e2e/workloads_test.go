@@ -39,7 +39,7 @@ func TestCrashLoopFailsAndOnlyThePluginShowsItsLog(t *testing.T) {
 	link, through := w.link()
 	link.inject(serveLog("starting\n\x1b[31mFATAL\x1b[0m no table\x1b]0;\n"))
 	out := w.expectExit(1, "kubectl rg wait -n $NS app"+through, "> FATAL no table ]0;\n", "next: kubectl -n "+w.ns+" logs pod/web-", " -c seed\n")
-	if strings.Contains(out, "\x1b") || link.count("/log?", "container=seed", "tailLines=10") != 1 {
+	if strings.Contains(out, "\x1b") || link.count("/log?", "container=seed", "tailLines=310") != 1 {
 		t.Errorf("%d requests for logs, and printed %q", link.count("/log?"), out)
 	}
 	w.expectExit(0, "kubectl rg status -n $NS app -o json"+through, `"container": "seed"`, `"starting",`)
@@ -51,7 +51,7 @@ func TestCrashLoopFailsAndOnlyThePluginShowsItsLog(t *testing.T) {
 		t.Errorf("a log was read where none should be:\n%s", out)
 	}
 	link.inject(serveLog(""))
-	w.expectExit(1, "kubectl rg wait -n $NS app"+through, "next: kubectl -n "+w.ns+" describe pod/web-")
+	w.expectExit(1, "kubectl rg wait -n $NS app"+through, "which is empty", "next: kubectl -n "+w.ns+" describe pod/web-")
 
 	// Someone who may not read Pods gets the operator's word.
 	blind := w.user(`{apiGroups: [kpt.dev, apps], resources: ["*"], verbs: [get, list, watch]}`)
