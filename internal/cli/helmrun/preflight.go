@@ -123,9 +123,12 @@ func (p *preflightRun) explain(failure helmError) (preflight.Result, error) {
 	for _, line := range text.Lines(failure.said, maxError) {
 		fmt.Fprintln(p.ErrOut, line)
 	}
+	// A chart that is rendered offline may only lack what it could not look up.
+	if p.release.Offline != nil {
+		return preflight.Result{}, failure
+	}
 	for _, refusal := range refusals {
-		// A chart that is rendered offline may only lack what it could not look up.
-		if !refusal.pattern.MatchString(failure.said) || p.release.Offline != nil {
+		if !refusal.pattern.MatchString(failure.said) {
 			continue
 		}
 		d := preflight.Diagnostic{Severity: preflight.Blocks, Reason: v1alpha1.ReasonHelmRefuses}

@@ -103,7 +103,7 @@ func (f verdictFiles) writeFindings(shown render.Preflight, namespace string) er
 func (r result) annotated() []section {
 	sections := r.sections
 	if len(sections) == 0 {
-		unread := report.Unread(cmp.Or(r.err, errors.New("helm has failed, and its own output says why")))
+		unread := report.Unread(cmp.Or[error](r.err, helmError{}))
 		sections = []section{{reports: []report.Report{unread}}}
 	} else if r.err != nil {
 		r.notes = append(r.notes, "Error: "+text.Line(r.err.Error(), maxError))

@@ -20,7 +20,7 @@ var otherPolicyKinds = []string{
 	"AdminNetworkPolicy.policy.networking.k8s.io", "ClusterNetworkPolicy.policy.networking.k8s.io",
 }
 
-// traffic is some connections of which a Pod needs one. port is at the receiving end.
+// traffic is some connections of which a Pod needs one. ports are at the receiving end.
 type traffic struct {
 	direction networkingv1.PolicyType
 	peers     []wiring.Peer

@@ -144,7 +144,7 @@ func (p *Pass) wiringOfKind(kind string, inCluster bool) map[string]wiring.Wirin
 		}
 	}
 	for _, name := range p.app.index().names[scope] {
-		byName[name] = p.app.index().byKey[p.key(kind, name)].Wiring()
+		byName[name] = p.app.wiringOf(p.key(kind, name))
 	}
 	return byName
 }

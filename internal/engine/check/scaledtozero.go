@@ -41,7 +41,7 @@ func checkScaledToZero(p *Pass, b *backends) {
 func (p *Pass) mayScaleToZero(inCluster bool) sets.Set[string] {
 	return cached(&p.app.parked, policyScope{p.Namespace, inCluster}, func() sets.Set[string] {
 		targets := sets.New[string]()
-		for _, kind := range []string{wiring.AutoscalerKind, "ScaledObject.keda.sh"} {
+		for _, kind := range []string{wiring.AutoscalerKind, wiring.ScaledObjectKind} {
 			for _, wired := range p.wiringOfKind(kind, inCluster && kind == wiring.AutoscalerKind) {
 				if autoscaler, isRead := wired.(*wiring.Autoscaler); isRead && autoscaler.MayScaleToZero {
 					targets.Insert(autoscaler.Target.Name)

@@ -142,6 +142,12 @@ func (c *checker) add(o *Object, severity Severity, reason, value, message strin
 	c.Findings = append(c.Findings, Diagnostic{Severity: severity, Reason: reason, Message: printable(message), object: o, value: value})
 }
 
+// refuse reports that an object or its Pods would be refused, and records that for the checks that follow.
+func (c *checker) refuse(o *Object, severity Severity, value, message string) {
+	c.refused.Insert(o)
+	c.add(o, severity, v1alpha1.ReasonRefused, value, message)
+}
+
 // addOnce gives a message only for the first object that it applies to.
 func (c *checker) addOnce(o *Object, severity Severity, reason, value, message string) {
 	if !c.said.Has(message) {

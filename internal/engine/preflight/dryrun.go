@@ -98,8 +98,7 @@ func (c *checker) checkDryRun(o *Object) {
 		c.skip(v1alpha1.ReasonNoDryRun, "the fields of each "+o.Key.Kind+", since the files change its CRD")
 	case !c.isMendedByFiles(o, err):
 		message, field := describeRefusal(o, err)
-		c.refused.Insert(o)
-		c.add(o, o.severity(), v1alpha1.ReasonRefused, field, "the API server refuses it: "+message)
+		c.refuse(o, o.severity(), field, "the API server refuses it: "+message)
 	}
 }
 

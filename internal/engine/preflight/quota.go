@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
@@ -64,8 +63,7 @@ func (c *checker) checkQuota(namespace string, q quota) {
 		// What runs already goes on running, even over a quota that has been lowered.
 		grows := d.isBrief || total.Cmp(before) > 0
 		if total.Cmp(q.allowed) > 0 && grows && !c.refused.Has(d.object) {
-			c.refused.Insert(d.object)
-			c.add(d.object, d.severity(), v1alpha1.ReasonRefused, "resources",
+			c.refuse(d.object, d.severity(), "resources",
 				fmt.Sprintf("%s %s %s, and ResourceQuota %s allows %s%s", d.subject, q.resource, &needed, q.name, &q.allowed, beside))
 		}
 		if !d.isBrief && !c.refused.Has(d.object) {

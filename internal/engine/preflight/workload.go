@@ -85,12 +85,11 @@ func (c *checker) checkWorkload(o *Object) {
 	// The API server's word holds, unless the files change its rules.
 	isAdmitted := dryRun.Pod != nil && !a.changed.HasAny(limitRangeKind, quotaKind)
 	if why := cmp.Or(a.whyOutsideLimits(pod), a.whyUnspecified(pod)); why != "" && !isAdmitted && !c.refused.Has(o) {
-		c.refused.Insert(o)
 		severity := o.severityWithoutPods()
 		if dryRun.Exists && !dryRun.Changed {
 			severity = Warns // Its Pods run on, and only the next one is refused.
 		}
-		c.add(o, severity, v1alpha1.ReasonRefused, "resources", why)
+		c.refuse(o, severity, "resources", why)
 	}
 	c.demandPods(o, pod)
 	c.checkNodes(o, cmp.Or(dryRun.Pod, pod))
@@ -112,8 +111,7 @@ func (c *checker) checkPodError(o *Object) {
 		if quota != nil {
 			message = quota.String()
 		}
-		c.refused.Insert(o)
-		c.add(o, o.severityWithoutPods(), v1alpha1.ReasonRefused, field, "the API server refuses its Pods: "+message)
+		c.refuse(o, o.severityWithoutPods(), field, "the API server refuses its Pods: "+message)
 	}
 }
 

@@ -21,7 +21,7 @@ type Policy struct {
 	MayNotApply bool
 	// Requires has lists of labels, as LabelPairs writes them. A Pod that it selects has one of each list.
 	Requires [][]string
-	// Size is about how many comparisons Selects and Allows take.
+	// Size is about how many comparisons Restricts and Allows take.
 	Size      int
 	namespace string
 	// rules has no entry for a direction that it does not restrict.

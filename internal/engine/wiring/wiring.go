@@ -46,6 +46,7 @@ const (
 	ClaimKind          = "PersistentVolumeClaim"
 	PolicyKind         = "NetworkPolicy.networking.k8s.io"
 	AutoscalerKind     = "HorizontalPodAutoscaler.autoscaling"
+	ScaledObjectKind   = "ScaledObject.keda.sh"
 
 	roleBindingKind        = "RoleBinding.rbac.authorization.k8s.io"
 	clusterRoleBindingKind = "ClusterRoleBinding.rbac.authorization.k8s.io"
@@ -77,7 +78,7 @@ func Of(obj *unstructured.Unstructured) Wiring {
 		return gatewayOf(root)
 	case PolicyKind:
 		return policyOf(spec, obj.GetNamespace())
-	case AutoscalerKind, "ScaledObject.keda.sh":
+	case AutoscalerKind, ScaledObjectKind:
 		return autoscalerOf(obj)
 	case "Rollout.argoproj.io":
 		return templateRefOf(spec, status)

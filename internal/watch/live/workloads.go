@@ -25,7 +25,7 @@ var (
 		"HTTPRoute.gateway.networking.k8s.io", "GRPCRoute.gateway.networking.k8s.io", "TLSRoute.gateway.networking.k8s.io",
 		"TCPRoute.gateway.networking.k8s.io", "UDPRoute.gateway.networking.k8s.io",
 	}
-	scalingKinds = []string{wiring.AutoscalerKind, "ScaledObject.keda.sh"}
+	scalingKinds = []string{wiring.AutoscalerKind, wiring.ScaledObjectKind}
 )
 
 // Workloads lists the workloads, Services, routes, claims and autoscalers of a namespace, or of all for "", that have no owner,
