@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 )
@@ -37,6 +38,23 @@ func TestCommitBindsAChildKustomization(t *testing.T) {
 	w.awaitOutput(output, "Deployment/web")
 	w.setStatus(child, fluxApplied("ccccccc", "mended"))
 	w.expectEnd(output, exit, 3, "overtaken by main@sha1:ccccccc")
+}
+
+func TestBranchIsRefusedAsARevision(t *testing.T) {
+	w := autoWorld(t)
+	w.defineSources("Kustomization", "GitRepository", "Application")
+	w.apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: git}, spec: {url: "https://git.test/a", ref: {branch: release-1}}}`)
+	w.setStatus(w.apply(kustomization, "shop", "", "", "id: $NS_a__ConfigMap"), fluxApplied("aaaaaaa", "old"))
+	const branch, tag = "{repoURL: a, targetRevision: release-1}", "{repoURL: a, targetRevision: v1}"
+	w.apply(`{apiVersion: argoproj.io/v1, kind: Application, metadata: {name: shop}, spec: {source: %s, destination: {name: in-cluster}},
+		status: {history: [{source: %s, revision: aaaaaaa}, {source: %[2]s, revision: aaaaaaa}, {source: %[1]s, revision: aaaaaaa}, {source: %[1]s, revision: bbbbbbb}]}}`,
+		branch, tag)
+	for _, target := range []string{"kustomization/shop", "application/shop"} {
+		w.expectExit(3, "kubectl rg wait -n $NS --timeout 30s --revision release-1 "+target, "pass the commit")
+		if out, _ := w.shell("kubectl rg wait -n $NS --timeout 0 --revision v1 " + target); strings.Contains(out, "pass the commit") {
+			t.Errorf("a tag is refused:\n%s", out)
+		}
+	}
 }
 
 func TestWaitForValuesThatFluxHasYetToRead(t *testing.T) {

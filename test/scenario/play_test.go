@@ -113,7 +113,9 @@ func (p *play) judge(now time.Time) observe.Observation {
 	source, _ := refOf(p.Source)
 	look := p.gate.Look(p.read, now)
 	if p.Revision != "" {
-		look.Require(source, p.Revision)
+		if err := look.Require(source, p.Revision); err != nil {
+			panic(err)
+		}
 	}
 	clear(p.cluster.nested)
 	inv, err := p.read(source)

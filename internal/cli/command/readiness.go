@@ -85,7 +85,9 @@ func (g *readiness) requireRevision(s *live.Snapshot, targets []target) error {
 			source, _ = autogroup.SourceOf(t.stored)
 		}
 		if tools.IsSourceObject(identity.Of(source).GroupKind) || !t.usable() {
-			s.RequireRevision(source, g.revision)
+			if err := s.RequireRevision(source, g.revision); err != nil {
+				return fmt.Errorf("--revision %s: %w", g.revision, err)
+			}
 			required = true
 		}
 	}

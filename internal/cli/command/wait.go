@@ -15,6 +15,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/exit"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/client/render"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/inventory"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/live"
 )
@@ -51,6 +52,9 @@ func (a *app) waitCommand() *cobra.Command {
 		// An unset variable in a pipeline must not turn the gate off.
 		if w.revision = strings.TrimSpace(value); w.revision == "" || w.revision != text.Line(w.revision, health.MaxMessage/2) {
 			return errors.New("use a commit, a tag, a digest or a chart version")
+		}
+		if !inventory.CanBeFixed(w.revision) {
+			return inventory.ErrBranch
 		}
 		return nil
 	})

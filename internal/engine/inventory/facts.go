@@ -26,6 +26,8 @@ type Wanted struct {
 	// Revision is the last that was fetched or asked for, or zero if that is not known. Feeds are where revisions come from.
 	Revision Revision
 	Feeds    []Feed
+	// Branches are those of its feeds that are known to be branches.
+	Branches []string
 	// Spec changes with the source's own spec, which last happened at SpecChanged.
 	Spec        string
 	SpecChanged time.Time

@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"cmp"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -118,6 +119,12 @@ func IsCommit(revision string) bool {
 	hash := hashOf(revision)
 	return len(hash) >= minCommit && hexadecimal.MatchString(hash)
 }
+
+// ErrBranch refuses a revision that would let a wait pass on the previous commit.
+var ErrBranch = errors.New("it is a branch or a tag that moves, so it names the previous commit too; pass the commit")
+
+// CanBeFixed reports whether a name may stand for one revision for good. Such as main, HEAD and latest have no digit.
+func CanBeFixed(name string) bool { return IsCommit(name) || strings.ContainsAny(name, "0123456789") }
 
 func isSameRevision(name, asked string) bool {
 	if !IsCommit(name) || !IsCommit(asked) {

@@ -9,8 +9,8 @@ import (
 )
 
 // RequireRevision makes a source pass or fail only at a revision. It needs Options.RequireApplied.
-func (s *Snapshot) RequireRevision(source v1alpha1.ObjectRef, revision string) {
-	s.gate.Require(source, revision)
+func (s *Snapshot) RequireRevision(source v1alpha1.ObjectRef, revision string) error {
+	return s.gate.Require(source, revision)
 }
 
 // requireApplied passes an inventory through the gate, if Options.RequireApplied is set.

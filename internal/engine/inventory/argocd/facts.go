@@ -24,7 +24,7 @@ type reading struct {
 // facts reads what an Application comes down to. Its messages are not redacted.
 func (a application) facts() inventory.Facts {
 	r := reading{a, inventory.Facts{Tool: "Argo CD", BehindReason: v1alpha1.ReasonOutOfSync, Applied: a.applied()}}
-	r.Wanted = inventory.Wanted{Feeds: a.feeds(), Spec: a.specID, SpecChanged: a.specChanged}
+	r.Wanted = inventory.Wanted{Feeds: a.feeds(), Branches: a.branches(), Spec: a.specID, SpecChanged: a.specChanged}
 	if a.isRefreshing {
 		r.Wanted.Fetching = "Argo CD has yet to finish the refresh that was asked for"
 	}

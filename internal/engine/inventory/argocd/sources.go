@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"cmp"
 	"fmt"
 	"hash/fnv"
 	"strings"
@@ -55,6 +56,21 @@ func (a application) feeds() (feeds []inventory.Feed) {
 		feeds = append(feeds, inventory.FeedOf(source.Text("repoURL"), text.Join(" ", source.Text("chart"), source.Text("targetRevision"))))
 	}
 	return feeds
+}
+
+// branches returns each targetRevision that has stood for more than one commit. Nothing else tells a branch from a tag.
+func (a application) branches() (branches []string) {
+	first := map[inventory.Name]string{}
+	for _, synced := range a.status.List("history") {
+		sources, commits := sourcesOf(synced), commitsOf(synced)
+		for i, commit := range commits[:min(len(commits), len(sources))] {
+			target := inventory.Name{Feed: inventory.FeedOf(sources[i].Text("repoURL"), ""), Text: sources[i].Text("targetRevision")}
+			if first[target] = cmp.Or(first[target], commit); first[target] != commit {
+				branches = append(branches, strings.TrimPrefix(target.Text, "refs/heads/"))
+			}
+		}
+	}
+	return branches
 }
 
 // commitsOf reads the revision of one source, or the revisions of several.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
@@ -16,6 +17,8 @@ import (
 type artifact struct {
 	revision inventory.Revision
 	feed     inventory.Feed
+	// branch is set if the feed is one.
+	branch   string
 	stored   time.Time
 	interval time.Duration
 	// isOfOldSpec is whether nothing has been fetched for the present spec, and isReported whether a controller has ever tried.
@@ -44,6 +47,9 @@ func (s status) artifact() *artifact {
 	}
 	if url := s.spec.Text("url"); url != "" {
 		a.feed = inventory.FeedOf(url, line)
+	}
+	if branch, isRef := strings.CutPrefix(line, "refs/heads/"); isRef || line == ref.Text("branch") {
+		a.branch = branch
 	}
 	if s.kind == chartKind {
 		a.feed = inventory.Feed(s.spec.Text("chart") + " " + s.spec.Text("version"))

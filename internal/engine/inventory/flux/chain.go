@@ -95,6 +95,7 @@ func (l *link) want(source *link) (isSame bool) {
 	if source != nil {
 		l.Wanted.Revision, feed = source.offer()
 		l.upstreamStored = source.artifact.stored
+		l.Wanted.Branches = append(slices.Clip(source.Wanted.Branches), source.artifact.branch)
 		l.Wanted.Appliers = slices.Concat(l.Wanted.Appliers, source.Wanted.Appliers)
 	}
 	l.Wanted.Feeds = []inventory.Feed{feed}

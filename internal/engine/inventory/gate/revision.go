@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -74,10 +75,13 @@ func (g *Gate) trackOf(inv *inventory.Inventory) *track {
 
 // Require makes a target pass or fail only at a revision. That binds each source that follows the same feed, be it listed below
 // the target or an applier above it. It must be called in each look, before Check.
-func (l *Look) Require(target v1alpha1.ObjectRef, revision string) {
+func (l *Look) Require(target v1alpha1.ObjectRef, revision string) error {
 	l.revision = revision
 	tree := slices.Concat(l.reachable(target, tools.Listed), l.reachable(target, appliersOf))
 	for _, inv := range tree {
+		if slices.Contains(inv.Wanted.Branches, strings.TrimPrefix(revision, "refs/heads/")) {
+			return inventory.ErrBranch
+		}
 		// Different charts have the same versions, so only a commit tells by itself which feed it is of.
 		if inv.Source == target || inventory.IsCommit(revision) {
 			l.learnFeeds(inv)
@@ -92,6 +96,7 @@ func (l *Look) Require(target v1alpha1.ObjectRef, revision string) {
 	if !slices.ContainsFunc(tree, l.follows) {
 		l.unplaced.Insert(target)
 	}
+	return nil
 }
 
 func (l *Look) reachable(from v1alpha1.ObjectRef, next func(*inventory.Inventory) []v1alpha1.ObjectRef) (found []*inventory.Inventory) {
