@@ -75,6 +75,27 @@ func TestHelmPluginJudgesOnlyWhatTheRevisionHasTouched(t *testing.T) {
 	w.expectExit(1, upgrade+"good3,workerSetting=new", "ImagePullBackOff", "Rollback was a success")
 }
 
+func TestHelmPluginFailsASecondTryOfAChartThatRendersSomethingNew(t *testing.T) {
+	withEachHelm(t, func(w *world, helm string, _ int) {
+		stage := w.stage()
+		// Each has a folder of its own, as a pipeline's checkout does.
+		shop := func(secret string) string {
+			return " shop " + w.chartOf(map[string]string{
+				"templates/secret.yaml": `{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {` + secret + `: "{{ randAlpha 9 }}"}}`,
+				"templates/web.yaml":    strings.Replace(workload("", ""), "image: web", "image: missing", 1),
+			})
+		}
+		w.succeed(helm + "install" + shop("token"))
+		stage.awaitPod("web", "missing")
+		w.expectExit(1, waitShop+" --fail-after 1s")
+
+		const older = "this fault is older than the revision"
+		w.expectExit(1, w.standIn(helm)+"upgrade"+shop("token"), older)
+		w.expectExit(0, w.standIn(helm)+"upgrade"+shop("key"), older)
+		w.expectExit(0, w.standIn(helm)+"upgrade"+shop("key")+" --set a=b", older)
+	})
+}
+
 // upgradeBesideStartingWorker starts an upgrade that does not touch a worker which is not ready yet. Once the output has a line,
 // it makes that worker ready.
 func (w *world) upgradeBesideStartingWorker(flag, line string) (output func() string, exit func() int) {

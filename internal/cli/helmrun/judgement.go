@@ -25,8 +25,8 @@ type judgement struct {
 // judge tells what our revision has broken from what was broken before.
 func (w *watch) judge(s *live.Snapshot, group *live.Group) *judgement {
 	j := &judgement{group: group, report: w.builder(s.Now).Build(group, report.ReleaseTitle(w.release)), state: await.State{Restarts: group.Restarts()}}
-	// A revision that touches nothing is a second try, and must not pass just because the first has done the damage.
-	excusesOlder := w.changes != nil && len(w.changes.Rewritten) > 0
+	// A second try must not pass just because the first has done the damage.
+	excusesOlder := w.changes != nil && !w.changes.IsSecondTry
 	older := sets.New[v1alpha1.ObjectRef]()
 	for i, ref := range group.Spec.Refs() {
 		m := &group.Members[i]

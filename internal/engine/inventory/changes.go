@@ -26,6 +26,9 @@ type Changes struct {
 	Began time.Time `json:"-"`
 	// Rewritten has the three lists, and the objects that the present revision takes back from a failed revision in between.
 	Rewritten sets.Set[v1alpha1.ObjectRef] `json:"-"`
+	// IsSecondTry is whether it changes nothing, or has the chart and the values of the revision just before it. A chart may render
+	// something new each time, such as a password.
+	IsSecondTry bool `json:"-"`
 }
 
 // Affects reports whether the manifest of a member has changed, or of an object that its Pods use, such as a ConfigMap.

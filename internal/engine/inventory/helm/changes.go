@@ -47,6 +47,7 @@ func (r *revision) Changes(history inventory.History, reader inventory.Reader) (
 			return nil, err
 		}
 		changes.Rewritten = changes.Rewritten.Union(recent.Rewritten)
+		changes.IsSecondTry = changes.IsSecondTry && recent.IsSecondTry
 	}
 	return changes, nil
 }
@@ -81,5 +82,6 @@ func (r *revision) changesSince(history inventory.History, reader inventory.Read
 	present := sets.New(r.objects.Members...)
 	changes.Removed = slices.DeleteFunc(slices.Clone(earlier.objects.Members), present.Has)
 	changes.Rewritten = sets.New(slices.Concat(changes.Changed, changes.Added, changes.Removed)...)
+	changes.IsSecondTry = len(changes.Rewritten) == 0 || r.inputs == earlier.inputs
 	return changes, nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"slices"
 	"strings"
@@ -45,9 +46,13 @@ type storedRelease struct {
 		LastDeployed        storedTime `json:"last_deployed"`
 	}
 	Chart struct {
-		Metadata struct{ Name, Version string }
-		Files    []struct{ Name string }
+		Metadata struct{ Name, Version, AppVersion string }
+		// Helm stores no subcharts, so only Lock shows that they have changed.
+		Lock             struct{ Digest string }
+		Templates, Files []storedFile
+		Values           checksum
 	}
+	Config   checksum
 	Manifest string
 	Hooks    []storedHook
 	// values holds the user's values and the chart's defaults. It is set only if the release has failed.
@@ -57,8 +62,22 @@ type storedRelease struct {
 // hasMoreThanManifest reports whether the chart does something although its manifest may be empty.
 func (r *storedRelease) hasMoreThanManifest() bool {
 	hasHook := slices.ContainsFunc(r.Hooks, func(h storedHook) bool { return h.Kind != "" && !h.isTest() })
-	hasCRD := slices.ContainsFunc(r.Chart.Files, func(file struct{ Name string }) bool { return strings.HasPrefix(file.Name, "crds/") })
+	hasCRD := slices.ContainsFunc(r.Chart.Files, func(file storedFile) bool { return strings.HasPrefix(file.Name, "crds/") })
 	return hasHook || hasCRD
+}
+
+type storedFile struct {
+	Name string
+	Data checksum
+}
+
+// checksum stands for a JSON value that is only compared.
+type checksum uint32
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (c *checksum) UnmarshalJSON(encoded []byte) error {
+	*c = checksum(crc32.ChecksumIEEE(encoded))
+	return nil
 }
 
 type storedHook struct {

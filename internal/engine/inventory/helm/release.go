@@ -43,8 +43,8 @@ type revision struct {
 	objects, hooks inventory.Inventory
 	// digests has a digest for each of objects.Members.
 	digests []uint32
-	// hooksDigest is that of the hooks' manifests.
-	hooksDigest uint32
+	// hooksDigest is that of the hooks' manifests, and inputs that of the chart and the values.
+	hooksDigest, inputs uint32
 	// started is when Helm began this revision, and lastActive when it last recorded a step.
 	started, lastActive, hooksEnded time.Time
 	err                             error
@@ -85,6 +85,7 @@ func (r *revision) read(stored *storedRelease) error {
 		return err
 	})
 	r.started, r.mayBeEmpty = stored.Info.LastDeployed.time(), stored.hasMoreThanManifest()
+	r.inputs = crc32.ChecksumIEEE(fmt.Append(nil, stored.Chart, stored.Config))
 	r.readHooks(stored.Hooks, skim)
 	for _, hook := range stored.Hooks {
 		r.hooksDigest = crc32.Update(r.hooksDigest, crc32.IEEETable, []byte(hook.Manifest))
