@@ -84,3 +84,8 @@ func (r *sourceReader) Group(name types.NamespacedName) *v1alpha1.ResourceGroup 
 	r.unsure = r.unsure || !record.Managed && r.manages(record.ResourceGroup)
 	return record.ResourceGroup
 }
+
+func (r *sourceReader) IsTakenOver(name types.NamespacedName) bool {
+	record, _ := r.groups.Find(name)
+	return record != nil && record.IsTakenOver
+}

@@ -98,7 +98,7 @@ func TestGroupsOfHelmReleases(t *testing.T) {
 	top.forge("other", deployedWith(""))
 	top.eventually(patience, func() string { return lacks(op.metrics(), `source="helm"} 1`) })
 	for _, major := range []int{3, 4} {
-		for name, test := range map[string]func(*world, string){"life": helmReleaseLives, "failures": helmReleaseFails} {
+		for name, test := range map[string]func(*world, string){"life": helmReleaseLives, "failures": helmReleaseFails, "takeover": helmGroupIsTakenOver} {
 			t.Run(fmt.Sprint(name, major), func(t *testing.T) {
 				t.Parallel()
 				w := worldIn(t, top.cluster)
@@ -142,6 +142,26 @@ func helmReleaseLives(w *world, helm string) {
 	w.awaitGenerated("helm-shop", "Release/shop Current", "2/3 ready")
 	w.succeed("HELM_DRIVER=configmap " + helm + "uninstall shop")
 	w.awaitGroups()
+}
+
+func helmGroupIsTakenOver(w *world, helm string) {
+	w.configMap("mine")
+	const own = `{apiVersion: kpt.dev/v1alpha1, kind: ResourceGroup, metadata: {name: helm-%s, labels: {%s}},
+		spec: {resources: [{group: "", kind: ConfigMap, namespace: "", name: mine}]}}`
+	for release, apply := range map[string]string{"client": "apply", "server": "apply --server-side --force-conflicts"} {
+		w.succeed(helm + "install " + release + " " + w.chartOf(map[string]string{"templates/a.yaml": `{apiVersion: v1, kind: Secret, metadata: {name: ` + release + `}}`}))
+		w.awaitGenerated("helm-"+release, "Ready=True AllCurrent 2/2")
+		// A copy that says it is generated stays so.
+		w.succeed("kubectl -n $NS " + apply + " -f " + w.file(fmt.Sprintf(own, release, "rgstatus.dev/source: helm")))
+		w.await("helm-"+release, "Ready=True AllCurrent 2/2")
+
+		w.succeed("kubectl -n $NS " + apply + " -f " + w.file(fmt.Sprintf(own, release, "a: b")))
+		w.await("helm-"+release, "Ready=True AllCurrent 1/1", "ConfigMap/mine Current")
+		source := v1alpha1.ObjectRef{Group: "helm.sh", Kind: "Release", Name: release}
+		w.awaitGenerated(autogroup.Names(source)[1], "Ready=True AllCurrent 2/2")
+		w.succeed(helm + "uninstall " + release)
+	}
+	w.awaitGroups("helm-client", "helm-server")
 }
 
 func helmReleaseFails(w *world, helm string) {

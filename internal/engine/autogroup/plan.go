@@ -25,6 +25,8 @@ type Reader interface {
 	Namespace(name string) (_ Namespace, known bool)
 	// Group returns nil if there is none. The spec is filled in only for groups that this operator manages.
 	Group(types.NamespacedName) *v1alpha1.ResourceGroup
+	// IsTakenOver returns what the function of that name says of a stored group.
+	IsTakenOver(types.NamespacedName) bool
 }
 
 // Namespace is what a namespace says about the sources in it.
@@ -69,6 +71,11 @@ func Decide(ref v1alpha1.ObjectRef, reader Reader, settings Settings) (plan Plan
 		return plan, nil
 	}
 	stored := p.groupsOf(ref)
+	for _, group := range stored {
+		if p.Manages(group) && p.IsTakenOver(types.NamespacedName{Namespace: group.Namespace, Name: group.Name}) {
+			return Plan{Write: released(group)}, nil
+		}
+	}
 	wanted, known, readErr := p.wantsGroup(ref)
 	isRead := readErr == nil
 	isCertain := isRead && known

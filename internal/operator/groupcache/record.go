@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/autogroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
@@ -20,6 +21,8 @@ type Record struct {
 	*v1alpha1.ResourceGroup
 	// Managed is whether this operator manages the group's status.
 	Managed bool
+	// IsTakenOver is autogroup.IsTakenOver, which needs the managed fields.
+	IsTakenOver bool
 	// BaseSize is the stored size of all but the status, in bytes.
 	BaseSize int
 	// State is the group's state as a subgroup.
@@ -44,6 +47,7 @@ func (r *Record) unpacked() *Record {
 func newRecord(group *v1alpha1.ResourceGroup, managed bool) *Record {
 	record := &Record{ResourceGroup: group, Managed: managed, State: rollup.OfSubgroup(group), Subgroups: kinds.Subgroups(group)}
 	if managed {
+		record.IsTakenOver = autogroup.IsTakenOver(group)
 		internStrings(group)
 		record.packed = pack(group.Spec.Resources, group.Status.ResourceStatuses)
 		if record.packed != nil {
