@@ -73,6 +73,34 @@ func TestHelmPreflightKnowsTheRelease(t *testing.T) {
 	})
 }
 
+func TestHelmPreflightAgreesWithHelmOnFieldsThatMayNotChange(t *testing.T) {
+	withEachHelm(t, func(w *world, helm string, major int) {
+		w.crd("Widget", "v1", "Namespaced", "")
+		link, through := w.link()
+		shop := " shop " + w.chartOf(map[string]string{
+			"values.yaml":           "{policy: 'podManagementPolicy: Parallel,', size: 'size: 1'}",
+			"templates/db.yaml":     `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: { {{ .Values.policy }} ` + podTemplate + `}}`,
+			"templates/widget.yaml": `{apiVersion: $NS.test/v1, kind: Widget, metadata: {name: a}, spec: { {{ .Values.size }} }}`,
+			"templates/data.yaml": `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data},
+				spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`,
+		}) + map[int]string{4: " --server-side=false"}[major]
+		w.succeed(helm + "install" + shop)
+		w.succeed(`kubectl -n $NS patch pvc data -p '{"spec":{"volumeName":"a"}}'`)
+		for _, c := range []struct {
+			flags, blocked string
+			code           int
+		}{
+			{" --set size=", "", 0},
+			{" --set policy=", "will block: StatefulSet/db", 1},
+			{map[int]string{3: " --force", 4: " --force-replace"}[major], "will block: PersistentVolumeClaim/data", 1},
+		} {
+			w.expectExit(c.code, w.helmPlugin(helm)+"preflight"+shop+through+c.flags, c.blocked)
+			w.expectExit(c.code, helm+"upgrade"+shop+c.flags)
+		}
+		w.expectOnlyDryRuns(link)
+	})
+}
+
 func TestHelmPreflightSaysWhyHelmWouldRefuseAndKeepsValuesOutOfItsFiles(t *testing.T) {
 	withEachHelm(t, func(w *world, helm string, _ int) {
 		rg, shop, summary := w.standIn(helm), " shop "+w.chartOf(shopChart()), filepath.Join(w.TempDir(), "summary")

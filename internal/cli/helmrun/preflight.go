@@ -91,6 +91,7 @@ func (p *preflightRun) run(ctx context.Context) (result preflight.Result, _ erro
 	p.release = preflight.Release{
 		Namespace: namespace, Name: p.line.release(), RunsHooks: !p.line.isOn("no-hooks"),
 		Waits: p.line.isOn("wait") || p.line.isAtomic(), ForcesConflicts: p.line.isOn("force-conflicts"),
+		Replaces: p.line.isOn("force") || p.line.isOn("force-replace"),
 	}
 	err = p.render(ctx)
 	if failure, hasFailed := errors.AsType[helmError](err); hasFailed {

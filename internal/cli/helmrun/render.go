@@ -103,7 +103,7 @@ func (p *preflightRun) canRenderAgain() bool {
 
 // readPrevious finds out whether this is an install, and else which objects the release has now.
 func (p *preflightRun) readPrevious(ctx context.Context) error {
-	p.release.IsInstall, p.release.Removed = true, sets.New[identity.GKNN]()
+	p.release.IsInstall, p.release.Previous = true, map[identity.GKNN][]byte{}
 	out, err := p.output(ctx, append([]string{"history", p.release.Name, "--output=json"}, p.line.repeat()...))
 	if strings.Contains(saidBy(err), "release: not found") {
 		return nil
@@ -127,9 +127,9 @@ func (p *preflightRun) readPrevious(ctx context.Context) error {
 	}
 	p.release.IsInstall = false
 	out, err = p.output(ctx, append([]string{"get", "manifest", p.release.Name, fmt.Sprint("--revision=", previous.Revision)}, p.line.repeat()...))
-	return cmp.Or(err, eachRendered(out, func(o *document.Object) error {
-		p.release.Removed.Insert(identity.Of(o.Ref()))
-		return nil
+	return cmp.Or(err, eachRendered(out, func(o *document.Object) (err error) {
+		p.release.Previous[identity.Of(o.Ref())], err = o.MarshalJSON()
+		return err
 	}))
 }
 

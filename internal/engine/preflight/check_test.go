@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/preflight"
@@ -159,7 +157,8 @@ func TestWhatHelmHasAppliedByThen(t *testing.T) {
 	const db = `{apiVersion: v1, kind: Service, metadata: {name: db}}`
 	install := func() *preflight.Release { return &preflight.Release{IsInstall: true, RunsHooks: true} }
 	upgrade := func() *preflight.Release {
-		return &preflight.Release{RunsHooks: true, Waits: true, Removed: sets.New(identity.Of(v1alpha1.ObjectRef{Kind: "Secret", Name: "login"}))}
+		previous := map[identity.GKNN][]byte{identity.Of(v1alpha1.ObjectRef{Kind: "Secret", Name: "login"}): nil}
+		return &preflight.Release{RunsHooks: true, Waits: true, Previous: previous}
 	}
 	expect(t, map[string]situation{
 		"a hook needs the chart's Secret": {files: of(early, login), release: install(), want: "Blocks ReferenceNotFound | only after this hook"},

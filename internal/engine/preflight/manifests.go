@@ -58,6 +58,8 @@ type Object struct {
 	Resource schema.GroupVersionResource
 	// Replaced is whether the tool deletes the object before applying it, as Helm does with a hook.
 	Replaced bool
+	// Previous is its manifest in the release's present revision, as JSON, or nil.
+	Previous []byte
 	// DryRun is the API server's answer, or nil.
 	DryRun *DryRun
 
@@ -163,7 +165,7 @@ func (m *Manifests) Resolve(catalog *kinds.Catalog, namespace string) {
 			m.policies[scope] = append(m.policies[scope], o)
 		}
 	}
-	m.resolveRemovals(catalog)
+	m.resolvePrevious(catalog)
 }
 
 // place gives a key the namespace that its object will be in.

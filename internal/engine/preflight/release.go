@@ -22,7 +22,11 @@ type Release struct {
 	MayBeUpgrade bool
 	// IsServerSide is whether Helm applies the objects as Helm 4 does.
 	IsServerSide, ForcesConflicts bool
-	// Removed has the objects of the revision that runs. Resolve leaves those that the upgrade deletes.
+	// Replaces is whether it puts each object in place of the live one, as with --force.
+	Replaces bool
+	// Previous has the manifests of the revision that runs, as JSON.
+	Previous map[identity.GKNN][]byte
+	// Removed has those of them that the upgrade deletes, once the manifests are resolved.
 	Removed sets.Set[identity.GKNN]
 	// Offline is set if the chart could not be rendered against the cluster.
 	Offline *Offline
@@ -57,17 +61,18 @@ func (m *Manifests) defineChartKinds(catalog *kinds.Catalog) {
 	}
 }
 
-func (m *Manifests) resolveRemovals(catalog *kinds.Catalog) {
+func (m *Manifests) resolvePrevious(catalog *kinds.Catalog) {
 	if m.Release == nil {
 		return
 	}
-	removed := sets.New[identity.GKNN]()
-	for key := range m.Release.Removed {
-		if key = m.place(catalog, key); !m.Has(key) {
-			removed.Insert(key)
+	m.Release.Removed = sets.New[identity.GKNN]()
+	for key, manifest := range m.Release.Previous {
+		if key = m.place(catalog, key); m.Has(key) {
+			m.byKey[key].Previous = manifest
+		} else {
+			m.Release.Removed.Insert(key)
 		}
 	}
-	m.Release.Removed = removed
 }
 
 func (m *Manifests) removes(key identity.GKNN) bool {
