@@ -7,3 +7,5 @@ resources:
   - crds.yaml
   - metrics-auth.yaml
   - users.yaml
+configurations:
+  - kustomizeconfig.yaml

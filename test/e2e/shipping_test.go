@@ -37,6 +37,17 @@ func TestOptionalManifests(t *testing.T) {
 	w.contains(w.succeed("kubectl kustomize config/prometheus"), "kind: Service\n", "kind: ServiceMonitor", "kind: PrometheusRule")
 }
 
+func TestOverlayThatMovesTheOperatorMovesItsFlowSchema(t *testing.T) {
+	w := newWorld(t)
+	moved := w.succeed(fmt.Sprintf(`cp -R config %q && cd %[1]q &&
+		echo '{namespace: platform, resources: [config/default]}' > kustomization.yaml && kubectl kustomize .`, w.TempDir()))
+	_, flowSchema, _ := strings.Cut(moved, "kind: FlowSchema")
+	flowSchema, _, _ = strings.Cut(flowSchema, "---")
+	if w.contains(flowSchema, "namespace: platform"); strings.Contains(flowSchema, "resourcegroup-system") {
+		t.Errorf("the old namespace is left:\n%s", flowSchema)
+	}
+}
+
 func TestInstallFromAGitURL(t *testing.T) {
 	w := newWorld(t)
 	w.contains(w.succeed(fmt.Sprintf(`cp -R config %q && cd %[1]q && git init -q && git add . &&

@@ -20,5 +20,5 @@ spec:
         - apiGroups: [coordination.k8s.io]
           resources: [leases]
           verbs: [get, list, watch, create, update]
-          namespaces:
-            - resourcegroup-system
+          # An overlay that moves the operator could not change a name here.
+          namespaces: ["*"]
