@@ -53,6 +53,21 @@ func TestCustomResourceFailsByItsWorkloadAndNeedsNoPodsAtRest(t *testing.T) {
 	w.expectExit(1, "kubectl rg wait -n $NS app"+blind, "manifest unknown", "Relying on the operator for Widget/shop")
 }
 
+func TestClusterScopedResourceFailsByItsWorkload(t *testing.T) {
+	w := newWorld(t)
+	w.crd("Widget", "v1", "Cluster", "subresources: {status: {}}")
+	set := w.apply(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, ownerReferences: %s}, spec: {%s}, status: %s}`,
+		localcluster.OwnedBy(w.widget("v1", "shop", widgetIsReady)), podTemplate, setIsReady)
+	w.operator("--min-uptime=0s")
+	w.group("app", "Widget/shop")
+	w.await("app", "Ready=True")
+
+	w.pod("db-0", set, "app: a", waiting("ErrImagePull", "manifest unknown"))
+	w.setStatus(set, "{readyReplicas: 0, availableReplicas: 0}")
+	w.await("app", "Widget/shop Failed Stalled=True ImagePullBackOff StatefulSet/db")
+	w.expectExit(1, "kubectl rg wait -n $NS widget.$NS.test/shop", "manifest unknown", "next: kubectl -n "+w.ns+" describe pod/db-0")
+}
+
 func TestWorkloadThatAppearsLaterIsSeenThroughTheClusterWideWatch(t *testing.T) {
 	w := newWorld(t)
 	w.crd("Widget", "v1", "Namespaced", "")

@@ -59,7 +59,7 @@ var apiVersions = map[string]string{
 	"rgstatus.dev/v1alpha1":           "HealthRule*",
 	"source.toolkit.fluxcd.io/v1":     "GitRepository HelmChart HelmRepository OCIRepository",
 	"storage.k8s.io/v1":               "StorageClass*",
-	"x.test/v1":                       "Backup Gadget Widget Workflow",
+	"x.test/v1":                       "Backup Gadget Platform* Widget Workflow",
 }
 
 var catalog = sync.OnceValue(func() *kinds.Catalog {

@@ -238,7 +238,7 @@ func (t *targets) findObject(s finder, kind kinds.Kind, key types.NamespacedName
 	found.title = t.titleOf(strings.ToLower(kind.Kind), found.ref)
 	found.inventory, err = s.Source(found.ref)
 	if found.inventory == nil {
-		found.inventory = &inventory.Inventory{Members: []v1alpha1.ObjectRef{found.ref}, IgnoresNone: true}
+		found.inventory = &inventory.Inventory{Members: []v1alpha1.ObjectRef{found.ref}, IgnoresNone: true, Home: key.Namespace}
 	}
 	return found, err
 }

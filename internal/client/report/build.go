@@ -163,7 +163,7 @@ func (b *Builder) openChild(m *Report, group *live.Group, opened sets.Set[v1alph
 
 // addFindings adds what is known only when the group is judged live.
 func (b *Builder) addFindings(r *Report, m *member.Member, group *live.Group) {
-	r.Rollout, r.locationNamespace, r.template = group.Rollouts[m.Key], m.Key.Namespace, m.Template()
+	r.Rollout, r.locationNamespace, r.template = group.Rollouts[m.Key], m.PodNamespace(), m.Template()
 	if group.Inventory != nil {
 		_, r.isHook = group.Inventory.Hooks[m.Key.Ref()]
 	}
@@ -185,8 +185,8 @@ func (b *Builder) addFindings(r *Report, m *member.Member, group *live.Group) {
 	if r.location.ClusterScoped {
 		r.Next = b.show(r.location, "")
 	} else if r.location.Name != "" {
-		r.Next = b.show(r.location, m.Key.Namespace)
-		r.nextWithoutLog = b.show(finding.Location{Kind: r.location.Kind, Name: r.location.Name}, m.Key.Namespace)
+		r.Next = b.show(r.location, m.PodNamespace())
+		r.nextWithoutLog = b.show(finding.Location{Kind: r.location.Kind, Name: r.location.Name}, m.PodNamespace())
 	}
 	isJob := m.Key.GroupKind == schema.GroupKind{Group: "batch", Kind: "Job"}
 	switch {

@@ -27,7 +27,7 @@ func checkOwned(p *Pass) {
 	if p.Member.Custom == nil || p.Ownership == nil {
 		return
 	}
-	p.State = p.Ownership.State
+	p.Namespace, p.State = p.Ownership.Namespace, p.Ownership.State
 	all := p.parts()
 	parts := current(all, p.Member.Applied())
 	for _, w := range parts {
@@ -86,6 +86,7 @@ func (p *Pass) examinePart(w *part) {
 
 // sumUp does for the parts what a walk does for a member's siblings.
 func (p *Pass) sumUp(parts []*part) (owned member.Owned) {
+	owned.Namespace = p.Namespace
 	applied := p.Member.Applied()
 	for _, w := range parts {
 		hasComeUp := w.isServer() && w.verdict.Status == v1alpha1.Current

@@ -36,7 +36,7 @@ type Env struct {
 	MinUptime time.Duration
 	// Last is the member's last verdict.
 	Last finding.Memory
-	// These are set for a custom resource in a namespace. IsResting reports whether a ready workload whose status last changed
+	// These are set for a custom resource. IsResting reports whether a ready workload whose status last changed
 	// at some time needs no look at its Pods.
 	Ownership *lookup.Ownership
 	IsResting func(reported time.Time) bool
@@ -66,7 +66,7 @@ type Pass struct {
 }
 
 func newPass(m *member.Member, env Env) Pass {
-	search := lookup.Search{Finder: env.Finder, Namespace: m.Key.Namespace}
+	search := lookup.Search{Finder: env.Finder, Namespace: m.PodNamespace()}
 	return Pass{Env: env, Search: search, Member: m, Workload: m.Workload(), Wiring: m.Wiring(), Pods: m.Pods()}
 }
 

@@ -49,6 +49,8 @@ type Inventory struct {
 	Unsearched []string
 	// IgnoresNone makes every member count, whatever its annotations say.
 	IgnoresNone bool
+	// Home is the namespace that a user has given with a cluster-scoped object. Its workloads are sought there.
+	Home string
 	// SkipAnnotationsOf is the tool whose own skip annotation on a live object also makes the member ignored.
 	SkipAnnotationsOf member.ToolSet
 	// IfAbsent holds the verdicts to use instead of NotFound when these members are absent.

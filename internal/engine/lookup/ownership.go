@@ -18,6 +18,7 @@ const maxOwnerKinds = 16
 // Ownership says which kinds of custom resources own which kinds of objects in one namespace. It costs the same however many
 // members there are, so that one whose kind owns nothing needs no lookup of its own.
 type Ownership struct {
+	Namespace string
 	// State is Forbidden only if no kind of workload may be read.
 	State State
 	// HasPods is whether it covers what owns Pods, which costs a watch on them.
@@ -38,19 +39,19 @@ var ownedWorkloads = sync.OnceValue(func() (feeds []Feed) {
 // OwnershipIn works upward, as owner references do: from the workloads to their owners, and on to the owners of those.
 // isNamespaced reports whether the cluster has a kind, in namespaces.
 func OwnershipIn(finder Finder, namespace string, withPods bool, isNamespaced func(schema.GroupKind) bool) *Ownership {
-	o, feeds := &Ownership{State: Forbidden, HasPods: withPods, feeds: map[string][]Feed{}}, slices.Clone(ownedWorkloads())
+	o, feeds := &Ownership{Namespace: namespace, State: Forbidden, HasPods: withPods, feeds: map[string][]Feed{}}, slices.Clone(ownedWorkloads())
 	if withPods {
 		feeds = append(feeds, Pods)
 	}
-	isPending := false
+	isPending, maxFeeds := false, len(feeds)+maxOwnerKinds
 	for i := 0; i < len(feeds); i++ {
 		stubs, state := finder.Find(feeds[i], namespace, OwnerKinds)
 		o.State, isPending = min(o.State, state), isPending || state == Pending
 		for _, stub := range stubs {
 			owner := stub.owners[0].kind
 			name := owner.String()
-			isCustom := apigroup.MayBeCustom(owner.Group) && isNamespaced(owner)
-			if isCustom && o.feeds[name] == nil && len(o.feeds) < maxOwnerKinds {
+			isCustom := apigroup.MayBeCustom(owner.Group)
+			if isCustom && o.feeds[name] == nil && len(feeds) < maxFeeds && isNamespaced(owner) {
 				feeds = append(feeds, Owned(name))
 			}
 			if isCustom || name == workload.PodKind {

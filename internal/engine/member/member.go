@@ -56,6 +56,8 @@ type Inquiry struct {
 
 // Owned is what the checks have learnt of the workloads that a custom resource owns.
 type Owned struct {
+	// Namespace is where they are.
+	Namespace string
 	// Coming sums up those that are starting, or have come up. The resource and its other workloads may be waiting for them.
 	Coming finding.Input
 	// Subject is the one that the resource's cause is about, or nil.
@@ -71,6 +73,11 @@ type Owned struct {
 }
 
 var noInquiry Inquiry
+
+// PodNamespace returns the namespace of its Pods. A cluster-scoped resource has one once its workloads have been found.
+func (m *Member) PodNamespace() string {
+	return cmp.Or(m.Key.Namespace, cmp.Or(m.Inquiry, &noInquiry).Namespace)
+}
 
 // Cause returns the finding that explains most, or the zero Finding.
 func (m *Member) Cause() finding.Finding {

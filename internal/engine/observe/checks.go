@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
@@ -67,38 +66,6 @@ func (w *walk) needsInquiry(i int) bool {
 	mayStillCrash := workload.RunsPods(m.Workload()) && !m.Workload().Spec().Retries
 	// Each restart of a crash loop changes the workload's status.
 	return mayStillCrash && m.Basis == health.ByDefault && !w.isResting(i, m.Workload().Progress().Reported)
-}
-
-type ownershipScope struct {
-	namespace string
-	withPods  bool
-}
-
-// ownershipFor returns nil unless the i'th member is a custom resource that may own workloads.
-func (w *walk) ownershipFor(i int) *lookup.Ownership {
-	m := &w.Members[i]
-	// What it owns is listed beside its own kind, so that its first verdict takes no longer.
-	isUnread := m.Syncing() && apigroup.MayBeCustom(m.Key.Group) && !m.IsSource && m.Key.Group != v1alpha1.Group
-	isOpenToChecks := m.IsUnready() || (m.Status == v1alpha1.Current && m.Basis == health.ByDefault)
-	if m.Key.Namespace == "" || (!isUnread && (m.Custom == nil || !isOpenToChecks)) {
-		return nil
-	}
-	at := ownershipScope{m.Key.Namespace, m.IsUnready() || !w.isResting(i, m.Applied())}
-	if w.ownerships[at] == nil {
-		isNamespaced := w.settings.IsNamespaced
-		if isNamespaced == nil {
-			isNamespaced = w.gate.Catalog().IsNamespaced
-		}
-		w.ownerships[at] = lookup.OwnershipIn(w.gate, at.namespace, at.withPods, isNamespaced)
-	}
-	ownership := w.ownerships[at]
-	ownsNothing := ownership.State == lookup.Done && len(ownership.Feeds(m.Key.GroupKind.String())) == 0
-	_, hasTemplateRef := m.Wiring().(*wiring.TemplateRef)
-	needsChecks := !ownsNothing || hasTemplateRef || check.WasReplacing(rollup.MemoryOf(w.previousEntry(i)))
-	if isUnread || !needsChecks {
-		return nil
-	}
-	return ownership
 }
 
 // isResting reports whether a workload has been ready for a while. Its Pods are not read, so a healthy cluster has no watch on them.

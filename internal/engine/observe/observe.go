@@ -64,6 +64,8 @@ type walk struct {
 	settings         Settings
 	stored, previous *entries
 	ownerships       map[ownershipScope]*lookup.Ownership
+	// namespaces caches applicationNamespaces.
+	namespaces []string
 }
 
 // Group observes a group's members.

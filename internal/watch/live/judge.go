@@ -1,6 +1,8 @@
 package live
 
 import (
+	"cmp"
+
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/identity"
@@ -24,7 +26,7 @@ func (s *Snapshot) Judge(stored *v1alpha1.ResourceGroup) (*Group, error) {
 
 // JudgeInventory rolls up an inventory that has no stored group. ref identifies it.
 func (s *Snapshot) JudgeInventory(ref v1alpha1.ObjectRef, inv *inventory.Inventory) (*Group, error) {
-	return s.judge(&Group{ResourceGroup: inv.Group(ref.Namespace, ref.Name), Ref: ref, Inventory: inv})
+	return s.judge(&Group{ResourceGroup: inv.Group(cmp.Or(ref.Namespace, inv.Home), ref.Name), Ref: ref, Inventory: inv})
 }
 
 func (s *Snapshot) judge(group *Group) (*Group, error) {
@@ -100,8 +102,8 @@ func (r *reader) followUp(m *member.Member) {
 	case !isUnreadyWorkload, m.Inquiry.Lookup == lookup.Forbidden:
 	case m.CausePending() && r.cluster.options.ClusterWideFrom > 0:
 		// The checks learn of one feed at a time, and each would take another snapshot of every group.
-		r.prefetch(m.Key.Namespace, lookup.Pods, lookup.Warnings)
+		r.prefetch(m.PodNamespace(), lookup.Pods, lookup.Warnings)
 	default:
-		r.group.Rollouts[m.Key] = workload.RolloutOf(r.search(m.Key.Namespace), m.Subject())
+		r.group.Rollouts[m.Key] = workload.RolloutOf(r.search(m.PodNamespace()), m.Subject())
 	}
 }

@@ -106,7 +106,7 @@ func (s *Snapshot) findTopOwner(obj *listedObject, namespace string) (top *liste
 	for range maxOwners {
 		kind, served := s.cluster.catalog.Load().Kind(obj.owner.GroupKind)
 		isReadable := served && kind.Watchable
-		// A cluster-scoped owner has no search for causes, and may be about many namespaces.
+		// A cluster-scoped owner may be about many namespaces.
 		if !isReadable || !kind.Namespaced || !apigroup.MayBeCustom(kind.Group) {
 			break
 		}

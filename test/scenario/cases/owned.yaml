@@ -55,6 +55,13 @@ scenarios:
       - {set: [deployment web 0s app, no-image web], want: InProgress ImagePullBackOff | Deployment/web | web:2}
       - {after: 35s, want: Failed ImagePullBackOff}
       - {set: available web, want: Current}
+  a cluster-scoped one is as broken as its workload:
+    members: [Platform/a]
+    given: {Platform/a: {created: 24h ago, conditions: {Ready: True since 1h ago}}}
+    steps:
+      - {set: [deployment web 0s app, no-image web, Deployment/web: {owner: Platform/a}], want: InProgress ImagePullBackOff | Deployment/web}
+      - {after: 35s, want: Failed ImagePullBackOff}
+      - {set: available web, want: Current}
   a cause is followed through kinds that we do not know:
     set:
       - broken-database
