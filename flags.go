@@ -53,18 +53,18 @@ func (s *settings) flags() *pflag.FlagSet {
 		return pflag.NormalizedName(cmp.Or(map[string]string{"metrics-addr": "metrics-bind-address", "enable-leader-election": "leader-elect"}[flag], flag))
 	})
 	f.StringVar(&s.kubeconfig, "kubeconfig", "", "`path` of a kubeconfig; else $KUBECONFIG, ~/.kube/config or the Pod's own account")
-	f.StringVar(&s.metricsAddress, "metrics-bind-address", ":8080", "`address` for /metrics, or 0 for none")
+	f.StringVar(&s.metricsAddress, "metrics-bind-address", ":8080", "`address` for /metrics, or 0 for none; also --metrics-addr")
 	f.BoolVar(&s.metricsSecure, "metrics-secure", true, "serve metrics over HTTPS, to those who may get /metrics; false serves plain HTTP to anyone")
 	f.StringVar(&s.probeAddress, "health-probe-bind-address", ":8081", "`address` for /healthz and /readyz, or 0 for none")
 	f.StringVar(&s.pprofAddress, "pprof-bind-address", "0", "`address` for /debug/pprof, or 0 for none")
-	f.BoolVar(&s.leaderElect, "leader-elect", false, "write only while holding a lease, so that replicas can stand by")
+	f.BoolVar(&s.leaderElect, "leader-elect", false, "write only while holding a lease, so that replicas can stand by; also --enable-leader-election")
 	f.StringVar(&s.leaseNamespace, "leader-election-namespace", "", "`namespace` of the lease; else the Pod's, or the kubeconfig's")
-	f.IntVar(&c.Concurrency, "concurrency", 4, "`number` of groups reconciled at once")
+	f.IntVar(&c.Concurrency, "concurrency", 4, "`number` of groups reconciled at once; one that takes over 0.5 s no longer counts")
 	f.BoolVar(&c.AdoptConfigSync, "adopt-config-sync", false, "also reconcile the groups that Config Sync manages")
 	f.Func("auto-groups", "`tools`, with commas, for whose applications groups are generated: "+strings.Join(tools.Names(), ", "),
 		list(&c.AutoGroups, "one of "+strings.Join(tools.Names(), ", "), func(tool string) bool { return slices.Contains(tools.Names(), tool) }))
 	f.Func("health", "`rules` to judge by: strict (the default), or kstatus for plain kstatus", either("strict", "kstatus", &c.KstatusOnly))
-	f.Func("fail-after", "`duration` that a hopeless cause must last before a workload is Failed: 30s by default, or never", c.Timing.SetFailAfter)
+	f.Func("fail-after", "`duration` that a hopeless cause must last before a member is Failed: 30s by default, or never", c.Timing.SetFailAfter)
 	f.Func("min-uptime", "`duration` that a container with no readiness probe must run before it counts as ready: 10s by default", c.Timing.SetMinUptime)
 	f.BoolVar(&c.Tenancy.SameNamespaceOnly, "no-cross-namespace-refs", false, "let a group see only its own namespace")
 	f.Func("trusted-namespaces", "`namespaces`, with commas, or *, whose groups see all others; by default the operator's, and those of Flux, Argo CD and Config Sync, or none with --no-cross-namespace-refs",
@@ -91,7 +91,8 @@ func parseFlags(args []string, help io.Writer) (*settings, error) {
 	s := &settings{}
 	flags, tenancy := s.flags(), &s.controllers.Tenancy
 	flags.Usage = func() {
-		fmt.Fprintf(help, "Keeps the status of ResourceGroups up to date.\n\nFlags:\n%s", flags.FlagUsagesWrapped(120))
+		fmt.Fprintf(help, "Keeps the status of ResourceGroups up to date.\n"+
+			"It exits 0 after SIGTERM, 2 on a bad flag, and 1 if it cannot start.\n\nFlags:\n%s", flags.FlagUsagesWrapped(120))
 	}
 	switch err := flags.Parse(args); {
 	case err != nil:

@@ -18,12 +18,13 @@ const (
 	Resource = "healthrules"
 )
 
-// ConditionReady is true on a rule that is in use.
-const ConditionReady = "Ready"
-
-// Reasons of a rule's Ready condition.
+// The condition of a HealthRule.
 const (
-	ReasonCompiled      = "Compiled"
+	// ConditionReady, with the reason ReasonCompiled, is true on a rule that is in use.
+	ConditionReady = "Ready"
+	ReasonCompiled = "Compiled"
+	// ReasonCompileError, ReasonInvalidTarget, ReasonKindNotFound and ReasonDuplicate say why a rule is not used: it does not compile,
+	// it names no objects that a rule may judge, the cluster does not serve its kind, or an older rule is for the same objects.
 	ReasonCompileError  = "CompileError"
 	ReasonInvalidTarget = "InvalidTarget"
 	ReasonKindNotFound  = "KindNotFound"

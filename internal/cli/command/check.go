@@ -35,7 +35,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
-// checked is one element of check's JSON.
+// checked is the verdict on one object. `check` prints an array of them, in the order of its input.
 type checked struct {
 	v1alpha1.ObjectRef
 	Status  v1alpha1.Status `json:"status"`
@@ -54,6 +54,10 @@ func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check -f FILE|DIR|-",
 		Short: "Judge objects as the operator would, with no cluster",
+		Long: `Judge objects by their own status, as the operator would, and name the rule that decided. It needs no cluster.
+
+It does not look at what an object runs, and allows no grace period. It uses a CRD's schema and printer
+columns only if the CRD is in the input. It exits 0 whatever the verdicts are, unless you pass --exit-code.`,
 		Example: `  kubectl get certificates -o yaml | kubectl rg check -f -
   kubectl rg check -f widget.yaml --rules widget-rule.yaml -o json`,
 		Args: cobra.NoArgs,

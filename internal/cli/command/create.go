@@ -26,6 +26,15 @@ func (a *app) createCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "create NAME -f FILE|DIR|-",
 		Short: "Print a ResourceGroup for some manifests, with no cluster",
+		Long: `Print a ResourceGroup that lists the objects of some manifests, sorted. It needs no cluster.
+
+The group is in the namespace of -n, or else in the one that all the manifests name. A member with no
+namespace is looked up in the group's. Local config, Kustomizations and Kptfiles are left out. So are
+kpt's inventory and the hooks of Helm and Argo CD, but --append prints those, and turns JSON into YAML.
+A manifest annotated rgstatus.dev/ignore is listed as ignored. The group goes in the last Argo CD wave.
+The stamp leaves out the data of Secrets. Input with no members is an error, since an empty group is Ready.
+
+Given a ResourceList and no arguments, kubectl-rg is a KRM function that adds or updates the group.`,
 		Example: `  kubectl rg create shop -n prod -k . --append | kubectl apply -f -
   helm get manifest shop -n prod | kubectl rg create shop -n prod -f - | kubectl apply -f -
   kubectl rg create shop -R -f manifests/ --subgroup db --label team=payments`,

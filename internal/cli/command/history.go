@@ -23,9 +23,11 @@ import (
 func (a *app) historyCommand() *cobra.Command {
 	var output render.Format
 	cmd := &cobra.Command{
-		Use:     "history [NAMESPACE/]NAME | helm/NAME | TYPE/NAME",
-		Short:   "Show when a ResourceGroup changed its state, why, and for how long",
-		Long:    "Show when a ResourceGroup changed its state, why, and for how long. It reads the operator's Events, which most clusters keep for an hour.",
+		Use:   "history [NAMESPACE/]NAME | helm/NAME | TYPE/NAME",
+		Short: "Show when a ResourceGroup changed its state, why, and for how long",
+		Long: `Show when a ResourceGroup changed its state, why, and for how long. helm/NAME or TYPE/NAME means that
+source's generated group. It reads the operator's Events, which most clusters keep for an hour.
+The table folds the steps of a rollout into its outcome, and the JSON has every step.`,
 		Example: "  kubectl rg history shop -n prod\n  kubectl rg history helm/shop -n prod",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

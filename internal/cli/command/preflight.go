@@ -32,7 +32,21 @@ func (a *app) preflightCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "preflight -f FILE|DIR|- | -k DIR",
 		Short: "Find what would block or break manifests, before you apply them",
-		Long:  "Find what would block or break manifests, before you apply them. It changes nothing.\nFor a chart, use `helm rg preflight`.\n\nExit codes: 0 nothing will block, 1 something will, 3 could not tell.",
+		Long: `Find what would block or break manifests, before you apply them. It changes nothing. For a chart, use helm-rg preflight.
+
+It says "will block" for a kind, version or namespace that the cluster lacks, for a missing Secret,
+ConfigMap, key, ServiceAccount or claim, for a claim that cannot be bound, for a Pod that fits no node
+even if that is empty, for what a dry run of an object or its Pod is refused, and for what exceeds a
+LimitRange or a quota, be those in the cluster or in the files.
+
+It says "warning" for what would be one after the deploy, for what blocks only a CronJob's runs, and for
+a Pod that fits no node if an autoscaler may add one or no dry run shows how admission changes it.
+
+It says "could not check" for what you may not read or write, for what is missing if the files may create
+it, for the fields of a kind or the policies of a namespace that is not there yet, and for a quota with
+a scope. The view role is enough, but dry runs need the right to apply the objects and to create Pods.
+
+Exit codes: 0 nothing will block, 1 something will, 3 could not tell.`,
 		Example: `  kubectl rg preflight -k overlays/prod -n prod
   kubectl rg preflight -f manifests/ --offline --strict`,
 		Args: cobra.NoArgs,

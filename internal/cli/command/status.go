@@ -53,7 +53,12 @@ func (a *app) statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [TARGET...]",
 		Short: "Show what works and what does not, and why",
-		Long:  "Show what works and what does not, and why. With no target, it shows the namespace's ResourceGroups.\n\n" + targetsHelp,
+		Long: "Show what works and what does not, and why. With no target, it shows the namespace's ResourceGroups.\n\n" + targetsHelp + `
+
+It exits 0 whatever the verdicts are, and 1 on an error. NO_COLOR turns colour off.
+With -w it shows no logs and no changes, and in a pipe it prints each new state under its time.
+In a list of over 10 groups, it takes a running operator's word for one that is Ready with no warning.
+With -A it takes that word too for kinds that you may not read, and for the sources of all but 10 groups.`,
 		Example: `  kubectl rg status --workloads -A
   kubectl rg status helm/shop
   kubectl rg status kustomization/apps -n flux-system

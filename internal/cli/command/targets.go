@@ -27,12 +27,14 @@ import (
 // targetsHelp is in the help of both commands that take targets.
 const targetsHelp = `Targets, in any mix:
   helm/NAME              a Helm release
-  -f FILE|DIR|-, -k DIR  the objects of some manifests
-  TYPE/NAME              one object; a Flux Kustomization, HelmRelease or ResourceSet,
-                         or an Argo CD Application, brings what it has applied
-  NAME                   a ResourceGroup; -l and -A select several
+  -f FILE|DIR|-, -k DIR  the objects of some manifests; a Helm hook counts only if it exists
+  TYPE/NAME              one object, even if it is annotated to be ignored; a Flux Kustomization,
+  TYPE NAME...           HelmRelease or ResourceSet, or an Argo CD Application or ApplicationSet,
+                         brings what it has applied
+  NAME, rg/NAME          a ResourceGroup; -l and -A select several
   --workloads            all that runs in the namespace; -l and -A apply to that instead
-NAMESPACE/ before a name or a type looks in another namespace.`
+NAMESPACE/ before a name or a type looks in another namespace. A target that does not exist is an
+error, though wait and status -w allow for a TYPE/NAME that is yet to be created.`
 
 // targets are what a command line asks about.
 type targets struct {
@@ -86,7 +88,7 @@ func (a *app) addTargetFlags(cmd *cobra.Command, t *targets) {
 	a.addInputFlags(cmd, &t.input)
 	cmd.Flags().BoolVarP(&t.allNamespaces, "all-namespaces", "A", false, "take the groups, or the workloads, of all namespaces")
 	cmd.Flags().StringVarP(&t.selector, "selector", "l", "", "take the groups, or the workloads, with these labels")
-	cmd.Flags().BoolVar(&t.workloads, "workloads", false, "take every workload, Service, route, claim and autoscaler that has no owner")
+	cmd.Flags().BoolVar(&t.workloads, "workloads", false, "take every workload, Service, route, claim and autoscaler with no owner, and the custom resources that own workloads")
 	cmd.ValidArgsFunction = a.completeTargets
 }
 

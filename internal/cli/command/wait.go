@@ -36,7 +36,11 @@ func (a *app) waitCommand() *cobra.Command {
 		Use:   "wait TARGET...",
 		Short: "Wait until what you deployed works, or cannot",
 		Long: "Wait until what you deployed works, or cannot. It judges the live objects, and needs nothing installed.\n\n" + targetsHelp +
-			"\n\nExit codes: 0 ready, 1 failed, 2 timed out, 3 could not tell.",
+			`
+
+Exit codes: 0 ready, 1 failed, 2 timed out, 3 could not tell, 130 or 143 interrupted.
+A request that fails is retried until the timeout, and for at least 10 s.
+With -o, the final tree is printed whatever the exit code, and progress goes to standard error.`,
 		Example: `  helm upgrade --install shop ./chart && kubectl rg wait helm/shop
   kubectl apply -k . && kubectl rg wait -k .
   kubectl rg wait kustomization/apps -n flux-system --revision "$(git rev-parse HEAD)"
@@ -47,7 +51,7 @@ func (a *app) waitCommand() *cobra.Command {
 	cmd.Flags().DurationVar(&w.timeout, "timeout", 5*time.Minute, "how long to wait; 0 checks once")
 	cmd.Flags().DurationVar(&w.stableFor, "stable-for", 0, "pass only once all has been ready for this long, with no container restart")
 	cmd.Flags().BoolVar(&w.strict, "strict", false, "exit 1 on a warning")
-	cmd.Flags().BoolVar(&w.failFast, "fail-fast", true, "stop as soon as something has failed")
+	cmd.Flags().BoolVar(&w.failFast, "fail-fast", true, "stop as soon as something has failed; false exits 1 only if it is still Failed at the timeout")
 	cmd.Flags().Func("revision", "pass or fail only once Flux or Argo CD has tried this `commit`, tag, digest or chart version", func(value string) error {
 		// An unset variable in a pipeline must not turn the gate off.
 		if w.revision = strings.TrimSpace(value); w.revision == "" || w.revision != text.Line(w.revision, health.MaxMessage/2) {

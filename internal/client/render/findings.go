@@ -11,14 +11,14 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
-// Preflight is the result of a preflight, and its JSON.
+// Preflight is the result of `preflight`, which prints an array with one element.
 type Preflight struct {
 	Target   string                 `json:"target"`
 	Result   string                 `json:"result"`
 	ExitCode int                    `json:"exitCode"`
 	Objects  int                    `json:"objects"`
 	Findings []preflight.Diagnostic `json:"findings"`
-	// Counts includes the findings that are left out.
+	// Counts has the number of findings of each severity. It includes those that are left out after the first 200.
 	Counts map[preflight.Severity]int `json:"counts"`
 }
 

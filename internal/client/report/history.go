@@ -11,7 +11,7 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
 )
 
-// Transition is a period that a group has spent in one state.
+// Transition is a period that a group has spent in one state. `history` prints an array of them, oldest first.
 type Transition struct {
 	Time metav1.Time `json:"time"`
 	// Seconds is how long it lasted, or has so far if it is the last.

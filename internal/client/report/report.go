@@ -1,4 +1,4 @@
-// Package report turns groups into the trees that the plugin shows.
+// Package report turns groups into the trees that the plugin shows. All their text is printable.
 package report
 
 import (
@@ -22,24 +22,25 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
 )
 
-// Report is a group or a member as the plugin shows it, and its JSON. All its text is printable.
+// Report is a target or a member. `status` and `wait` print an array with one for each target, and `status -w` a new array on each
+// change. `--rg-json` adds a second if the rollback has failed. A release has the group `helm.sh` and the kind `Release`, and files
+// have the kind `Manifests`.
 type Report struct {
 	v1alpha1.ObjectRef
-	Status  v1alpha1.Status `json:"status"`
-	Reason  string          `json:"reason,omitempty"`
-	Message string          `json:"message,omitempty"`
-	Since   metav1.Time     `json:"since,omitzero"`
-	// Next is the command to run next.
-	Next string `json:"next,omitempty"`
-	// Done is whether it is ready or, if it should be deleted, gone.
+	Status v1alpha1.Status `json:"status"`
+	// Reason, Message and Since say why it is not done, and since when. Next is the command that shows more.
+	Reason  string      `json:"reason,omitempty"`
+	Message string      `json:"message,omitempty"`
+	Since   metav1.Time `json:"since,omitzero"`
+	Next    string      `json:"next,omitempty"`
+	// Done is whether it is ready or, if it should be deleted, gone. With `--strict`, a target with a warning is not.
 	Done bool `json:"done"`
-	// Count is set on a group that has a status.
+	// Count and Members are set on a target or a subgroup. A healthy subgroup's members are listed only with `--all`.
 	Count   *rollup.Count `json:"count,omitempty"`
 	Members []Report      `json:"members,omitempty"`
 
-	// Target is set only on a top-level report, to its name on a command line.
-	Target string `json:"target,omitempty"`
-	// Context is set on a top-level report if there are several clusters.
+	// Target is a target's name on a command line, and Context its cluster if there are several.
+	Target   string            `json:"target,omitempty"`
 	Context  string            `json:"context,omitempty"`
 	Revision string            `json:"revision,omitempty"`
 	Ignored  bool              `json:"ignored,omitempty"`
@@ -55,14 +56,15 @@ type Report struct {
 	Objects *inventory.Changes `json:"objects,omitempty"`
 	// Predates is whether a member was already broken before its release's revision, which did not touch it.
 	Predates bool `json:"predatesRevision,omitempty"`
-	// Notes say how a group's verdict was reached, if that was not the usual way.
+	// Notes say how a target's verdict was reached, if that was not the usual way.
 	Notes []string `json:"notes,omitempty"`
 
-	// Result and ExitCode are those of a whole wait, and Time is when a watch saw this state. They are set only on a top-level report.
+	// Result and ExitCode, on each target, are those of a whole `wait` or `helm-rg`. The result is `Passed`, `Failed`, `TimedOut`,
+	// `Unknown`, `UndoFailed` or `Interrupted`. Time is when `status -w` saw this state.
 	Result   string      `json:"result,omitempty"`
 	ExitCode *int        `json:"exitCode,omitempty"`
 	Time     metav1.Time `json:"time,omitzero"`
-	// Undone is whether the Helm wrapper has rolled the release back, or uninstalled it, since.
+	// Undone is whether `helm-rg` has rolled the release back, or uninstalled it, since.
 	Undone bool `json:"undone,omitempty"`
 	// Unusable is set on a target that does not exist or cannot be read.
 	Unusable bool `json:"-"`

@@ -15,8 +15,11 @@ import (
 func init() {
 	register(Check{
 		Reason: "AddressNotFound",
-		Doc:    "A variable or an argument names a Service, or a Service's port, that does not exist.",
-		Except: "Values that are not plainly an address, those that may name a Pod, and those that come from a ConfigMap or a Secret.",
+		Doc: "A variable or an argument names a Service, or a Service's port, that does not exist. A value is an address if it ends " +
+			"in `.svc` or `.svc.cluster.local`. A name with no dot is one if it has a scheme, or has a port and is in a setting " +
+			"such as ADDR, URL or HOST, or is close to a Service's name. The message has only the setting, the host and the port.",
+		Except: "Values from a ConfigMap or a Secret. A name that ends in an ordinal, such as `kafka-0`, which may be a Pod's unless it " +
+			"has `.svc`.",
 		Effect: finding.Warns, Rank: RankSymptom,
 		Run: checkAddresses,
 	})

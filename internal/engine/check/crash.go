@@ -29,7 +29,10 @@ func init() {
 	register(Check{
 		Reason: reasonCrashLoop,
 		Also:   []string{v1alpha1.ReasonContainerFailed},
-		Doc:    "A container keeps exiting, or has exited. No retry is left once it has exited again after its third restart.",
+		Doc: "A container keeps exiting, or has exited. No retry is left once it has exited again after its third restart. To count " +
+			"as mended it must outlast its last run by the minimum uptime, or by 5 s if it has a readiness probe. That is not asked " +
+			"after a run of 10 minutes, or of 2 that ended in its first crash. In a Pod older than 10 minutes, a short " +
+			"`maxContainerRestartPeriod` delays the failure to 2 minutes.",
 		Except: "A reboot. Restarts that a Job counts against its `backoffLimit`.",
 		Effect: finding.BlocksReady, Rank: RankCrash,
 		RunOnContainer: checkCrash,

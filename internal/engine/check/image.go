@@ -16,8 +16,10 @@ func init() {
 	register(Check{
 		Reason: reasonImagePull,
 		Also:   []string{"InvalidImageName", "ErrImageNeverPull"},
-		Doc:    "An image cannot be pulled. It needs a change if the image does not exist or cannot run here, or if the pull is denied.",
-		Rank:   RankCannotStart, IsShared: true,
+		Doc: "An image cannot be pulled. It needs a change if the image does not exist, is for another platform or in an obsolete " +
+			"format, or has an invalid name, or if the pull is denied or fails on the registry's certificate or protocol. Any other " +
+			"error may heal. Only the runtime's words decide, and never the image's name.",
+		Rank: RankCannotStart, IsShared: true,
 		// While it backs off, an older kubelet leaves out why the pull failed.
 		Restates:       func(stored, message string) bool { return strings.HasPrefix(stored, message+": ") },
 		RunOnContainer: checkImage,

@@ -16,7 +16,9 @@ const watchLag = 5 * time.Second
 func init() {
 	register(Check{
 		Reason: "JustStarted",
-		Doc:    "A workload says that it is ready, and a container with no readiness probe has not run for the minimum uptime.",
+		Doc: "A workload says that it is ready, and a container with no readiness probe has not run for the minimum uptime, or has " +
+			"not had its first liveness probe. If that probe aims at a port that nothing else in the Pod mentions, it must have had " +
+			"the time to kill the container, up to 2 minutes, since only a late Event shows that it fails.",
 		Effect: finding.BlocksReady,
 		Run: onWorkload(func(p *Pass, w workload.Workload) {
 			if p.Member.Status != v1alpha1.Current {

@@ -20,9 +20,10 @@ func init() {
 		Reason: "TargetPortNotFound",
 		Also:   []string{"ProtocolMismatch"},
 		Doc:    "A Service's target port is none of those that the selected containers declare, or has another protocol.",
-		Except: "Pods of no member. A number that a probe, a variable or an argument has. A port that nothing is seen to need: " +
-			"a Service leads to the port that the Pods serve on, and no port like it is left out. " +
-			"A name counts all the same if a route or an address uses it, or if it is the Service's only port.",
+		Except: "Pods of no member. A number that a probe, a variable or an argument has. A port that nothing is seen to need: a " +
+			"Service leads to the port that the Pods serve on, and no port like it is left out. Pods serve on a port that they " +
+			"declare and probe, or with no probe on any that they declare, unless it is named for metrics or health. A name counts " +
+			"all the same if a route or an address uses it, or if it is the Service's only port.",
 		Effect: finding.Warns, Rank: RankUnready,
 		Run: onBackends(checkTargetPorts),
 	})

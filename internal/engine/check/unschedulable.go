@@ -26,8 +26,11 @@ var nodeCounts = regexp.MustCompile(`\d+/\d+ nodes|\d+ (node\(s\)|Insufficient|T
 func init() {
 	register(Check{
 		Reason: v1alpha1.ReasonUnschedulable,
-		Doc:    "A Pod fits no node. The message says what it asks for, and what there is.",
-		Rank:   RankCannotStart, IsShared: true,
+		Doc: "The scheduler has said that a Pod fits no node. The message says what it asks for, and what there is on the nodes that " +
+			"it is most likely meant for. A node is eligible if it matches the Pod's selector and has no taint that the Pod does " +
+			"not tolerate. The message also says if the Cluster Autoscaler or Karpenter is adding a node or cannot, and if a " +
+			"rolling update waits for its own old Pods. It may heal.",
+		Rank: RankCannotStart, IsShared: true,
 		Restates: func(stored, message string) bool {
 			return nodeCounts.ReplaceAllString(stored, "$1") == nodeCounts.ReplaceAllString(message, "$1")
 		},

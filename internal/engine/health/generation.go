@@ -9,6 +9,11 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/text"
 )
 
+const generationDoc = "`observedGeneration`, on the status or on Ready, is behind the object's generation. That gives InProgress. Some " +
+	"controllers advance it only after a success, so a condition with the present generation still decides, and one with " +
+	"none counts against the object if it has changed since the spec did. An older error is only quoted. A string is read " +
+	"if it is a number."
+
 // staleGeneration is the verdict on a status or a condition that is about an older spec.
 func (s subject) staleGeneration(n fields.Map) Verdict {
 	if observed, numeric := n.Number("observedGeneration"); numeric && s.generation > 0 && observed < s.generation {

@@ -104,7 +104,7 @@ func (j Judge) decide(o object, plain Verdict) (Verdict, string) {
 			return verdict, "built-in: " + j.Reporter.Name()
 		}
 	}
-	if correct := corrections[kind.String()]; correct != nil {
+	if correct := corrections[kind.String()].correct; correct != nil {
 		corrected := correct(o, plain)
 		if corrected.Status != plain.Status || corrected.Reason != plain.Reason || corrected.Message != plain.Message {
 			return corrected, "built-in: " + kind.Kind

@@ -15,19 +15,28 @@ import (
 )
 
 // corrections fix kstatus's verdict on Kubernetes's own kinds.
-var corrections = map[string]func(o object, plain Verdict) Verdict{
-	"Job.batch":                           correctJob,
-	"Pod":                                 correctPod,
-	"Deployment.apps":                     correctDeployment,
-	"ReplicaSet.apps":                     correctDeployment,
-	"StatefulSet.apps":                    correctStatefulSet,
-	"DaemonSet.apps":                      correctDaemonSet,
-	"ReplicationController":               correctReplicationController,
-	"PodDisruptionBudget.policy":          correctBudget,
-	"Service":                             correctService,
-	"PersistentVolumeClaim":               correctClaim,
-	"HorizontalPodAutoscaler.autoscaling": correctAutoscaler,
-	"APIService.apiregistration.k8s.io":   correctAPIService,
+var corrections = map[string]struct {
+	correct func(o object, plain Verdict) Verdict
+	doc     string
+}{
+	"Job.batch":       {correctJob, "InProgress until it is Complete or Failed, also while it is suspended."},
+	"Pod":             {correctPod, "Failed in the phase Failed. One that crashes or has no node is InProgress until its cause is hopeless."},
+	"Deployment.apps": {correctDeployment, "InProgress if it is paused during a rollout, and Current if it is paused after one."},
+	"ReplicaSet.apps": {correctDeployment, "As a Deployment."},
+	"StatefulSet.apps": {
+		correctStatefulSet, "InProgress within its `minReadySeconds`, and under `OnDelete` while Pods are not ready.",
+	},
+	"DaemonSet.apps":        {correctDaemonSet, "Current under `OnDelete` if its Pods are all available, though outdated."},
+	"ReplicationController": {correctReplicationController, "InProgress while Pods are not ready."},
+	"PodDisruptionBudget.policy": {
+		correctBudget, "InProgress if its status cannot be computed, unless its Pods have no replica count, as a Job's do.",
+	},
+	"Service":               {correctService, "InProgress while a LoadBalancer has no address."},
+	"PersistentVolumeClaim": {correctClaim, "Failed in the phase Lost."},
+	"HorizontalPodAutoscaler.autoscaling": {
+		correctAutoscaler, "InProgress until it is reconciled, and while it cannot scale or read metrics, unless its target is at zero.",
+	},
+	"APIService.apiregistration.k8s.io": {correctAPIService, "InProgress while it is not Available."},
 }
 
 func correctPod(o object, plain Verdict) Verdict {

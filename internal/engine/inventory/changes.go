@@ -15,7 +15,7 @@ type Revisioned interface {
 	Changes(History, Reader) (*Changes, error)
 }
 
-// Changes are the objects in which a source differs from an earlier revision.
+// Changes has the objects in which a source differs from an earlier revision.
 type Changes struct {
 	Since   int                  `json:"sinceRevision"`
 	Changed []v1alpha1.ObjectRef `json:"changed,omitempty"`

@@ -33,11 +33,12 @@ const (
 
 // Diagnostic is a finding as it is shown, or something that could not be checked. All its text is printable.
 type Diagnostic struct {
+	// Severity is `Blocks`, `Warning` or `Unchecked`.
 	Severity Severity `json:"severity"`
 	Reason   string   `json:"reason"`
 	Message  string   `json:"message"`
-	// ObjectRef, File and Line are zero if the diagnostic is about no single object.
 	v1alpha1.ObjectRef
+	// File and Line are not set if the finding is about no single object. There is no line for `-k` or a chart.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
 

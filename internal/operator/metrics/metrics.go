@@ -69,19 +69,21 @@ func New(phases func() map[schema.GroupKind]informer.Phase, overruns func() map[
 		return prometheus.NewDesc(name, help, append([]string{"namespace", "name"}, labels...), nil)
 	}
 	m := &Metrics{
-		ready:    perGroup("resourcegroup_ready", "1 if the group is Ready, else 0."),
-		stalled:  perGroup("resourcegroup_stalled", "1 if the group is Stalled, else 0."),
-		members:  perGroup("resourcegroup_members", "Members of the group, by status.", "status"),
-		reason:   perGroup("resourcegroup_reason", "Always 1. The labels are Ready's reason, and the reason of the member that it blames.", "reason", "cause"),
+		ready:   perGroup("resourcegroup_ready", "1 if the group is Ready, else 0. It is current even while the status write is held back."),
+		stalled: perGroup("resourcegroup_stalled", "1 if the group is Stalled, else 0."),
+		members: perGroup("resourcegroup_members", "Distinct members and subgroups, by status.", "status"),
+		reason: perGroup("resourcegroup_reason",
+			"Always 1. The labels are Ready's reason, and that of the worst member, which is Other unless it is a common one.", "reason", "cause"),
 		since:    perGroup("resourcegroup_last_transition_timestamp_seconds", "When Ready or Stalled last changed."),
 		warnings: perGroup("resourcegroup_warnings", "Members of the group that have a warning."),
-		info:     perGroup("resourcegroup_info", "Always 1. The label is the tool that the group was generated for, or none.", "source"),
+		info:     perGroup("resourcegroup_info", "Always 1. The label is the tool that the group was generated for: helm, flux, argocd or none.", "source"),
 		size:     perGroup("resourcegroup_size_bytes", "Size of the group with its status. etcd refuses more than 1.5 MiB."),
-		watchState: prometheus.NewDesc("resourcegroup_watch_state", "1 for the state that a watched kind is in, else 0.",
+		watchState: prometheus.NewDesc("resourcegroup_watch_state", "1 for the state that a watched kind is in: syncing, ready or failing.",
 			[]string{"group", "kind", "state"}, nil),
-		overrun: prometheus.NewDesc("resourcegroup_overruns", "Tasks that have been running for over 5 s, by the sort of work.", []string{"work"}, nil),
+		overrun: prometheus.NewDesc("resourcegroup_overruns",
+			"Tasks that have been running for over 5 s, by the sort of work: decode, walk, source, watch or worker.", []string{"work"}, nil),
 		writes: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "resourcegroup_status_writes_total", Help: "Status writes, by result.",
+			Name: "resourcegroup_status_writes_total", Help: "Status writes, by result: success, conflict, too_large or error.",
 		}, []string{"result"}),
 		Held: prometheus.NewCounter(prometheus.CounterOpts{
 			Name: "resourcegroup_status_writes_held_total", Help: "Status writes that were held back for an applier.",
