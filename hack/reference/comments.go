@@ -30,6 +30,17 @@ func (s shownAs) sentences(doc *ast.CommentGroup) string {
 	})
 }
 
+// list has an item for each comment that is not nil.
+func (s shownAs) list(docs []*ast.CommentGroup) string {
+	var items []string
+	for _, doc := range docs {
+		if doc != nil {
+			items = append(items, "- "+s.sentences(doc))
+		}
+	}
+	return strings.Join(items, "\n")
+}
+
 func declarations(path string, kind token.Token) (found []*ast.GenDecl, _ error) {
 	file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments)
 	if err != nil {
@@ -66,16 +77,13 @@ func names(path, prefix string) (string, error) {
 // namesSection fails if neither a comment nor a check describes a constant.
 func namesSection(block *ast.GenDecl) (paragraphs []string, _ error) {
 	values := shownAs{}
+	var docs []*ast.CommentGroup
 	for _, spec := range block.Specs {
 		spec := spec.(*ast.ValueSpec)
 		values[spec.Names[0].Name], _ = strconv.Unquote(spec.Values[0].(*ast.BasicLit).Value) // It has been parsed.
+		docs = append(docs, spec.Doc)
 	}
-	var list string
-	for _, spec := range block.Specs {
-		if doc := spec.(*ast.ValueSpec).Doc; doc != nil {
-			list += "\n- " + values.sentences(doc)
-		}
-	}
+	list := values.list(docs)
 	for name, value := range values {
 		if !strings.Contains(list, quoted(value)) && check.Of(value).Doc == "" {
 			return nil, fmt.Errorf("no comment describes %s", name)
@@ -85,7 +93,7 @@ func namesSection(block *ast.GenDecl) (paragraphs []string, _ error) {
 		return nil, nil
 	}
 	heading, intro, _ := strings.Cut(values.sentences(block.Doc)+" ", ". ")
-	return slices.DeleteFunc([]string{"### " + heading, strings.TrimSpace(intro), list[1:]}, func(p string) bool { return p == "" }), nil
+	return slices.DeleteFunc([]string{"### " + heading, strings.TrimSpace(intro), list}, func(p string) bool { return p == "" }), nil
 }
 
 // fields describes the JSON of a struct, under the name that a user knows it by.
@@ -106,13 +114,7 @@ func fields(path, typeName, title string) (string, error) {
 		}
 	}
 	description := strings.TrimPrefix(shownAs{}.sentences(decls[at].Doc), typeName)
-	paragraph := fmt.Sprintf("**%s**%s Its fields are %s.\n", title, description, quoted(all...))
-	for _, doc := range docs {
-		if doc != nil {
-			paragraph += "\n- " + keys.sentences(doc)
-		}
-	}
-	return strings.TrimSpace(paragraph), nil
+	return strings.TrimSpace(fmt.Sprintf("**%s**%s Its fields are %s.\n\n%s", title, description, quoted(all...), keys.list(docs))), nil
 }
 
 // jsonKey returns "" for a field that is not encoded.

@@ -20,7 +20,7 @@ var corrections = map[string]struct {
 	doc     string
 }{
 	"Job.batch":       {correctJob, "InProgress until it is Complete or Failed, also while it is suspended."},
-	"Pod":             {correctPod, "Failed in the phase Failed. One that crashes or has no node is InProgress until its cause is hopeless."},
+	"Pod":             {correctPod, "Failed in the phase Failed. A crash, or the lack of a node, does not fail it at once."},
 	"Deployment.apps": {correctDeployment, "InProgress if it is paused during a rollout, and Current if it is paused after one."},
 	"ReplicaSet.apps": {correctDeployment, "As a Deployment."},
 	"StatefulSet.apps": {

@@ -39,7 +39,8 @@ var ownedWorkloads = sync.OnceValue(func() (feeds []Feed) {
 // OwnershipIn works upward, as owner references do: from the workloads to their owners, and on to the owners of those.
 // isNamespaced reports whether the cluster has a kind, in namespaces.
 func OwnershipIn(finder Finder, namespace string, withPods bool, isNamespaced func(schema.GroupKind) bool) *Ownership {
-	o, feeds := &Ownership{Namespace: namespace, State: Forbidden, HasPods: withPods, feeds: map[string][]Feed{}}, slices.Clone(ownedWorkloads())
+	o := &Ownership{Namespace: namespace, State: Forbidden, HasPods: withPods, feeds: map[string][]Feed{}}
+	feeds := slices.Clone(ownedWorkloads())
 	if withPods {
 		feeds = append(feeds, Pods)
 	}

@@ -72,7 +72,7 @@ func (w *walk) findOwnership(kind string, withPods bool) (found *lookup.Ownershi
 	return found
 }
 
-// maxNamespaces bounds the watches for a cluster-scoped resource. To search the whole cluster would cost every wait a listing of all workloads.
+// maxNamespaces bounds the watches for a cluster-scoped resource. A search of the whole cluster would list all workloads.
 const maxNamespaces = 4
 
 // applicationNamespaces returns the namespaces of the group's workloads, since a controller is likely to be one of those, and then
@@ -89,7 +89,7 @@ func (w *walk) applicationNamespaces() []string {
 		}
 	}
 	sorted := sets.List(others.Delete(w.group.Namespace))
-	w.namespaces = append(sorted[:min(len(sorted), maxNamespaces-1)], w.group.Namespace)
-	w.namespaces = slices.DeleteFunc(w.namespaces, func(name string) bool { return name == "" })
+	sorted = append(sorted[:min(len(sorted), maxNamespaces-1)], w.group.Namespace)
+	w.namespaces = slices.DeleteFunc(sorted, func(name string) bool { return name == "" })
 	return w.namespaces
 }

@@ -42,7 +42,8 @@ func (r *dryRunner) dryRun(ctx context.Context, o *preflight.Object) *preflight.
 		return &preflight.DryRun{Err: denial.(error)}
 	}
 	result, resource := &preflight.DryRun{}, r.clients.Dynamic.Resource(o.Resource)
-	applied, err := r.tryApply(ctx, attempt{resource.Namespace(o.Key.Namespace), r.asApplied(o), o.Previous, o.Replaced, o.IsHook()}, result)
+	asWritten := attempt{resource.Namespace(o.Key.Namespace), r.asApplied(o), o.Previous, o.Replaced, o.IsHook()}
+	applied, err := r.tryApply(ctx, asWritten, result)
 	if isNamespaceMissing(err) {
 		elsewhere := attempt{resource.Namespace(metav1.NamespaceDefault), r.asApplied(o), nil, true, o.IsHook()}
 		elsewhere.obj.SetNamespace(metav1.NamespaceDefault)
