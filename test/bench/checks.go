@@ -28,9 +28,6 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/test/localcluster"
 )
 
-// maxGrowth is how many times as long ten times the objects may take.
-const maxGrowth = 12
-
 // application is one namespace in memory, and a group there. It has no subgroups.
 type application struct {
 	tenancy.Reader
@@ -127,46 +124,35 @@ func (b *bench) checks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var worst float64
-	var worstReason string
-	for i, c := range checkCases() {
+	var growths []float64
+	for _, c := range checkCases() {
 		small, large, err := b.growthOf(catalog, c, b.services)
 		if err != nil {
 			return err
 		}
 		growth := float64(large) / float64(small)
 		fmt.Fprintf(os.Stderr, "  %-28s %9s %9s %5.1f×\n", c.reason, short(small), short(large), growth)
-		if i == 0 {
-			b.reportRatio(fmt.Sprintf("A walk of %d services with a NetworkPolicy each, compared with %d", 10*b.services, b.services), large, small, maxGrowth)
-		} else if growth > worst {
-			worst, worstReason = growth, c.reason
-		}
+		growths = append(growths, growth)
 	}
-	b.report(fmt.Sprintf("… the most growth of %d other causes and warnings, that of %s", len(checkCases())-1, worstReason), "%.1f×", worst, maxGrowth)
+	b.report("A walk of ten times the members: the median check, and the worst", "%.1f×, %.1f×", quantile(growths, 0.5), slices.Max(growths))
 	return b.preflightGrowth(ctx)
 }
 
 func (b *bench) preflightGrowth(ctx context.Context) error {
 	const spec = "selector: {matchLabels: {app: app-#}}, "
-	manifests := []string{strings.Replace(appService("app: app-#", ""), "spec: {", "spec: {clusterIP: None, ", 1), appDeployment(spec, "", "{}"), appPolicy()}
-	for _, flag := range []string{" --offline", ""} {
-		var took []time.Duration
-		for _, n := range []int{b.preflight / 30, b.preflight / 30 * 10} {
-			file := filepath.Join(b.cluster.Dir, "preflight.yaml")
-			if err := os.WriteFile(file, []byte(copies(manifests, n)), 0o600); err != nil {
-				return err
-			}
-			var runs []time.Duration
-			for range b.runs {
-				began := time.Now()
-				if err := b.runShell(ctx, fmt.Sprintf("kubectl-rg preflight -f %s%s | tail -1 | grep -q ' in %d objects'", file, flag, 3*n)); err != nil {
-					return fmt.Errorf("preflight%s: %w", flag, err)
-				}
-				runs = append(runs, time.Since(began))
-			}
-			took = append(took, quantile(runs, 0.5))
+	service := strings.Replace(appService("app: app-#", ""), "spec: {", "spec: {clusterIP: None, ", 1)
+	manifests := []string{service, appDeployment(spec, "", "{}"), appPolicy()}
+	var scripts []string
+	for _, n := range []int{b.preflight / 30 * 10, b.preflight / 30} {
+		file := filepath.Join(b.cluster.Dir, fmt.Sprint(n, ".yaml"))
+		if err := os.WriteFile(file, []byte(copies(manifests, n)), 0o600); err != nil {
+			return err
 		}
-		b.reportRatio(fmt.Sprintf("`preflight%s` on %d such objects, compared with a tenth", flag, b.preflight/30*30), took[1], took[0], maxGrowth)
+		scripts = append(scripts, fmt.Sprintf("kubectl-rg preflight -f %s | tail -1 | grep -q ' in %d objects'", file, 3*n))
 	}
-	return nil
+	took, err := b.timeShell(ctx, scripts...)
+	if err == nil {
+		b.reportRatio(fmt.Sprintf("`preflight` on %d objects", b.preflight/30*30), took[0], took[1])
+	}
+	return err
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/kinds"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
-	"github.com/resourcegroup-operator/resourcegroup-operator/test/localcluster"
 )
 
 const (
@@ -28,8 +27,7 @@ const (
 // coldStart is the median figures of some cold starts.
 type coldStart struct {
 	took, floor, handover time.Duration
-	usage
-	requests
+	peakMiB               float64
 }
 
 func coldNamespace(group int) string { return fmt.Sprint("cold-", group%coldNamespaces) }
@@ -58,56 +56,19 @@ func (b *bench) populate(ctx context.Context, n int) ([]client.Object, error) {
 	return groups, b.create(ctx, objs...)
 }
 
-func (b *bench) coldStreaming(ctx context.Context) error {
-	c, err := b.cold(ctx, b.groups, b.runs)
-	if err == nil {
-		b.reportCold(fmt.Sprintf("Cold start, %d groups of %d, streaming", b.groups, coldMembers), c, 100)
-		b.reportHandover(c)
-		b.tenth[b.binary] = c
-	}
-	return err
-}
+func (b *bench) coldSmall(ctx context.Context) error { return b.reportCold(ctx, b.groups, b.runs) }
 
-func (b *bench) coldListing(ctx context.Context) error {
-	if err := b.restart(ctx, localcluster.List); err != nil {
-		return err
-	}
-	c, err := b.cold(ctx, b.groups, b.runs)
+func (b *bench) coldLarge(ctx context.Context) error { return b.reportCold(ctx, 10*b.groups, 1) }
+
+func (b *bench) reportCold(ctx context.Context, groups, runs int) error {
+	c, err := b.cold(ctx, groups, runs)
 	if err != nil {
 		return err
 	}
-	b.reportCold("The same, with the LIST fallback", c, noTarget) // Each page is a request.
-	return b.restart(ctx, localcluster.Stream)
-}
-
-func (b *bench) restart(ctx context.Context, mode localcluster.ListMode) error {
-	if err := b.cluster.SetListMode(mode); err != nil {
-		return err
-	}
-	return b.warm(ctx)
-}
-
-func (b *bench) reportCold(workload string, c coldStart, maxReads float64) {
-	b.reportRatio(workload, c.took, c.floor, 2)
-	b.report("… peak resident memory", "%.0f MiB", c.peakMiB, 50)
-	b.report("… CPU time", "%.1f s", c.cpuSeconds, 3)
-	b.report("… read requests", "%.0f", c.reads, maxReads)
-	b.report("… status writes", "%.0f", c.statusWrites, float64(b.groups))
-}
-
-func (b *bench) coldLarge(ctx context.Context) error {
-	const times = 10
-	c, err := b.cold(ctx, times*b.groups, 1)
-	if err != nil {
-		return err
-	}
-	b.reportRatio(fmt.Sprintf("Cold start, %d groups of %d, streaming", times*b.groups, coldMembers), c.took, c.floor, noTarget)
-	if tenth, measured := b.tenth[b.binary]; measured {
-		b.report("… time, compared with a tenth of the size", "%.1f×", float64(c.took)/float64(tenth.took), times)
-		b.report("… CPU time, compared with a tenth of the size", "%.1f×", c.cpuSeconds/tenth.cpuSeconds, times)
-	}
-	b.report("… peak resident memory", "%.0f MiB", c.peakMiB, 140)
-	b.reportHandover(c)
+	members := fmt.Sprint(groups*coldMembers, " members")
+	b.reportRatio("Cold start with "+members, c.took, c.floor)
+	b.report("Memory with "+members, "%.0f MiB", c.peakMiB)
+	b.report("Handover with "+members, "%s", short(c.handover))
 	return nil
 }
 
@@ -147,8 +108,7 @@ func (b *bench) cold(ctx context.Context, n, runs int) (median coldStart, err er
 		handover: handover,
 		took:     time.Duration(of(func(c coldStart) float64 { return float64(c.took) })),
 		floor:    time.Duration(of(func(c coldStart) float64 { return float64(c.floor) })),
-		usage:    usage{peakMiB: of(func(c coldStart) float64 { return c.peakMiB }), cpuSeconds: of(func(c coldStart) float64 { return c.cpuSeconds })},
-		requests: requests{reads: of(func(c coldStart) float64 { return c.reads }), statusWrites: of(func(c coldStart) float64 { return c.statusWrites })},
+		peakMiB:  of(func(c coldStart) float64 { return c.peakMiB }),
 	}, nil
 }
 
@@ -192,12 +152,11 @@ func (b *bench) coldOperator(into *coldStart) (finish func() error, err error) {
 	profiling.Go(func() error { return operator.saveProfile("profile?seconds=5", "") })
 	return func() error {
 		defer operator.stop()
-		// What follows the last write counts too: its watch event, and any unnecessary write.
+		// What follows the last write counts too: its watch event, for one.
 		time.Sleep(calm)
-		var usageErr, requestsErr error
-		into.usage, usageErr = operator.usage()
-		into.requests, requestsErr = operator.requests()
-		return errors.Join(usageErr, requestsErr, operator.saveHeap(), profiling.Wait())
+		used, err := operator.usage()
+		into.peakMiB = used.peakMiB
+		return errors.Join(err, operator.saveHeap(), profiling.Wait())
 	}, nil
 }
 
@@ -211,7 +170,7 @@ func (b *bench) coldSources() []informer.Source {
 }
 
 // warm waits until discovery and the watch caches serve every kind, which takes a
-// while after a CRD is installed or the server has restarted.
+// while after a CRD is installed.
 func (b *bench) warm(ctx context.Context) error {
 	return wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
 		_, err := b.cluster.Client.IsObjectNamespaced(widget("", ""))

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
+	"github.com/resourcegroup-operator/resourcegroup-operator/test/localcluster"
 )
 
 const widgetCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.bench.test},
@@ -123,4 +125,34 @@ func (b *bench) create(ctx context.Context, objs ...client.Object) error {
 
 func (b *bench) deleteGroups(ctx context.Context, namespace string) error {
 	return b.cluster.Client.DeleteAllOf(ctx, &v1alpha1.ResourceGroup{}, client.InNamespace(namespace))
+}
+
+const (
+	podReady = `{"phase":"Running","conditions":[{"type":"Ready","status":"True"}],
+		"containerStatuses":[{"name":"app","ready":true,"state":{"running":{"startedAt":"2026-01-01T00:00:00Z"}}}]}`
+	podWithoutImage = `{"phase":"Pending","conditions":[{"type":"Ready","status":"False"}],
+		"containerStatuses":[{"name":"app","state":{"waiting":{"reason":"ErrImagePull","message":"failed to resolve reference \"app:1\": app:1: not found"}}}]}`
+)
+
+// createWorkload creates a Deployment with its ReplicaSet and its Pod, which is ready.
+func (b *bench) createWorkload(ctx context.Context, meta metav1.ObjectMeta) error {
+	obj, _ := coldMember(2, meta)
+	deployment := obj.(*appsv1.Deployment)
+	child := func(parent client.Object, kind string) metav1.ObjectMeta {
+		owner := metav1.NewControllerRef(parent, appsv1.SchemeGroupVersion.WithKind(kind))
+		return metav1.ObjectMeta{Namespace: meta.Namespace, Name: parent.GetName() + "-x", Labels: deployment.Spec.Template.Labels, OwnerReferences: []metav1.OwnerReference{*owner}}
+	}
+	if err := b.cluster.Client.Create(ctx, deployment); err != nil {
+		return err
+	}
+	replicaSet := &appsv1.ReplicaSet{ObjectMeta: child(deployment, "Deployment"), Spec: appsv1.ReplicaSetSpec{Selector: deployment.Spec.Selector, Template: deployment.Spec.Template}}
+	if err := b.cluster.Client.Create(ctx, replicaSet); err != nil {
+		return err
+	}
+	pod := &corev1.Pod{ObjectMeta: child(replicaSet, "ReplicaSet"), Spec: deployment.Spec.Template.Spec}
+	return errors.Join(b.cluster.Client.Create(ctx, pod), b.cluster.SetStatus(ctx, pod, podReady), b.cluster.SetStatus(ctx, deployment, localcluster.Available(1, 1)))
+}
+
+func deploymentRef(name string) v1alpha1.ObjectRef {
+	return v1alpha1.ObjectRef{Group: "apps", Kind: "Deployment", Name: name}
 }

@@ -29,7 +29,6 @@ import (
 // Beside each are the healthy Pods of applications that have no group.
 type fleet struct {
 	*bench
-	apps int
 
 	mu sync.Mutex // guards ready
 	// ready has the Ready condition of each group, by namespace.
@@ -41,7 +40,7 @@ const otherPods = 3
 
 func fleetNamespace(i int) string { return fmt.Sprint("team-", i) }
 
-// onFleet runs a part on an empty fleet, with the operator's manifests installed.
+// onFleet runs a part on a new fleet, with the operator's manifests installed.
 func (b *bench) onFleet(ctx context.Context, part func(*fleet) error) error {
 	return b.onOwnCluster(ctx, func() error {
 		ctx, cancel := context.WithCancel(ctx)
@@ -57,17 +56,17 @@ func (b *bench) onFleet(ctx context.Context, part func(*fleet) error) error {
 				f.ready[group.Namespace] = rollup.Ready(&group.Status)
 			}),
 		})
+		if err := f.rollOut(ctx); err != nil {
+			return err
+		}
 		return part(f)
 	})
 }
 
-// grow adds applications until there are n, and rolls them all out.
-func (f *fleet) grow(ctx context.Context, n int) error {
-	old := f.apps
-	f.apps = n
-	if err := each(n-old, 32, func(i int) error {
-		namespace := fleetNamespace(old + i)
-		err := errors.Join(f.create(ctx, group(named(namespace, "app"), deploymentRef("app"))), f.createWorkload(ctx, named(namespace, "app"), false))
+func (f *fleet) rollOut(ctx context.Context) error {
+	if err := each(f.fleet, 32, func(i int) error {
+		namespace := fleetNamespace(i)
+		err := errors.Join(f.create(ctx, group(named(namespace, "app"), deploymentRef("app"))), f.createWorkload(ctx, named(namespace, "app")))
 		for other := range otherPods {
 			pod := &corev1.Pod{ObjectMeta: named(namespace, fmt.Sprint("other-", other)), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app:1"}}}}
 			err = errors.Join(err, f.cluster.Client.Create(ctx, pod), f.cluster.SetStatus(ctx, pod, podReady))
@@ -89,38 +88,37 @@ func (f *fleet) setStatus(ctx context.Context, i int, pod, deployment string) er
 func (f *fleet) heal(ctx context.Context) error {
 	const reason = `"reason":"NewReplicaSetAvailable"`
 	rolledOut := strings.Replace(localcluster.Available(1, 1), reason, fmt.Sprintf(`%s,"lastUpdateTime":%q`, reason, time.Now().Format(time.RFC3339)), 1)
-	return each(f.apps, 32, func(i int) error { return f.setStatus(ctx, i, podReady, rolledOut) })
+	return each(f.fleet, 32, func(i int) error { return f.setStatus(ctx, i, podReady, rolledOut) })
 }
 
-// breakApps keeps the applications in a range from pulling their image, and sends the Event that a kubelet would.
-func (f *fleet) breakApps(ctx context.Context, from, to int) error {
-	return each(to-from, 8, func(i int) error {
+// breakApps keeps the applications from pulling their image, and sends the Event that a kubelet would.
+func (f *fleet) breakApps(ctx context.Context) error {
+	return each(f.fleet, 8, func(i int) error {
 		pod, now := &corev1.Pod{}, metav1.Now()
-		if err := f.cluster.Client.Get(ctx, client.ObjectKey{Namespace: fleetNamespace(from + i), Name: "app-x-x"}, pod); err != nil {
+		if err := f.cluster.Client.Get(ctx, client.ObjectKey{Namespace: fleetNamespace(i), Name: "app-x-x"}, pod); err != nil {
 			return err
 		}
 		return errors.Join(f.cluster.Client.Create(ctx, &corev1.Event{
 			ObjectMeta:     metav1.ObjectMeta{Namespace: pod.Namespace, GenerateName: pod.Name},
 			InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, FieldPath: "spec.containers{app}"},
 			Type:           corev1.EventTypeWarning, Reason: "Failed", Message: `Failed to pull image "app:1": not found`, FirstTimestamp: now, LastTimestamp: now,
-		}), f.setStatus(ctx, from+i, podWithoutImage, localcluster.Unavailable(1)))
+		}), f.setStatus(ctx, i, podWithoutImage, localcluster.Unavailable(1)))
 	})
 }
 
-func isReady(ready v1alpha1.Condition) bool    { return ready.IsTrue() }
-func isNotReady(ready v1alpha1.Condition) bool { return !ready.IsTrue() }
-func isFailed(ready v1alpha1.Condition) bool   { return ready.Reason == v1alpha1.ReasonComponentFailed }
+func isReady(ready v1alpha1.Condition) bool  { return ready.IsTrue() }
+func isFailed(ready v1alpha1.Condition) bool { return ready.Reason == v1alpha1.ReasonComponentFailed }
 func namesCause(ready v1alpha1.Condition) bool {
 	return strings.Contains(ready.Message, v1alpha1.ReasonImagePullBackOff)
 }
 
-// await returns how long it takes until something holds for the first n groups.
-func (f *fleet) await(ctx context.Context, n int, holds func(v1alpha1.Condition) bool) (time.Duration, error) {
+// await returns how long it takes until something holds for every group.
+func (f *fleet) await(ctx context.Context, holds func(v1alpha1.Condition) bool) (time.Duration, error) {
 	began, last := time.Now(), v1alpha1.Condition{}
 	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, func(context.Context) (bool, error) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		for i := range n {
+		for i := range f.fleet {
 			if last = f.ready[fleetNamespace(i)]; !holds(last) {
 				return false, nil
 			}

@@ -47,7 +47,3 @@ func (b *bench) handOver(ctx context.Context, group int) (time.Duration, error) 
 		}
 	}
 }
-
-func (b *bench) reportHandover(c coldStart) {
-	b.report("… from a clean handover to the first correct write", "%.2f s", c.handover.Seconds(), 2)
-}

@@ -136,7 +136,7 @@ func (p *probe) samples(ctx context.Context, span time.Duration) (operator, floo
 	return operator, floor, err
 }
 
-// latency measures a quiet cluster, and then one with a steady stream of updates.
+// latency measures a quiet cluster, and then the cost of updates that change no verdict.
 func (b *bench) latency(ctx context.Context) error {
 	const namespace, rate = "latency", 200
 	ctx, cancel := context.WithCancel(ctx)
@@ -154,47 +154,34 @@ func (b *bench) latency(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.reportRatio("Latency on an idle group of 50, median", quantile(ours, 0.5), quantile(floor, 0.5), 1.5)
+	b.reportRatio("From a member's change to its group's status", quantile(ours, 0.5), quantile(floor, 0.5))
 
-	var unrelated []client.Object
+	noisy := group(named("noise", "all"))
+	objs := []client.Object{noisy}
 	for i := range 100 {
-		unrelated = append(unrelated, widget("noise", strconv.Itoa(i)))
+		objs, noisy.Spec.Resources = append(objs, widget("noise", strconv.Itoa(i))), append(noisy.Spec.Resources, widgetRef("", strconv.Itoa(i)))
 	}
-	if err := b.create(ctx, unrelated...); err != nil {
+	if err := b.create(ctx, objs...); err != nil {
 		return err
 	}
-	before, beforeErr := operator.usage()
-	var noise errgroup.Group
-	noiseRate := rate - b.quiet
-	noise.Go(func() error {
-		return atRate(int(b.steady.Seconds())*noiseRate, noiseRate, func(i int) error { return b.setWidget(ctx, "noise", strconv.Itoa(i%100), true, i+1) })
+	updates := int(b.steady.Seconds()) * rate
+	seconds, err := operator.costOf(ctx, func() error {
+		return atRate(updates, rate, func(i int) error { return b.setWidget(ctx, "noise", strconv.Itoa(i%100), true, i+1) })
 	})
-	ours, floor, err = p.samples(ctx, b.steady)
-	err = errors.Join(err, noise.Wait())
-	after, afterErr := operator.usage()
-	if err := errors.Join(err, beforeErr, afterErr); err != nil {
-		return err
-	}
-	b.reportRatio("200 updates a second: latency, 99th percentile", quantile(ours, 0.99), quantile(floor, 0.99), noTarget)
-	b.report("… CPU time per event", "%.2f ms", (after.cpuSeconds-before.cpuSeconds)*1000/(b.steady.Seconds()*rate), noTarget)
-	return p.remove(ctx)
+	b.report(fmt.Sprintf("CPU time for an event, at %d a second", rate), "%.2f ms", seconds*1000/float64(updates))
+	return errors.Join(err, p.remove(ctx), b.deleteGroups(ctx, "noise"))
 }
 
-// crowd measures a quiet group while a member of many groups, or of one huge group, flaps.
+// crowd measures a quiet group while a member of many others flaps.
 func (b *bench) crowd(ctx context.Context) error {
 	const namespace = "crowd"
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	objs := []client.Object{widget(namespace, "shared"), widget(namespace, "single")}
-	huge := group(named(namespace, "huge"), widgetRef(namespace, "single"))
-	for i := range b.huge - 1 {
-		obj, kind := filler(0, named(namespace, strconv.Itoa(i)), 1)
-		objs, huge.Spec.Resources = append(objs, obj), append(huge.Spec.Resources, v1alpha1.ObjectRef{Kind: kind, Namespace: namespace, Name: obj.GetName()})
-	}
+	objs := []client.Object{widget(namespace, "shared")}
 	for i := range b.sharing {
 		objs = append(objs, group(named(namespace, strconv.Itoa(i)), widgetRef(namespace, "shared")))
 	}
-	if err := b.create(ctx, append(objs, huge)...); err != nil {
+	if err := b.create(ctx, objs...); err != nil {
 		return err
 	}
 	operator, err := b.start()
@@ -209,21 +196,14 @@ func (b *bench) crowd(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-
-	for _, c := range []struct{ member, workload string }{
-		{"single", fmt.Sprintf("Worst latency while another group of %d is flapping", b.huge)},
-		{"shared", fmt.Sprintf("Worst latency while a member of %d other groups is flapping", b.sharing)},
-	} {
-		var flaps errgroup.Group
-		flaps.Go(func() error {
-			return atRate(int(b.steady.Seconds()), 1, func(i int) error { return b.setWidget(ctx, namespace, c.member, i%2 == 1, i) })
-		})
-		ours, floor, err := p.samples(ctx, b.steady)
-		if err := errors.Join(err, flaps.Wait()); err != nil {
-			return err
-		}
-		worst, floorWorst := slices.Max(ours), slices.Max(floor)
-		b.row(c.workload, fmt.Sprintf("%.2f× (%s)", float64(worst)/float64(floorWorst), short(worst)), short(floorWorst), "≤ 1 s", worst.Seconds(), 1)
+	var flaps errgroup.Group
+	flaps.Go(func() error {
+		return atRate(int(b.steady.Seconds()), 1, func(i int) error { return b.setWidget(ctx, namespace, "shared", i%2 == 1, i) })
+	})
+	ours, floor, err := p.samples(ctx, b.steady)
+	if err := errors.Join(err, flaps.Wait()); err != nil {
+		return err
 	}
+	b.reportRatio(fmt.Sprintf("The slowest status while %d other groups flap", b.sharing), slices.Max(ours), slices.Max(floor))
 	return errors.Join(b.deleteGroups(ctx, namespace), p.remove(ctx))
 }

@@ -1,9 +1,8 @@
 // Command bench measures the two programs against a real API server, and
-// prints one table. docs/performance.md gives the method. It needs Linux's /proc.
+// prints one table. README.md gives the method. It needs Linux's /proc.
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"flag"
@@ -21,7 +20,6 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/resourcegroup-operator/resourcegroup-operator/internal/cli/files"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/watch/informer"
 	"github.com/resourcegroup-operator/resourcegroup-operator/test/localcluster"
 )
@@ -36,21 +34,12 @@ type size struct {
 	quiet int
 	// updates is the number of harmless updates, and of flaps.
 	updates int
-	// sharing is the number of groups that list the same member, and huge the number of members in the one huge group.
-	sharing, huge int
-	steady        time.Duration
-	// release is the number of objects in the Helm release, and input the bytes that create reads.
-	release, input int
-	// releases is the number of Helm releases that get a group.
-	releases int
-	// sharded is the number of groups in each namespace that shards divide, and scattered that of namespaces with one small group.
-	sharded, shardedMembers, scattered int
-	// crashing is the number of workloads in a crash loop, and nested that of groups in a chain.
-	crashing, nested int
-	// nodes is the number of Nodes, and of healthy workloads.
-	nodes int
-	// fleet and largeFleet are the numbers of namespaces in an outage.
-	fleet, largeFleet int
+	// sharing is the number of groups that list the same member.
+	sharing int
+	// steady is how long a load lasts.
+	steady time.Duration
+	// fleet is the number of namespaces in an outage.
+	fleet int
 	// services is the smaller number of copies of a fault in one group, and preflight the larger number of objects in a file.
 	services, preflight int
 }
@@ -68,26 +57,26 @@ type bench struct {
 	server
 	profile string
 	table
-	// binary is the operator that is being measured, and baseline another to measure beside it.
-	binary, baseline string
-	// flags are given to binary at each start.
-	flags []string
-	// populated is how many groups have their members, and tenth is each binary's first cold start.
+	// baseline is the path of another build's operator, or "".
+	baseline string
+	// binary is the operator that is being measured, and plugin the plugin of the same build.
+	binary, plugin string
+	// populated is how many groups have their members.
 	populated int
-	tenth     map[string]coldStart
 }
 
 func main() {
+	b := &bench{size: size{
+		groups: 100, unrelated: 10_000, runs: 3, quiet: 20, updates: 500, sharing: 1000, steady: 15 * time.Second,
+		fleet: 4000, services: 30, preflight: 5000,
+	}}
 	tiny := flag.Bool("tiny", false, "use a size that only shows that the benchmark works")
-	only := flag.String("only", "", "run only the parts whose names match this `regexp`: nodes, checks, workloads, outage, throttled, helm, create, auto, latency, writes, unlisted, nested, shards, scope, cold, list, large, crowd, crashes")
-	baseline := flag.String("baseline", "", "measure the operator at this `path` too, beside this build")
-	profile := flag.String("profile", "", "write a CPU profile of a cold start to this `file`, and beside it one of the heap after that or after an outage")
+	only := flag.String("only", "", "run only the parts that match this `regexp`: checks, outage, latency, writes, crowd, cold, large")
+	flag.StringVar(&b.baseline, "baseline", "", "measure the operator at this `path` too, and the kubectl-rg beside it")
+	flag.StringVar(&b.profile, "profile", "", "write a CPU profile of a cold start to this `file`, and a heap profile beside it")
 	flag.Parse()
-	b := &bench{size: size{groups: 100, unrelated: 10_000, runs: 3, quiet: 20, updates: 500, sharing: 1000, huge: 5000, steady: 15 * time.Second, release: 500, input: files.MaxInput, releases: 500,
-		sharded: 5, shardedMembers: 100, scattered: 200, crashing: 500, nested: 200, nodes: 5000, fleet: 1000, largeFleet: 4200, services: 30, preflight: 5000}, profile: *profile, baseline: *baseline, tenth: map[string]coldStart{}}
 	if *tiny {
-		b.size = size{groups: 1, unrelated: 20, runs: 1, quiet: 2, updates: 20, sharing: 10, huge: 50, steady: time.Second, release: 10, input: 1 << 20, releases: 3,
-			sharded: 1, shardedMembers: 4, scattered: 2, crashing: 2, nested: 2, nodes: 10, fleet: 2, largeFleet: 12, services: 2, preflight: 30}
+		b.size = size{groups: 1, unrelated: 20, runs: 1, quiet: 2, updates: 20, sharing: 10, steady: time.Second, fleet: 12, services: 2, preflight: 30}
 	}
 	ctrllog.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
@@ -100,7 +89,7 @@ func main() {
 const auditPolicy = `apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [ResponseStarted, ResponseComplete]
-rules: [{level: Metadata, users: ["system:serviceaccount:resourcegroup-system:resourcegroup-operator", "system:serviceaccount:helm:gate"]}]`
+rules: [{level: Metadata, users: ["system:serviceaccount:resourcegroup-system:resourcegroup-operator"]}]`
 
 func (b *bench) run(only string) (err error) {
 	wanted, err := regexp.Compile(only)
@@ -117,48 +106,62 @@ func (b *bench) run(only string) (err error) {
 		return err
 	}
 
+	defer b.print(os.Stdout)
 	// Each part builds on the objects that those before it left.
 	for _, part := range []struct {
 		name string
 		run  func(context.Context) error
-		// compared is whether the baseline runs it too.
-		compared bool
 	}{
-		{"nodes", b.manyNodes, false}, {"checks", b.checks, false}, {"workloads", b.triage, false}, {"outage", b.outage, true}, {"throttled", b.throttled, true},
-		{"helm", b.helm, false}, {"create", b.createAtTheLimit, false}, {"auto", b.autoGroups, false},
-		{"latency", b.latency, true}, {"writes", b.writes, true}, {"unlisted", b.unlisted, true}, {"nested", b.nestedGroups, true},
-		{"shards", b.shards, true}, {"scope", b.scope, false},
-		{"cold", b.coldStreaming, true}, {"list", b.coldListing, false}, {"large", b.coldLarge, true},
-		{"crowd", b.crowd, false}, {"crashes", b.crashLoops, true},
+		{"checks", b.checks}, {"outage", b.outage}, {"latency", b.latency}, {"writes", b.writes}, {"crowd", b.crowd},
+		{"cold", b.coldSmall}, {"large", b.coldLarge},
 	} {
-		binaries := []string{filepath.Join(b.cluster.Root, "bin", "resourcegroup-operator")}
-		if part.compared && b.baseline != "" {
-			binaries = append(binaries, b.baseline)
+		if !wanted.MatchString(part.name) {
+			continue
 		}
-		for i, binary := range binaries {
-			if !wanted.MatchString(part.name) {
-				continue
+		builds := []string{filepath.Join(b.cluster.Root, "bin", "resourcegroup-operator")}
+		// The checks run in this process.
+		if b.baseline != "" && part.name != "checks" {
+			builds = append(builds, b.baseline)
+		}
+		for _, operator := range builds {
+			fmt.Fprintln(os.Stderr, time.Now().Format(time.TimeOnly), part.name, operator)
+			if err := b.use(ctx, operator); err != nil {
+				return err
 			}
-			fmt.Fprintln(os.Stderr, time.Now().Format(time.TimeOnly), part.name, binary)
-			// A file that the linker has just written is mapped in larger pieces, which would count as memory.
-			b.binary = filepath.Join(b.cluster.Dir, fmt.Sprint("operator-", i))
-			if err := exec.CommandContext(ctx, "cp", binary, b.binary).Run(); err != nil {
-				return fmt.Errorf("copying %s: %w", binary, err)
-			}
-			// A baseline may lack this flag.
-			help, _ := exec.CommandContext(ctx, b.binary, "--help").Output()
-			if b.flags = nil; bytes.Contains(help, []byte("--metrics-secure")) {
-				b.flags = []string{"--metrics-secure=false"}
-			}
-			b.begin(i > 0)
 			if err := part.run(ctx); err != nil {
-				b.print(os.Stdout)
 				return fmt.Errorf("%s: %w", part.name, err)
 			}
 		}
 	}
-	b.print(os.Stdout)
 	return nil
+}
+
+// use measures a copy of an operator. A file that the linker has just written is mapped in larger pieces, which would count as memory.
+func (b *bench) use(ctx context.Context, operator string) error {
+	b.binary, b.plugin = filepath.Join(b.cluster.Dir, "operator"), filepath.Join(filepath.Dir(operator), "kubectl-rg")
+	if out, err := exec.CommandContext(ctx, "cp", "--remove-destination", operator, b.binary).CombinedOutput(); err != nil {
+		return fmt.Errorf("copying the operator: %w: %s", err, out)
+	}
+	return nil
+}
+
+// timeShell returns the median time of each script. They take turns.
+func (b *bench) timeShell(ctx context.Context, scripts ...string) (medians []time.Duration, _ error) {
+	took := make([][]time.Duration, len(scripts))
+	for range b.runs {
+		for i, script := range scripts {
+			cmd, began := b.cluster.Shell(ctx, filepath.Dir(b.plugin), script), time.Now()
+			cmd.Stderr = os.Stderr
+			if err := cmd.Run(); err != nil {
+				return nil, fmt.Errorf("%s: %w", script, err)
+			}
+			took[i] = append(took[i], time.Since(began))
+		}
+	}
+	for _, samples := range took {
+		medians = append(medians, quantile(samples, 0.5))
+	}
+	return medians, nil
 }
 
 // onOwnCluster runs a part whose objects would slow down the others.
@@ -188,13 +191,6 @@ func (b *bench) install(ctx context.Context) (err error) {
 		return err
 	}
 	return b.warm(ctx)
-}
-
-func short(d time.Duration) string {
-	if d < time.Second {
-		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
-	}
-	return fmt.Sprintf("%.2f s", d.Seconds())
 }
 
 func quantile[T cmp.Ordered](samples []T, q float64) T {

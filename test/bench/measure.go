@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -22,7 +21,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -42,31 +40,20 @@ type process struct {
 	profile, pprof string
 }
 
-func (b *bench) start(flags ...string) (*process, error) { return b.startWith(b.operator, flags...) }
-
-func (b *bench) startWith(config *rest.Config, flags ...string) (*process, error) {
+func (b *bench) start(flags ...string) (*process, error) {
 	p := &process{auditLog: b.cluster.AuditLog(), profile: b.profile, pprof: localcluster.FreeAddress()}
-	if _, err := p.requests(); err != nil {
+	if _, err := p.statusWrites(); err != nil {
 		return nil, err
 	}
 	if p.profile != "" {
 		flags = append(flags, "--pprof-bind-address="+p.pprof)
 	}
 	var err error
-	p.Operator, err = b.cluster.StartOperator(b.binary, config, slices.Concat(b.flags, flags)...)
+	p.Operator, err = b.cluster.StartOperator(b.binary, b.operator, append(flags, "--metrics-secure=false")...)
 	return p, err
 }
 
 func (p *process) stop() { p.Stop(syscall.SIGTERM) }
-
-// awaitReady waits until the operator's metrics show n groups as ready.
-func (p *process) awaitReady(ctx context.Context, n int) error {
-	ready := regexp.MustCompile(`(?m)^resourcegroup_ready\{.*\} 1$`)
-	return wait.PollUntilContextTimeout(ctx, time.Second, patience, true, func(context.Context) (bool, error) {
-		page, err := fetch(p.Metrics + "/metrics")
-		return err == nil && len(ready.FindAll(page, -1)) >= n, nil
-	})
-}
 
 func fetch(address string) ([]byte, error) {
 	response, err := http.Get(address)
@@ -77,10 +64,8 @@ func fetch(address string) ([]byte, error) {
 	return body, errors.Join(err, response.Body.Close())
 }
 
-type requests struct{ reads, statusWrites, otherWrites float64 }
-
-// requests counts what the server has logged of the operator since the last call.
-func (p *process) requests() (count requests, err error) {
+// statusWrites counts those that the server has logged of the operator since the last call.
+func (p *process) statusWrites() (count int, err error) {
 	log, err := os.ReadFile(p.auditLog)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return count, err
@@ -89,28 +74,20 @@ func (p *process) requests() (count requests, err error) {
 	for line := range bytes.Lines(log[p.auditStart:end]) {
 		var entry struct {
 			Verb      string
-			ObjectRef struct{ Resource, Subresource string }
+			ObjectRef struct{ Subresource string }
 		}
 		if err := json.Unmarshal(line, &entry); err != nil {
 			return count, fmt.Errorf("reading the audit log: %w", err)
 		}
-		switch {
-		case entry.ObjectRef.Subresource == "log":
-		case entry.Verb == "get" || entry.Verb == "list" || entry.Verb == "watch":
-			count.reads++
-		case entry.ObjectRef.Subresource == "status":
-			count.statusWrites++
-		case entry.ObjectRef.Resource != "selfsubjectaccessreviews":
-			count.otherWrites++
+		if entry.Verb == "update" && entry.ObjectRef.Subresource == "status" {
+			count++
 		}
 	}
 	p.auditStart = end
 	return count, nil
 }
 
-type usage struct{ peakMiB, cpuSeconds, receivedMiB float64 }
-
-func (p *process) usage() (usage, error) { return usageOf(p.PID()) }
+type usage struct{ peakMiB, cpuSeconds float64 }
 
 // awaitIdle waits until the operator uses almost no CPU.
 func (p *process) awaitIdle(ctx context.Context) error {
@@ -123,14 +100,6 @@ func (p *process) awaitIdle(ctx context.Context) error {
 	})
 }
 
-// load returns how many cores the operator uses for a while.
-func (p *process) load(period time.Duration) (float64, error) {
-	before, beforeErr := p.usage()
-	time.Sleep(period)
-	after, err := p.usage()
-	return (after.cpuSeconds - before.cpuSeconds) / period.Seconds(), errors.Join(beforeErr, err)
-}
-
 // costOf returns the CPU time that the operator takes for an action.
 func (p *process) costOf(ctx context.Context, act func() error) (seconds float64, err error) {
 	idleErr := p.awaitIdle(ctx)
@@ -140,24 +109,23 @@ func (p *process) costOf(ctx context.Context, act func() error) (seconds float64
 	return after.cpuSeconds - before.cpuSeconds, errors.Join(err, afterErr)
 }
 
-// usageOf reads /proc, since getrusage would count this process's memory from before the exec.
-func usageOf(pid int) (u usage, err error) {
-	status, statusErr := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	stat, statErr := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	traffic, trafficErr := os.ReadFile(fmt.Sprintf("/proc/%d/io", pid))
-	if err := errors.Join(statusErr, statErr, trafficErr); err != nil {
-		return u, err
+// usage reads /proc, since getrusage would count this process's memory from before the exec.
+func (p *process) usage() (usage, error) {
+	status, statusErr := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	stat, statErr := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.PID()))
+	if err := errors.Join(statusErr, statErr); err != nil {
+		return usage{}, err
 	}
 	_, peak, running := strings.Cut(string(status), "VmHWM:")
 	if !running {
-		return u, os.ErrProcessDone
+		return usage{}, os.ErrProcessDone
 	}
 	_, counters, _ := strings.Cut(string(stat), ") ")
-	var kiB, user, system, received float64
+	var kiB, user, system float64
 	statFields := strings.Fields(counters)
-	_, err = fmt.Sscan(strings.Fields(peak)[0]+" "+statFields[11]+" "+statFields[12]+" "+strings.Fields(string(traffic))[1], &kiB, &user, &system, &received)
+	_, err := fmt.Sscan(strings.Fields(peak)[0]+" "+statFields[11]+" "+statFields[12], &kiB, &user, &system)
 	const ticksPerSecond = 100
-	return usage{peakMiB: kiB / 1024, cpuSeconds: (user + system) / ticksPerSecond, receivedMiB: received / (1 << 20)}, err
+	return usage{peakMiB: kiB / 1024, cpuSeconds: (user + system) / ticksPerSecond}, err
 }
 
 // groupChange records when a watcher saw a group change.

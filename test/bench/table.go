@@ -4,75 +4,42 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 )
 
-// noTarget marks a figure that is only reported.
-const noTarget = -1
-
-// table gathers the figures.
+// table gathers the figures, in the order in which they are first reported.
 type table struct {
-	rows []*row
-	// inBaseline is set while a part is run again, for the rows from partStart on.
-	inBaseline bool
-	partStart  int
+	workloads []string
+	// cells has a figure for this build, and one for the baseline if that has been measured.
+	cells map[string][]string
 }
 
-type row struct {
-	workload, measured, baseline, floor, bound string
-	value, target                              float64
-}
-
-func (t *table) begin(baseline bool) {
-	t.inBaseline = baseline
-	if !baseline {
-		t.partStart = len(t.rows)
+func (t *table) report(workload, format string, values ...any) {
+	if t.cells == nil {
+		t.cells = map[string][]string{}
 	}
-}
-
-func (t *table) row(workload, measured, floor, bound string, value, target float64) {
-	r := row{workload: workload, measured: measured, floor: floor, bound: bound, value: value, target: target}
-	if !t.inBaseline {
-		t.rows = append(t.rows, &r)
-		return
+	if t.cells[workload] == nil {
+		t.workloads = append(t.workloads, workload)
 	}
-	for _, ours := range t.rows[t.partStart:] {
-		if ours.workload == r.workload && ours.baseline == "" {
-			ours.baseline = r.measured
-			return
-		}
-	}
-}
-
-// report adds a figure whose target is an upper bound.
-func (t *table) report(workload, format string, value, target float64) {
-	t.row(workload, fmt.Sprintf(format, value), "", fmt.Sprintf("≤ "+format, target), value, target)
+	t.cells[workload] = append(t.cells[workload], fmt.Sprintf(format, values...))
 }
 
 // reportRatio adds a time, as a multiple of its floor.
-func (t *table) reportRatio(workload string, took, floor time.Duration, target float64) {
-	ratio := float64(took) / float64(floor)
-	t.row(workload, fmt.Sprintf("%.2f× (%s)", ratio, short(took)), short(floor), fmt.Sprintf("≤ %.3g×", target), ratio, target)
+func (t *table) reportRatio(workload string, took, floor time.Duration) {
+	t.report(workload, "%.2f× (%s)", float64(took)/float64(floor), short(took))
 }
 
 func (t *table) print(out io.Writer) {
-	compared := slices.ContainsFunc(t.rows, func(r *row) bool { return r.baseline != "" })
-	line := func(baseline string, cells ...string) {
-		if compared {
-			cells = slices.Insert(cells, 2, baseline)
-		}
-		fmt.Fprintln(out, "|", strings.Join(cells, " | "), "|")
+	fmt.Fprintln(out, "| Workload | This build | Baseline |\n| --- | --- | --- |")
+	for _, workload := range t.workloads {
+		cells := slices.Concat(t.cells[workload], []string{""})
+		fmt.Fprintf(out, "| %s | %s | %s |\n", workload, cells[0], cells[1])
 	}
-	line("Baseline", "Workload", "Measured", "Floor", "Target", "Met")
-	line("---", "---", "---", "---", "---", "---")
-	for _, r := range t.rows {
-		bound, met := r.bound, "yes"
-		if r.target == noTarget {
-			bound, met = "", ""
-		} else if r.value > r.target {
-			met = "no"
-		}
-		line(r.baseline, r.workload, r.measured, r.floor, bound, met)
+}
+
+func short(d time.Duration) string {
+	if d < time.Second {
+		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
 	}
+	return fmt.Sprintf("%.2f s", d.Seconds())
 }

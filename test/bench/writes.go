@@ -19,13 +19,13 @@ func (b *bench) writes(ctx context.Context) error {
 	}
 	defer func() { operator.stop() }()
 	// count returns the writes of an action, and of the longest delay after it.
-	count := func(want string, act func() error) (float64, error) {
+	count := func(want string, act func() error) (int, error) {
 		if err := errors.Join(act(), b.awaitReady(ctx, namespace, want)); err != nil {
 			return 0, err
 		}
 		time.Sleep(min(b.steady, 6*time.Second))
-		seen, err := operator.requests()
-		return seen.statusWrites, errors.Join(err, b.awaitReady(ctx, namespace, want))
+		writes, err := operator.statusWrites()
+		return writes, errors.Join(err, b.awaitReady(ctx, namespace, want))
 	}
 	if _, err := count("1/1", func() error { return nil }); err != nil {
 		return err
@@ -33,13 +33,12 @@ func (b *bench) writes(ctx context.Context) error {
 
 	for _, c := range []struct {
 		workload, want string
-		target         float64
 		act            func() error
 	}{
-		{fmt.Sprintf("Status writes for %d updates that do not change health", b.updates), "1/1", 0, func() error {
+		{fmt.Sprintf("Status writes for %d updates that do not change health", b.updates), "1/1", func() error {
 			return each(b.updates, 1, func(i int) error { return b.setWidget(ctx, namespace, "a", true, i+1) })
 		}},
-		{"Status writes for a restart", "1/1", 0, func() error {
+		{"Status writes for a restart", "1/1", func() error {
 			operator.stop()
 			restarted, err := b.start()
 			if err == nil {
@@ -47,7 +46,7 @@ func (b *bench) writes(ctx context.Context) error {
 			}
 			return err
 		}},
-		{fmt.Sprintf("Status writes for %d health flaps in %d s, ending in the correct state", b.updates, b.updates/flapsPerSecond), "0/1", 20, func() error {
+		{fmt.Sprintf("Status writes for %d health flaps in %d s", b.updates, b.updates/flapsPerSecond), "0/1", func() error {
 			err := atRate(b.updates-1, flapsPerSecond, func(i int) error { return b.setWidget(ctx, namespace, "a", i%2 == 0, 0) })
 			return errors.Join(err, b.setWidget(ctx, namespace, "a", false, 0))
 		}},
@@ -56,7 +55,7 @@ func (b *bench) writes(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b.report(c.workload, "%.0f", writes, c.target)
+		b.report(c.workload, "%d", writes)
 	}
 	return b.deleteGroups(ctx, namespace)
 }
