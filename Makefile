@@ -27,8 +27,8 @@ dev: build ## Run a local control plane and the operator until Ctrl-C
 	@go build -o bin/demo ./hack/demo && exec bin/demo -stay
 
 assets:
-	@hack/assets.sh scheduler >/dev/null && hack/assets.sh $(LIST_MODE) >/dev/null
-	@for helm in oldest 3 4; do hack/helm.sh $$helm >/dev/null || exit; done && hack/prometheus.sh >/dev/null
+	@hack/assets.sh $(LIST_MODE) >/dev/null
+	@for tool in kube-scheduler helm-oldest helm-3 helm-4 prometheus; do hack/tool.sh $$tool >/dev/null || exit; done
 	@$(TOOL) kustomize version >/dev/null
 
 # The end-to-end tests mostly wait, so they start first and the others run beside them.
@@ -49,7 +49,7 @@ test-race-quick: ## Run the tests of concurrent code with the race detector, and
 	CGO_ENABLED=1 go test -count=1 -race $$(go list ./... | grep -v -e /internal/engine/ -e /test/e2e -e /test/scenario)
 
 lint-workflows: ## Check the GitHub workflows, and their use of the action, with actionlint
-	hack/actionlint.sh
+	actionlint=$$(hack/tool.sh actionlint) && "$$actionlint" .github/workflows/*.yml
 
 test-alerts: ## Test the alert rules with promtool
 	hack/test-alerts.sh
@@ -74,7 +74,7 @@ lint: ## Run go vet and golangci-lint
 	go vet -tags dist ./...
 	$(TOOL) golangci-lint run
 
-generate: ## Regenerate deep copies, CRDs and the tables of checks, and copy what the chart shares with config/
+generate: ## Regenerate deep copies, CRDs and the reference, and copy what the chart shares with config/
 	go run ./hack/reference
 	$(TOOL) controller-gen object crd paths=./api/... output:crd:dir=config/crd
 	cd config && cp guards/crd-guard.yaml rbac/flowschema.yaml rbac/metrics-auth.yaml rbac/users.yaml prometheus/monitor.yaml prometheus/alerts.yaml \
@@ -92,5 +92,5 @@ deploy: ## Install config/OVERLAY (default) with the image IMG
 undeploy: ## Remove the operator of config/OVERLAY
 	hack/undeploy.sh '$(OVERLAY)'
 
-dist: ## Write archives for PLATFORMS, the chart, a krew manifest and install.yaml to dist/
+dist: ## Write archives and SBOMs for PLATFORMS, the chart, a krew manifest and install.yaml to dist/
 	@VERSION='$(VERSION)' LDFLAGS='$(LDFLAGS)' PLATFORMS='$(PLATFORMS)' IMG='$(IMG)' DOWNLOAD_URL='$(DOWNLOAD_URL)' hack/dist.sh

@@ -1,13 +1,11 @@
 #!/usr/bin/env bash
 # Prints a folder that holds kube-apiserver, etcd and kubectl, and installs them if needed.
 # With the argument "stream", its etcd is new enough for streaming lists.
-# With "scheduler", it holds kube-scheduler too, which setup-envtest does not have.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 cache=$PWD/.cache
 kubernetes=1.34.3
 programs=(kube-apiserver etcd kubectl)
-[ "${1:-}" != scheduler ] || programs+=(kube-scheduler)
 
 complete() {
   for program in "${programs[@]}"; do
@@ -38,13 +36,13 @@ install() {
   for installer in from_conda from_envtest; do
     if "$installer" "$scratch/$installer" && complete "$scratch/$installer/bin"; then
       mkdir -p "$1"
-      for program in kube-apiserver etcd kubectl kube-scheduler; do
-        [ -e "$1/$program" ] || [ ! -e "$scratch/$installer/bin/$program" ] || mv "$scratch/$installer/bin/$program" "$1/"
+      for program in "${programs[@]}"; do
+        [ -e "$1/$program" ] || mv "$scratch/$installer/bin/$program" "$1/"
       done
       return
     fi
   done
-  echo "Cannot get ${programs[*]}. Install micromamba, or set KUBEBUILDER_ASSETS to a folder that holds them." >&2
+  echo "Cannot get ${programs[*]}. Check the network, or set KUBEBUILDER_ASSETS to a folder that holds them." >&2
   exit 1
 }
 

@@ -9,6 +9,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 if command -v sha256sum >/dev/null; then sum=(sha256sum); else sum=(shasum -a 256); fi
+syft=$(hack/tool.sh syft)
 # Helm and krew take only semantic versions.
 semantic=${VERSION#v}
 [[ $semantic =~ ^[0-9]+\.[0-9]+\.[0-9]+ ]] || semantic=0.0.0-g${VERSION//[^0-9A-Za-z]/-}
@@ -43,6 +44,8 @@ for platform in ${PLATFORMS//,/ }; do
   cp LICENSE "$folder"
   archive=resourcegroup-operator_${VERSION}_${os}_$arch.tar.gz plugin=kubectl-rg$exe
   (cd "$folder" && tar -czf - -- *) >"dist/$archive"
+  SYFT_CHECK_FOR_APP_UPDATE=false "$syft" scan "dir:$folder" --quiet --source-name "$archive" --source-version "$VERSION" \
+    --output "spdx-json=dist/${archive%.tar.gz}.spdx.json"
   cat >>dist/rg.yaml <<EOF
     - selector: {matchLabels: {os: $os, arch: $arch}}
       uri: "${DOWNLOAD_URL:+${DOWNLOAD_URL%/}/}$archive"
@@ -59,7 +62,7 @@ repository=$IMG tag=latest
 [[ ${IMG##*/} != *:* ]] || repository=${IMG%:*} tag=${IMG##*:}
 cp -R charts/resourcegroup-operator "$scratch/chart"
 sed "s|^  repository: .*|  repository: \"$repository\"|" charts/resourcegroup-operator/values.yaml >"$scratch/chart/values.yaml"
-"$(hack/helm.sh 4)" package "$scratch/chart" --version "$semantic" --app-version "$tag" --destination dist >/dev/null
+"$(hack/tool.sh helm-4)" package "$scratch/chart" --version "$semantic" --app-version "$tag" --destination dist >/dev/null
 
 cd dist
 "${sum[@]}" -- * >"$scratch/checksums.txt"

@@ -15,7 +15,6 @@ jobs:
         with:
           go-version: "1.26.x"
           cache-dependency-path: "**/go.sum"
-      # The runner has conda and apt, from which the scripts take Kubernetes and promtool.
       - run: .ci/run
   action:
     runs-on: ubuntu-24.04

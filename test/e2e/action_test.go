@@ -46,7 +46,7 @@ func (w *world) actionStep(inputs map[string]string) (_, summaryFile string) {
 		name := strings.TrimSuffix(strings.TrimPrefix(expression, "${{ inputs."), " }}")
 		script = append(script, variable+"="+report.Quote(cmp.Or(inputs[name], action.Inputs[name].Default)))
 	}
-	return strings.Join(append(script, `HELM_BIN="$(hack/helm.sh 4)" HELM_CACHE_HOME=`+w.TempDir()+` HELM_CONFIG_HOME=`+w.TempDir()+` HELM_DATA_HOME=`+w.TempDir()+` &&`, step.Run), " "), file
+	return strings.Join(append(script, `HELM_BIN="$(hack/tool.sh helm-4)" HELM_CACHE_HOME=`+w.TempDir()+` HELM_CONFIG_HOME=`+w.TempDir()+` HELM_DATA_HOME=`+w.TempDir()+` &&`, step.Run), " "), file
 }
 
 func TestActionWritesTheSummaryAndKeepsInputsText(t *testing.T) {

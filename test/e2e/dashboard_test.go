@@ -25,7 +25,7 @@ func TestEachQueryOfTheDashboardReturnsData(t *testing.T) {
 	address, dir := localcluster.FreeAddress(), w.TempDir()
 	w.must(os.WriteFile(filepath.Join(dir, "prometheus.yml"), fmt.Appendf(nil, `{global: {scrape_interval: 1s},
   scrape_configs: [{job_name: resourcegroup-operator, honor_labels: true, static_configs: [{targets: [%q]}]}]}`, strings.TrimPrefix(op.Metrics, "http://")), 0o600))
-	server := exec.CommandContext(t.Context(), strings.TrimSpace(w.succeed("hack/prometheus.sh 2>/dev/null")), "--web.listen-address="+address)
+	server := exec.CommandContext(t.Context(), strings.TrimSpace(w.succeed("hack/tool.sh prometheus 2>/dev/null")), "--web.listen-address="+address)
 	server.Dir = dir
 	w.must(server.Start())
 	t.Cleanup(func() { _ = server.Wait() }) // The context has killed it.

@@ -32,7 +32,9 @@ func TestRelease(t *testing.T) {
 	stamp := strings.Split(filepath.Base(archives[0]), "_")[1]
 	w.contains(outside("resourcegroup-operator --version && kubectl rg version"), "resourcegroup-operator "+stamp+"\n", "kubectl-rg "+stamp+"\n")
 
-	standIn := "PATH=" + filepath.Dir(helmOnPath(w)) + ":$PATH helm-rg "
+	w.contains(outside("grep -o 'pkg:golang/[^\"]*' *.spdx.json && cat checksums.txt"), "pkg:golang/k8s.io/client-go@v", ".spdx.json\n")
+
+	standIn := "PATH=" + filepath.Dir(w.succeed("hack/tool.sh helm-4 2>/dev/null")) + ":$PATH helm-rg "
 	w.contains(outside(standIn+"version && "+standIn+"--help"), "version.BuildInfo", "--rg-strict")
 	w.contains(outside("kubectl_complete-rg wait -o ''"), "markdown")
 	krew := strings.TrimSpace(w.succeed("go tool -modfile=hack/krew/go.mod -n krew"))
@@ -58,13 +60,6 @@ func TestRelease(t *testing.T) {
 		operator.Stop(syscall.SIGTERM)
 		outside(install[1])
 	}
-}
-
-// helmOnPath returns a link to Helm, in a folder of its own.
-func helmOnPath(w *world) string {
-	link := filepath.Join(w.TempDir(), "helm")
-	w.succeed(`ln -s "$(hack/helm.sh 4)" ` + link)
-	return link
 }
 
 func TestReleaseAndCheckoutInstallAsHelmPlugins(t *testing.T) {

@@ -3,7 +3,6 @@
 package localcluster
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -167,11 +166,11 @@ func (c *Cluster) StartAPIServer() error { return c.env.ControlPlane.APIServer.S
 
 // StartScheduler runs a real kube-scheduler until the cluster stops. It places Pods on whatever Node objects there are.
 func (c *Cluster) StartScheduler() error {
-	_, assets, err := findAssets("scheduler")
+	path, err := c.tool("kube-scheduler")
 	if err != nil {
 		return err
 	}
-	if err := c.reaper.wrap(assets, "kube-scheduler", c.gogc); err != nil {
+	if err := c.reaper.wrap(filepath.Dir(path), "kube-scheduler", c.gogc); err != nil {
 		return err
 	}
 	scheduler := exec.Command(c.reaper.wrapper("kube-scheduler"), "--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000")
@@ -180,15 +179,6 @@ func (c *Cluster) StartScheduler() error {
 	}
 	go func() { _ = scheduler.Wait() }() // The reaper kills it.
 	return nil
-}
-
-// SetListMode restarts the API server in another mode. Stream needs the etcd of a cluster that was started in it.
-func (c *Cluster) SetListMode(mode ListMode) error {
-	mode.configure(c.env.ControlPlane.APIServer)
-	if err := c.KillAPIServer(); err != nil {
-		return err
-	}
-	return c.StartAPIServer()
 }
 
 // WriteKubeconfig writes a kubeconfig for config, and returns its path.
@@ -226,13 +216,19 @@ func (c *Cluster) Helm(major int) (string, error) {
 	if major == OldestHelm {
 		version = "oldest"
 	}
-	script := exec.Command(filepath.Join(c.Root, "hack", "helm.sh"), version)
+	path, err := c.tool("helm-" + version)
+	return fmt.Sprintf("env HELM_CACHE_HOME=%[1]q HELM_CONFIG_HOME=%[1]q HELM_DATA_HOME=%[1]q %[2]q", filepath.Join(c.Dir, "helm"), path), err
+}
+
+// tool returns the path of a program of hack/tool.sh.
+func (c *Cluster) tool(name string) (string, error) {
+	script := exec.Command(filepath.Join(c.Root, "hack", "tool.sh"), name)
 	script.Stderr = os.Stderr
 	path, err := script.Output()
 	if err != nil {
-		return "", fmt.Errorf("finding Helm %d: %w", major, err)
+		return "", fmt.Errorf("finding %s: %w", name, err)
 	}
-	return fmt.Sprintf("env HELM_CACHE_HOME=%[1]q HELM_CONFIG_HOME=%[1]q HELM_DATA_HOME=%[1]q %[2]q", filepath.Join(c.Dir, "helm"), bytes.TrimSpace(path)), nil
+	return strings.TrimSpace(string(path)), nil
 }
 
 // Install applies a kustomization, and first the CRDs, since no operator Pod runs to create them. It returns kubectl's output.
