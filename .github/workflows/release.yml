@@ -3,10 +3,9 @@ on:
   push:
     tags: ["v*"]
 permissions:
-  contents: write
-  packages: write
+  contents: read
 jobs:
-  release:
+  checks:
     runs-on: ubuntu-24.04
     timeout-minutes: 120
     steps:
@@ -17,15 +16,62 @@ jobs:
           cache-dependency-path: "**/go.sum"
       - run: .ci/run
       - run: .ci/release
+  # Only this job may publish and sign. It runs no test, and restores no cache that another run could have written.
+  publish:
+    needs: checks
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    permissions:
+      contents: write
+      packages: write
+      id-token: write
+      attestations: write
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v5
+        with:
+          go-version: "1.26.x"
+          cache: false
       - uses: docker/setup-buildx-action@v3
       # The variable REGISTRY has the host of GitHub's container registry, or of another that takes the job's token.
-      - name: Build and publish
+      - name: Build the archives, with their SBOMs and checksums
+        id: dist
         env:
-          GH_TOKEN: ${{ github.token }}
           REGISTRY: ${{ vars.REGISTRY }}
         run: |
-          image=${REGISTRY:?set the repository variable REGISTRY}/${GITHUB_REPOSITORY,,}:$GITHUB_REF_NAME
-          make dist VERSION="$GITHUB_REF_NAME" IMG="$image" DOWNLOAD_URL="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME"
-          docker login "$REGISTRY" --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
-          docker buildx build --platform linux/amd64,linux/arm64 --build-arg VERSION="$GITHUB_REF_NAME" --tag "$image" --push .
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*
+          image=${REGISTRY:?set the repository variable REGISTRY}/${GITHUB_REPOSITORY,,}
+          echo "image=$image" >>"$GITHUB_OUTPUT"
+          make dist VERSION="$GITHUB_REF_NAME" IMG="$image:$GITHUB_REF_NAME" \
+            DOWNLOAD_URL="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME"
+      - name: Push the image, with its SBOM
+        id: push
+        env:
+          GH_TOKEN: ${{ github.token }}
+          IMAGE: ${{ steps.dist.outputs.image }}
+        run: |
+          docker login "${IMAGE%%/*}" --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
+          docker buildx build --platform linux/amd64,linux/arm64 --build-arg VERSION="$GITHUB_REF_NAME" --tag "$IMAGE:$GITHUB_REF_NAME" \
+            --sbom=true --provenance=mode=max --metadata-file "$RUNNER_TEMP/image.json" --push .
+          digest=$(jq -er '."containerimage.digest"' "$RUNNER_TEMP/image.json")
+          echo "digest=$digest" >>"$GITHUB_OUTPUT"
+      - name: Sign the provenance of the image
+        uses: actions/attest-build-provenance@v3
+        with:
+          subject-name: ${{ steps.dist.outputs.image }}
+          subject-digest: ${{ steps.push.outputs.digest }}
+          push-to-registry: true
+      - name: Sign the provenance of the files
+        id: provenance
+        uses: actions/attest-build-provenance@v3
+        with:
+          subject-path: dist/*
+      - name: Publish the release
+        env:
+          GH_TOKEN: ${{ github.token }}
+          BUNDLE: ${{ steps.provenance.outputs.bundle-path }}
+          IMAGE: ${{ steps.dist.outputs.image }}:${{ github.ref_name }}@${{ steps.push.outputs.digest }}
+        run: |
+          cp "$BUNDLE" dist/provenance.sigstore.json
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes --notes "The image is \`$IMAGE\`." dist/*
