@@ -26,7 +26,9 @@ const (
 const (
 	// ReasonKindNotFound means that the API server does not serve the kind. A CRD is missing, or the reference is misspelt.
 	ReasonKindNotFound = "KindNotFound"
-	// ReasonInvalidReference means that the reference is malformed or ambiguous. The message says how to write it.
+	// ReasonInvalidReference means that the reference is malformed or ambiguous. The message says how to write it. Whatever has one
+	// meaning is accepted: a kind in lower case or in the plural, the group `v1`, `core` or `apps/v1`, a namespace on a cluster-scoped
+	// kind, and a member that is listed twice.
 	ReasonInvalidReference = "InvalidReference"
 	// ReasonNotWatchable means that the kind does not support list and watch.
 	ReasonNotWatchable = "NotWatchable"

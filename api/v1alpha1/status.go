@@ -63,14 +63,20 @@ func (s *ResourceGroupStatus) ApplyPending() bool {
 // Status is the health of one member.
 type Status string
 
-// The member statuses. NotFound is known absence; what cannot be seen is Unknown.
+// A member's statuses. A group's `status.resourceStatuses` and `status.subgroupStatuses` have an entry for each item of its spec, in the
+// same order and as it is written. They describe the spec at `status.observedGeneration`, which is 0 until there is a verdict.
+// A subgroup's status comes from its conditions, or under Config Sync's controller from its entries.
 const (
-	Current     Status = "Current"
-	InProgress  Status = "InProgress"
-	Failed      Status = "Failed"
+	// Current means healthy, and InProgress not healthy yet.
+	Current    Status = "Current"
+	InProgress Status = "InProgress"
+	// Failed means that it will not become healthy by itself.
+	Failed Status = "Failed"
+	// Terminating means that it is being deleted, and NotFound that it is known not to exist.
 	Terminating Status = "Terminating"
 	NotFound    Status = "NotFound"
-	Unknown     Status = "Unknown"
+	// Unknown means that it cannot be read or judged. It may still exist.
+	Unknown Status = "Unknown"
 )
 
 // Strategy is what an applier meant to do with a member.
@@ -96,11 +102,17 @@ const (
 // Reconcile is whether a member has reached what its applier meant.
 type Reconcile string
 
-// The reconcile states. Only appliers write Timeout.
+// An applier's fields. The operator keeps an entry's `strategy` and `actuation`. While that is set and has not succeeded, the object may
+// not have the intended spec, so its status is Unknown unless it is NotFound or Terminating, and its condition has the live cause.
+// The operator sets `reconcile`, which an Unknown member leaves unchanged.
 const (
-	ReconcilePending   Reconcile = "Pending"
+	// ReconcilePending is for an actuation that is pending, an Apply that is InProgress, and a Delete that is Terminating.
+	ReconcilePending Reconcile = "Pending"
+	// ReconcileSucceeded is for an Apply that is Current, and a Delete that is NotFound.
 	ReconcileSucceeded Reconcile = "Succeeded"
-	ReconcileSkipped   Reconcile = "Skipped"
-	ReconcileFailed    Reconcile = "Failed"
-	ReconcileTimeout   Reconcile = "Timeout"
+	// ReconcileSkipped is for an actuation that was skipped or has failed.
+	ReconcileSkipped Reconcile = "Skipped"
+	// ReconcileFailed is for anything else. Only appliers write ReconcileTimeout.
+	ReconcileFailed  Reconcile = "Failed"
+	ReconcileTimeout Reconcile = "Timeout"
 )

@@ -1,5 +1,5 @@
 image:
-  # No image is published. Build one with `make image`, and name it here.
+  # A release's chart names its image. In a checkout, build one with `make image`, and name it here.
   repository: resourcegroup-operator
   # Empty means the chart's appVersion.
   tag: ""
@@ -10,7 +10,7 @@ imagePullSecrets: []
 replicas: 1
 sharded: false
 
-# docs/performance.md gives the sizing. Keep goMemoryLimit at about 80% of the limit.
+# docs/operating.md gives the sizing. Keep goMemoryLimit at about 80% of the limit.
 resources:
   requests:
     cpu: 100m
@@ -28,7 +28,7 @@ priorityClassName: ""
 # Gives the lease the priority of leader election in the API server, so that an overload does not stop the operator.
 flowSchema: true
 
-# Any of helm, flux and argocd. docs/auto-groups.md says what the extra permissions allow.
+# Any of helm, flux and argocd. docs/sources.md says what the extra permissions allow.
 autoGroups: []
 
 tenancy:

@@ -48,7 +48,7 @@ spec:
               path: /readyz
               port: probes
             periodSeconds: 5
-          # docs/performance.md gives the sizing. Raise GOMEMLIMIT together with the limit.
+          # docs/operating.md gives the sizing. Raise GOMEMLIMIT together with the limit.
           env:
             - name: GOMEMLIMIT
               value: 400MiB

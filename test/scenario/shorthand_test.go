@@ -116,7 +116,7 @@ func named(name string) *unstructured.Unstructured {
 	return obj
 }
 
-// expand makes an object of what a scenario has written. README.md lists the shorthands.
+// expand makes an object of what a scenario has written. doc.go lists the shorthands.
 func expand(name string, written fields.Map) *unstructured.Unstructured {
 	if strings.HasPrefix(name, helm.Kind().Kind+"/") {
 		return helmRevision(name, written)

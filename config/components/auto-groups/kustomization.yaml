@@ -1,5 +1,5 @@
 # Turns on automatic groups in any overlay: in each operator's arguments, and in its
-# ClusterRole or Roles. docs/auto-groups.md says what the permissions allow.
+# ClusterRole or Roles. docs/sources.md says what the permissions allow.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

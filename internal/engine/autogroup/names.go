@@ -1,5 +1,5 @@
 // Package autogroup decides which group a Helm release, a Flux object or an Argo CD Application should have.
-// docs/auto-groups.md has the rules.
+// docs/sources.md has the rules.
 package autogroup
 
 import (
