@@ -56,8 +56,11 @@ func TestCustomResourceFailsByItsWorkloadAndNeedsNoPodsAtRest(t *testing.T) {
 func TestClusterScopedResourceFailsByItsWorkload(t *testing.T) {
 	w := newWorld(t)
 	w.crd("Widget", "v1", "Cluster", "subresources: {status: {}}")
+	w.crd("Gadget", "v1", "Cluster", "")
+	widget := w.widget("v1", "shop", widgetIsReady)
+	gadget := w.apply(`{apiVersion: $NS.test/v1, kind: Gadget, metadata: {name: shop, ownerReferences: %s}}`, localcluster.OwnedBy(widget))
 	set := w.apply(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, ownerReferences: %s}, spec: {%s}, status: %s}`,
-		localcluster.OwnedBy(w.widget("v1", "shop", widgetIsReady)), podTemplate, setIsReady)
+		localcluster.OwnedBy(gadget), podTemplate, setIsReady)
 	w.operator("--min-uptime=0s")
 	w.group("app", "Widget/shop")
 	w.await("app", "Ready=True")
@@ -66,6 +69,11 @@ func TestClusterScopedResourceFailsByItsWorkload(t *testing.T) {
 	w.setStatus(set, "{readyReplicas: 0, availableReplicas: 0}")
 	w.await("app", "Widget/shop Failed Stalled=True ImagePullBackOff StatefulSet/db")
 	w.expectExit(1, "kubectl rg wait -n $NS widget.$NS.test/shop", "manifest unknown", "next: kubectl -n "+w.ns+" describe pod/db-0")
+
+	blind := w.user(`{apiGroups: [kpt.dev], resources: ["*"], verbs: [get, list, watch]}`)
+	w.succeed("kubectl create clusterrole $NS --verb=get,list,watch --resource=widgets.$NS.test && " +
+		"kubectl create clusterrolebinding $NS --clusterrole=$NS --group=system:authenticated")
+	w.expectExit(1, "kubectl rg wait -n $NS app"+blind, "manifest unknown", "Relying on the operator for Widget/shop")
 }
 
 func TestWorkloadThatAppearsLaterIsSeenThroughTheClusterWideWatch(t *testing.T) {

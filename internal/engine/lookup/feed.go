@@ -23,6 +23,8 @@ type Feed struct {
 	OfHolders bool
 	// IsOwned is whether it has only the objects that may belong to a custom resource.
 	IsOwned bool
+	// HasNoNamespace is whether such a feed is of a cluster-scoped kind.
+	HasNoNamespace bool
 	// HasData is whether its ConfigMaps come with their data.
 	HasData bool
 }
@@ -95,9 +97,17 @@ func (f Feed) IsEssential() bool {
 	return f == Pods || f.Kind == workload.ReplicaSetKind || f.OfHolders || isOwnedWorkload
 }
 
+// scopeFor returns where to look for what belongs to a namespace.
+func (f Feed) scopeFor(namespace string) string {
+	if f.IsClusterScoped() {
+		return ""
+	}
+	return namespace
+}
+
 // IsClusterScoped knows the kinds that checks look up.
 func (f Feed) IsClusterScoped() bool {
-	return slices.Contains([]string{
+	return f.HasNoNamespace || slices.Contains([]string{
 		Nodes.Kind, wiring.VolumeKind, wiring.StorageClassKind, MutatingWebhooks.Kind, ValidatingWebhooks.Kind,
 		"PriorityClass.scheduling.k8s.io", "RuntimeClass.node.k8s.io",
 	}, f.Kind)

@@ -37,8 +37,8 @@ var ownedWorkloads = sync.OnceValue(func() (feeds []Feed) {
 })
 
 // OwnershipIn works upward, as owner references do: from the workloads to their owners, and on to the owners of those.
-// isNamespaced reports whether the cluster has a kind, in namespaces.
-func OwnershipIn(finder Finder, namespace string, withPods bool, isNamespaced func(schema.GroupKind) bool) *Ownership {
+// feedOf returns the feed of a custom kind, if owners of that kind are to be followed.
+func OwnershipIn(finder Finder, namespace string, withPods bool, feedOf func(schema.GroupKind) (Feed, bool)) *Ownership {
 	o := &Ownership{Namespace: namespace, State: Forbidden, HasPods: withPods, feeds: map[string][]Feed{}}
 	feeds := slices.Clone(ownedWorkloads())
 	if withPods {
@@ -46,14 +46,16 @@ func OwnershipIn(finder Finder, namespace string, withPods bool, isNamespaced fu
 	}
 	isPending, maxFeeds := false, len(feeds)+maxOwnerKinds
 	for i := 0; i < len(feeds); i++ {
-		stubs, state := finder.Find(feeds[i], namespace, OwnerKinds)
+		stubs, state := finder.Find(feeds[i], feeds[i].scopeFor(namespace), OwnerKinds)
 		o.State, isPending = min(o.State, state), isPending || state == Pending
 		for _, stub := range stubs {
 			owner := stub.owners[0].kind
 			name := owner.String()
 			isCustom := apigroup.MayBeCustom(owner.Group)
-			if isCustom && o.feeds[name] == nil && len(feeds) < maxFeeds && isNamespaced(owner) {
-				feeds = append(feeds, Owned(name))
+			if isCustom && o.feeds[name] == nil && len(feeds) < maxFeeds {
+				if feed, isFollowed := feedOf(owner); isFollowed {
+					feeds = append(feeds, feed)
+				}
 			}
 			if isCustom || name == workload.PodKind {
 				o.feeds[name] = append(o.feeds[name], feeds[i])

@@ -54,11 +54,7 @@ func (s *Search) FindIn(namespace string, feed Feed, key Key) ([]*Object, State)
 
 // Find looks in the search's namespace. The objects are in order of name.
 func (s *Search) Find(feed Feed, key Key) ([]*Object, State) {
-	namespace := s.Namespace
-	if feed.IsClusterScoped() {
-		namespace = ""
-	}
-	found, state := s.FindIn(namespace, feed, key)
+	found, state := s.FindIn(feed.scopeFor(s.Namespace), feed, key)
 	slices.SortFunc(found, func(a, b *Object) int { return cmp.Compare(a.Name, b.Name) })
 	return found, state
 }

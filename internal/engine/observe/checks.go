@@ -23,16 +23,17 @@ func (w *walk) inquire() {
 	anyPending, anyWasFailed := false, false
 	for i := range w.Members {
 		m := &w.Members[i]
-		ownership := w.ownershipFor(i)
-		if ownership == nil && !w.needsInquiry(i) {
+		ownerships := w.ownershipsFor(i)
+		if ownerships == nil && !w.needsInquiry(i) {
 			continue
 		}
 		env := w.env(m, w.gate.ForCauses())
-		env.Last, env.Ownership = rollup.MemoryOf(w.previousEntry(i)), ownership
-		if ownership != nil {
-			env.IsResting = func(reported time.Time) bool { return w.isResting(i, reported) }
+		env.Last = rollup.MemoryOf(w.previousEntry(i))
+		if ownerships != nil {
+			m.Inquiry = w.explainOwner(i, env, ownerships)
+		} else {
+			m.Inquiry = check.Explain(m, env)
 		}
-		m.Inquiry = check.Explain(m, env)
 		if m.CausePending() && m.Basis == health.ByDefault {
 			w.awaitLookup(i)
 		} else if m.Inquiry.Lookup == lookup.Forbidden && (m.Workload() != nil || m.Custom != nil) && w.settings.SecondOpinion != nil {

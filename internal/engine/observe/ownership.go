@@ -1,15 +1,20 @@
 package observe
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/resourcegroup-operator/resourcegroup-operator/api/v1alpha1"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/apigroup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/check"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/finding"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/health"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/lookup"
+	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/member"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/rollup"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/wiring"
 	"github.com/resourcegroup-operator/resourcegroup-operator/internal/engine/workload"
@@ -20,10 +25,12 @@ import (
 type ownershipScope struct {
 	namespace string
 	withPods  bool
+	// isClusterScoped is whether the owner is.
+	isClusterScoped bool
 }
 
-// ownershipFor returns nil unless the i'th member is a custom resource that may own workloads.
-func (w *walk) ownershipFor(i int) *lookup.Ownership {
+// ownershipsFor returns one for each namespace in which the i'th member, if it is a custom resource, may own workloads.
+func (w *walk) ownershipsFor(i int) (found []*lookup.Ownership) {
 	m := &w.Members[i]
 	// What it owns is listed beside its own kind, so that its first verdict takes no longer.
 	isUnread := m.Syncing() && apigroup.MayBeCustom(m.Key.Group) && !m.IsSource && m.Key.Group != v1alpha1.Group
@@ -31,45 +38,68 @@ func (w *walk) ownershipFor(i int) *lookup.Ownership {
 	if !isUnread && (m.Custom == nil || !isOpenToChecks) {
 		return nil
 	}
-	kind, withPods := m.Key.GroupKind.String(), m.IsUnready() || !w.isResting(i, m.Applied())
-	var ownership *lookup.Ownership
-	if m.Key.Namespace == "" {
-		ownership = w.findOwnership(kind, withPods)
-	} else {
-		ownership = w.ownershipIn(ownershipScope{m.Key.Namespace, withPods})
+	at := ownershipScope{withPods: m.IsUnready() || !w.isResting(i, m.Applied()), isClusterScoped: m.Key.Namespace == ""}
+	namespaces := []string{m.Key.Namespace}
+	if at.isClusterScoped {
+		namespaces = w.applicationNamespaces()
 	}
-	if isUnread || ownership == nil {
-		return nil
-	}
-	ownsNothing := ownership.State == lookup.Done && len(ownership.Feeds(kind)) == 0
 	_, hasTemplateRef := m.Wiring().(*wiring.TemplateRef)
-	if ownsNothing && !hasTemplateRef && !check.WasReplacing(rollup.MemoryOf(w.previousEntry(i))) {
-		return nil
-	}
-	return ownership
-}
-
-func (w *walk) ownershipIn(at ownershipScope) *lookup.Ownership {
-	if w.ownerships[at] == nil {
-		isNamespaced := w.settings.IsNamespaced
-		if isNamespaced == nil {
-			isNamespaced = w.gate.Catalog().IsNamespaced
-		}
-		w.ownerships[at] = lookup.OwnershipIn(w.gate, at.namespace, at.withPods, isNamespaced)
-	}
-	return w.ownerships[at]
-}
-
-// findOwnership returns that of the first of the application's namespaces in which a cluster-scoped kind may own something, or nil.
-func (w *walk) findOwnership(kind string, withPods bool) (found *lookup.Ownership) {
-	for _, namespace := range w.applicationNamespaces() {
-		// The loop goes on, so that all the listings start together.
-		ownership := w.ownershipIn(ownershipScope{namespace, withPods})
-		if found == nil && (ownership.State == lookup.Pending || len(ownership.Feeds(kind)) > 0) {
-			found = ownership
+	for _, at.namespace = range namespaces {
+		ownership := w.ownershipIn(at)
+		ownsNothing := ownership.State == lookup.Done && len(ownership.Feeds(m.Key.GroupKind.String())) == 0
+		needsChecks := !ownsNothing || hasTemplateRef || check.WasReplacing(rollup.MemoryOf(w.previousEntry(i)))
+		if needsChecks && !isUnread {
+			found = append(found, ownership)
 		}
 	}
 	return found
+}
+
+func (w *walk) ownershipIn(at ownershipScope) *lookup.Ownership {
+	if w.ownerships[at] != nil {
+		return w.ownerships[at]
+	}
+	catalog, isNamespaced := w.gate.Catalog(), w.settings.IsNamespaced
+	if isNamespaced == nil {
+		isNamespaced = catalog.IsNamespaced
+	}
+	feedOf := func(owner schema.GroupKind) (lookup.Feed, bool) {
+		feed := lookup.Owned(owner.String())
+		if kind, _ := catalog.Kind(owner); at.isClusterScoped && kind.Watchable && !kind.Namespaced {
+			feed.HasNoNamespace = true
+		}
+		return feed, feed.HasNoNamespace || isNamespaced(owner)
+	}
+	w.ownerships[at] = lookup.OwnershipIn(w.gate, at.namespace, at.withPods, feedOf)
+	return w.ownerships[at]
+}
+
+// explainOwner runs the checks in each of a custom resource's namespaces, and returns the inquiry that counts most.
+func (w *walk) explainOwner(i int, env check.Env, ownerships []*lookup.Ownership) *member.Inquiry {
+	env.IsResting = func(reported time.Time) bool { return w.isResting(i, reported) }
+	var all []*member.Inquiry
+	for _, env.Ownership = range ownerships {
+		all = append(all, check.Explain(&w.Members[i], env))
+	}
+	return slices.MaxFunc(all, func(a, b *member.Inquiry) int { return cmp.Compare(weightOf(a), weightOf(b)) })
+}
+
+func weightOf(inquiry *member.Inquiry) int {
+	cause := finding.Root(inquiry.Findings...)
+	switch {
+	case inquiry.Lookup == lookup.Pending:
+		return 5
+	case cause.IsHopeless():
+		return 4
+	case cause.Found():
+		return 3
+	case inquiry.Lookup == lookup.Forbidden:
+		return 2
+	case inquiry.HasServers || len(inquiry.Runs) > 0:
+		return 1
+	default:
+		return 0
+	}
 }
 
 // maxNamespaces bounds the watches for a cluster-scoped resource. A search of the whole cluster would list all workloads.

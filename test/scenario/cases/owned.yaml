@@ -62,6 +62,16 @@ scenarios:
       - {set: [deployment web 0s app, no-image web, Deployment/web: {owner: Platform/a}], want: InProgress ImagePullBackOff | Deployment/web}
       - {after: 35s, want: Failed ImagePullBackOff}
       - {set: available web, want: Current}
+  also through a cluster-scoped owner in between:
+    members: [Platform/a]
+    given: {Platform/a: {created: 24h ago, conditions: {Ready: True since 1h ago}}, Platform/revision: {owner: Platform/a}}
+    set: [deployment web 1h app, no-image web, Deployment/web: {owner: Platform/revision}]
+    want: Failed ImagePullBackOff | Deployment/web
+  and though another of its kind has workloads in another namespace:
+    members: [Platform/a, first/Deployment/web]
+    given: {Platform/a: {created: 24h ago, conditions: {Ready: True since 1h ago}}, Platform/b: {}, first/Deployment/web: {owner: Platform/b}}
+    set: [deployment web 1h app, no-image web, Deployment/web: {owner: Platform/a}]
+    want: Failed ImagePullBackOff | Deployment/web
   a cause is followed through kinds that we do not know:
     set:
       - broken-database
