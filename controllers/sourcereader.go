@@ -85,7 +85,9 @@ func (r *sourceReader) Group(name types.NamespacedName) *v1alpha1.ResourceGroup 
 	return record.ResourceGroup
 }
 
-func (r *sourceReader) IsTakenOver(name types.NamespacedName) bool {
-	record, _ := r.groups.Find(name)
-	return record != nil && record.IsTakenOver
+func (r *sourceReader) OwnSpec(name types.NamespacedName) *v1alpha1.ResourceGroupSpec {
+	if record, _ := r.groups.Find(name); record != nil {
+		return record.OwnSpec
+	}
+	return nil
 }

@@ -145,23 +145,27 @@ func helmReleaseLives(w *world, helm string) {
 }
 
 func helmGroupIsTakenOver(w *world, helm string) {
-	w.configMap("mine")
-	const own = `{apiVersion: kpt.dev/v1alpha1, kind: ResourceGroup, metadata: {name: helm-%s, labels: {%s}},
-		spec: {resources: [{group: "", kind: ConfigMap, namespace: "", name: mine}]}}`
-	for release, apply := range map[string]string{"client": "apply", "server": "apply --server-side --force-conflicts"} {
-		w.succeed(helm + "install " + release + " " + w.chartOf(map[string]string{"templates/a.yaml": `{apiVersion: v1, kind: Secret, metadata: {name: ` + release + `}}`}))
+	w.group("mine")
+	const own = `{apiVersion: kpt.dev/v1alpha1, kind: ResourceGroup, metadata: {name: helm-%s, labels: {%s}}, spec: {%s}}`
+	const members = `subgroups: [{namespace: "", name: mine}]`
+	for release, way := range map[string]string{"client": "", "server": "--server-side --force-conflicts"} {
+		apply := func(labels, spec string) {
+			w.succeed("kubectl -n $NS apply " + way + " -f " + w.file(fmt.Sprintf(own, release, labels, spec)))
+		}
+		secret := `{apiVersion: v1, kind: Secret, metadata: {name: ` + release + `}}`
+		w.succeed(helm + "install " + release + " " + w.chartOf(map[string]string{"templates/a.yaml": secret}))
 		w.awaitGenerated("helm-"+release, "Ready=True AllCurrent 2/2")
-		// A copy that says it is generated stays so.
-		w.succeed("kubectl -n $NS " + apply + " -f " + w.file(fmt.Sprintf(own, release, "rgstatus.dev/source: helm")))
-		w.await("helm-"+release, "Ready=True AllCurrent 2/2")
+		// A manifest with no members only adds its metadata.
+		apply("a: b", "resources: []")
+		w.awaitGenerated("helm-"+release, "Ready=True AllCurrent 2/2")
 
-		w.succeed("kubectl -n $NS " + apply + " -f " + w.file(fmt.Sprintf(own, release, "a: b")))
-		w.await("helm-"+release, "Ready=True AllCurrent 1/1", "ConfigMap/mine Current")
+		apply("c: d", members)
+		w.await("helm-"+release, "Ready=True AllCurrent 1/1")
 		source := v1alpha1.ObjectRef{Group: "helm.sh", Kind: "Release", Name: release}
 		w.awaitGenerated(autogroup.Names(source)[1], "Ready=True AllCurrent 2/2")
 		w.succeed(helm + "uninstall " + release)
 	}
-	w.awaitGroups("helm-client", "helm-server")
+	w.awaitGroups("helm-client", "helm-server", "mine")
 }
 
 func helmReleaseFails(w *world, helm string) {

@@ -19,8 +19,6 @@ import (
 // maxSpec bounds a generated spec, in bytes. The rest of etcd's object size limit is left for the status.
 const maxSpec = 1 << 20
 
-const generatedFrom = "Generated from "
-
 // DesiredGroup is the name and spec that a generated group should have, and the inventory they come from. It is read-only.
 type DesiredGroup struct {
 	Name      string
@@ -47,7 +45,7 @@ func desiredGroup(ref v1alpha1.ObjectRef, inv *inventory.Inventory, readErr erro
 // newDesiredGroup takes ownership of inv, and modifies it.
 func newDesiredGroup(inv *inventory.Inventory) *DesiredGroup {
 	spec := v1alpha1.ResourceGroupSpec{Descriptor: &v1alpha1.Descriptor{
-		Type: tools.NameOf(inv.Source), Revision: inv.Revision, Description: generatedFrom + FormatRef(inv.Source),
+		Type: tools.NameOf(inv.Source), Revision: inv.Revision, Description: "Generated from " + FormatRef(inv.Source),
 	}}
 	if inv.Generation > 0 {
 		spec.Descriptor.Description += fmt.Sprint(", generation ", inv.Generation)

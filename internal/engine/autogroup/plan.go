@@ -25,8 +25,8 @@ type Reader interface {
 	Namespace(name string) (_ Namespace, known bool)
 	// Group returns nil if there is none. The spec is filled in only for groups that this operator manages.
 	Group(types.NamespacedName) *v1alpha1.ResourceGroup
-	// IsTakenOver returns what the function of that name says of a stored group.
-	IsTakenOver(types.NamespacedName) bool
+	// OwnSpec returns what the function of that name does for a stored group that this operator manages.
+	OwnSpec(types.NamespacedName) *v1alpha1.ResourceGroupSpec
 }
 
 // Namespace is what a namespace says about the sources in it.
@@ -72,8 +72,8 @@ func Decide(ref v1alpha1.ObjectRef, reader Reader, settings Settings) (plan Plan
 	}
 	stored := p.groupsOf(ref)
 	for _, group := range stored {
-		if p.Manages(group) && p.IsTakenOver(types.NamespacedName{Namespace: group.Namespace, Name: group.Name}) {
-			return Plan{Write: released(group)}, nil
+		if spec := p.OwnSpec(types.NamespacedName{Namespace: group.Namespace, Name: group.Name}); spec != nil {
+			return Plan{Write: released(group, *spec)}, nil
 		}
 	}
 	wanted, known, readErr := p.wantsGroup(ref)

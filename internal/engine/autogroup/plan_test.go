@@ -57,7 +57,9 @@ func (c *cluster) Namespace(name string) (Namespace, bool) {
 	return Namespace{OptedOut: name == c.excluded}, true
 }
 func (c *cluster) Group(name types.NamespacedName) *v1alpha1.ResourceGroup { return c.groups[name] }
-func (c *cluster) IsTakenOver(name types.NamespacedName) bool              { return IsTakenOver(c.groups[name]) }
+func (c *cluster) OwnSpec(name types.NamespacedName) *v1alpha1.ResourceGroupSpec {
+	return OwnSpec(c.groups[name])
+}
 
 // ref reads "Kind/name" or "Kind/name@namespace".
 func ref(short string) v1alpha1.ObjectRef {

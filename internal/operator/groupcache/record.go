@@ -21,8 +21,8 @@ type Record struct {
 	*v1alpha1.ResourceGroup
 	// Managed is whether this operator manages the group's status.
 	Managed bool
-	// IsTakenOver is autogroup.IsTakenOver, which needs the managed fields.
-	IsTakenOver bool
+	// OwnSpec is autogroup.OwnSpec, which needs the managed fields.
+	OwnSpec *v1alpha1.ResourceGroupSpec
 	// BaseSize is the stored size of all but the status, in bytes.
 	BaseSize int
 	// State is the group's state as a subgroup.
@@ -47,7 +47,7 @@ func (r *Record) unpacked() *Record {
 func newRecord(group *v1alpha1.ResourceGroup, managed bool) *Record {
 	record := &Record{ResourceGroup: group, Managed: managed, State: rollup.OfSubgroup(group), Subgroups: kinds.Subgroups(group)}
 	if managed {
-		record.IsTakenOver = autogroup.IsTakenOver(group)
+		record.OwnSpec = autogroup.OwnSpec(group)
 		internStrings(group)
 		record.packed = pack(group.Spec.Resources, group.Status.ResourceStatuses)
 		if record.packed != nil {
