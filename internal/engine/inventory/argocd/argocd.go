@@ -4,6 +4,7 @@ package argocd
 import (
 	"cmp"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -99,7 +100,7 @@ func (t Tool) Decode(meta metav1.Object) *inventory.Record {
 		b.UnattendedSince = app.sync.state.Time("finishedAt")
 	}
 	b.readDeletionPolicy(app, obj.GetFinalizers())
-	if strings.TrimSuffix(destination.Text("server"), "/") == "https://kubernetes.default.svc" || destination.Text("name") == "in-cluster" {
+	if thisCluster.MatchString(destination.Text("server")) || destination.Text("name") == "in-cluster" {
 		b.readResources(app)
 		b.readHooks(app)
 	} else {
@@ -212,3 +213,6 @@ func (b *body) readResources(app application) {
 	}
 	b.RequireMembers()
 }
+
+// thisCluster matches the addresses of the API server's own Service.
+var thisCluster = regexp.MustCompile(`^https://kubernetes\.default(\.svc(\.cluster\.local)?)?(:443)?/?$`)

@@ -65,7 +65,7 @@ func (a application) branches() (branches []string) {
 		sources, commits := sourcesOf(synced), commitsOf(synced)
 		for i, commit := range commits[:min(len(commits), len(sources))] {
 			target := inventory.Name{Feed: inventory.FeedOf(sources[i].Text("repoURL"), ""), Text: sources[i].Text("targetRevision")}
-			if first[target] = cmp.Or(first[target], commit); first[target] != commit {
+			if first[target] = cmp.Or(first[target], commit); first[target] != commit && !inventory.IsCommit(target.Text) {
 				branches = append(branches, strings.TrimPrefix(target.Text, "refs/heads/"))
 			}
 		}

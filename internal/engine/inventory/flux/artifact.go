@@ -48,8 +48,8 @@ func (s status) artifact() *artifact {
 	if url := s.spec.Text("url"); url != "" {
 		a.feed = inventory.FeedOf(url, line)
 	}
-	if branch, isRef := strings.CutPrefix(line, "refs/heads/"); isRef || line == ref.Text("branch") {
-		a.branch = branch
+	if isMovingRef := line == ref.Text("name") && !strings.HasPrefix(line, "refs/tags/"); isMovingRef || line == ref.Text("branch") {
+		a.branch = strings.TrimPrefix(line, "refs/heads/")
 	}
 	if s.kind == chartKind {
 		a.feed = inventory.Feed(s.spec.Text("chart") + " " + s.spec.Text("version"))

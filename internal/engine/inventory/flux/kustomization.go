@@ -67,6 +67,7 @@ func (s status) kustomizationFailure(c fields.Map) health.Verdict {
 		verdict.Since, verdict.Attempt.Patience = since, 0
 	}
 	isOfTheFiles := verdict.Reason == "BuildFailed" && doesNotBuild.MatchString(message) && !remoteBase.MatchString(message)
+	// The first failure after a change of spec may be that of the old spec.
 	verdict.IsFinal = isOfTheFiles && !s.hasNewSpec()
 	return verdict
 }

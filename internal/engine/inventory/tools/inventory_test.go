@@ -112,6 +112,7 @@ func TestArgoCD(t *testing.T) {
 		app(manual, "Unknown", "conditions: [{type: ComparisonError}],"):                                                                 "Unknown ComparisonError [Service/web, Secret/old]",
 		app("destination: {server: 'https://example.com'}", "Synced", ""):                                                                "Unknown OtherCluster []",
 		"spec: {" + manual + "}, status: {sync: {status: Synced}}":                                                                       "Unknown EmptyInventory []",
+		"spec: {destination: {server: 'https://kubernetes.default.svc.cluster.local:443'}}":                                              "InProgress NoStatus []",
 		"spec: {" + manual + "}": "InProgress NoStatus []",
 	})
 }
