@@ -3,7 +3,7 @@
 # It comes from conda-forge if micromamba, mamba or conda is installed, and otherwise from its makers' own release.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-os=$(go env GOOS) arch=$(go env GOARCH)
+os=$(go env GOHOSTOS) arch=$(go env GOHOSTARCH)
 
 case ${1:-} in
 helm-oldest | helm-3 | helm-4)
@@ -42,7 +42,7 @@ from_apt() {
 
 from_release() {
   curl --fail --silent --show-error --location --retry 2 --output "${url##*/}" "$url" --output sums "$sums" || return
-  sum=$({ sha256sum || shasum -a 256; } <"${url##*/}" 2>/dev/null)
+  sum=$({ sha256sum 2>/dev/null || shasum -a 256; } <"${url##*/}") || return
   grep -q "^${sum:0:64}" sums || { echo "$url does not have the checksum that $sums gives." && return 1; }
   if [[ $url = *.tar.gz ]]; then tar -xzf "${url##*/}"; else chmod +x "$program"; fi
 }
@@ -51,7 +51,7 @@ from_release() {
 from_source() {
   go mod init scheduler && gomod=$(go list -m -f '{{.GoMod}}' "k8s.io/kubernetes@v$version") || return
   sed -n "s|.* => ./staging/src/\(.*\)|replace \1 => \1 v0.${version#1.}|p" "$gomod" >>go.mod
-  go mod edit -require "k8s.io/kubernetes@v$version" && go build -mod=mod k8s.io/kubernetes/cmd/kube-scheduler
+  go mod edit -require "k8s.io/kubernetes@v$version" && GOOS=$os GOARCH=$arch go build -mod=mod k8s.io/kubernetes/cmd/kube-scheduler
 }
 
 case $program/$os in

@@ -8,17 +8,18 @@ import (
 	"testing"
 )
 
-// machine has Go and the base utilities, and no conda. Its curl copies from the folder "web".
+// machine is one with Linux and the base utilities, and no conda. Its curl copies from the folder "web".
 const machine = `set -e
 mkdir bin
-for program in bash cat chmod cp dirname env find go grep gzip mkdir mktemp mv rm sed sha256sum shasum tar; do
+for program in bash cat chmod cp dirname env find grep gzip mkdir mktemp mv rm sed sha256sum shasum tar; do
 	! path=$(command -v $program) || ln -s "$path" bin
 done
 cat >bin/curl <<'END'
 #!/usr/bin/env bash
 while [ $# -gt 0 ]; do [ "$1" != --output ] || cp "$WEB/${3#https://}" "$2" || exit 22; shift; done
 END
-chmod +x bin/curl
+printf '#!/bin/sh\n[ $2 = GOHOSTOS ] && echo linux || echo amd64\n' >bin/go
+chmod +x bin/curl bin/go
 sum() { { sha256sum || shasum -a 256; } <"$1" 2>/dev/null; }
 # publish FOLDER FILE SUMS PROGRAM... makes a release, whose programs print their own names.
 publish() {
@@ -27,8 +28,7 @@ publish() {
 	if [[ $file = *.tar.gz ]]; then tar -czf "$folder/$file" "$@"; else cat "$1" >"$folder/$file"; fi
 	sum "$folder/$file" >"$folder/$sums" && popd >/dev/null
 }
-tool() { path=$(PATH=$PWD/bin WEB=$PWD/web TOOLS=$PWD/tools GOARCH=amd64 "$SCRIPT" "$1") && "$path"; }
-export GOOS=linux
+tool() { path=$(PATH=$PWD/bin WEB=$PWD/web TOOLS=$PWD/tools "$SCRIPT" "$1") && "$path"; }
 `
 
 func onMachine(t *testing.T, script string) (string, error) {
@@ -68,6 +68,7 @@ func TestToolThatIsDamagedOrMissingIsNotInstalled(t *testing.T) {
 	for script, want := range map[string]string{
 		helm + "echo >>web/get.helm.sh/helm-v3.9.0-linux-amd64.tar.gz\n": "does not have the checksum",
 		"": "Cannot get helm",
+		helm + "rm -f bin/sha256sum bin/shasum\n": "shasum",
 	} {
 		out, err := onMachine(t, script+`! tool helm-oldest && [ -z "$(find tools -type f)" ]`)
 		if err != nil || !strings.Contains(out, want) {
