@@ -41,6 +41,7 @@ const (
 	// ReasonWatchFailed is for any other error, such as a conversion webhook that is down or an API server that is overloaded.
 	ReasonWatchFailed = "WatchFailed"
 	// ReasonCrossNamespaceRef and ReasonNamespaceNotWatched mean that the group may not see the member's namespace.
+	// A member that has not consented is NotFound, whether or not it exists.
 	ReasonCrossNamespaceRef   = "CrossNamespaceRef"
 	ReasonNamespaceNotWatched = "NamespaceNotWatched"
 	// ReasonOverLimit means that the object is beyond a limit, which the message names.

@@ -61,6 +61,7 @@ func TestGroupSeesAnotherNamespaceOnlyByConsent(t *testing.T) {
 			t.Errorf("%s gets another answer:\n%s", entry.Name, diff)
 		}
 	}
+	w.expectExit(0, "kubectl rg status -n $NS spy", "the group may not see a member in another namespace")
 	platform.group("trusted", "Pod/there@"+other.ns)
 	platform.await("trusted", "PASSWORD")
 

@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -66,6 +67,8 @@ func (s *session) history(ctx context.Context, name string) ([]report.Transition
 			report.EndWithDeletion(history)
 		}
 		return history, nil
+	case errors.Is(err, live.ErrNoCRD):
+		return nil, fmt.Errorf("a history needs the operator, and %w", err)
 	case err != nil:
 		return nil, cmp.Or(snapshot.TransientErr, err)
 	case group == nil:

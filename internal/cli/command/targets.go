@@ -26,15 +26,16 @@ import (
 
 // targetsHelp is in the help of both commands that take targets.
 const targetsHelp = `Targets, in any mix:
-  helm/NAME              a Helm release
+  helm/NAME              a Helm release, also as Release/NAME
   -f FILE|DIR|-, -k DIR  the objects of some manifests; a Helm hook counts only if it exists
   TYPE/NAME              one object, even if it is annotated to be ignored; a Flux Kustomization,
   TYPE NAME...           HelmRelease or ResourceSet, or an Argo CD Application or ApplicationSet,
                          brings what it has applied
   NAME, rg/NAME          a ResourceGroup; -l and -A select several
   --workloads            all that runs in the namespace; -l and -A apply to that instead
-NAMESPACE/ before a name or a type looks in another namespace. A target that does not exist is an
-error, though wait and status -w allow for a TYPE/NAME that is yet to be created.`
+NAMESPACE/ before a name or a type looks in another namespace. If a/b can be read in two ways, the
+error shows a form for each, such as service.v1/web. A target that does not exist is an error,
+though wait and status -w allow for a TYPE/NAME that is yet to be created.`
 
 // targets are what a command line asks about.
 type targets struct {

@@ -97,7 +97,8 @@ Examples:
   helm-rg preflight shop ./chart -n prod -f prod.yaml
   helm-rg upgrade --install shop ./chart --atomic --rg-markdown "$GITHUB_STEP_SUMMARY"
 
-Exit codes: 0 ready, 1 failed, 2 timed out, 3 could not tell, 4 failed and so did its rollback.
+Exit codes: 0 ready, 1 failed, 2 timed out, 3 could not tell, 4 failed and so did its rollback,
+128 plus the number of a signal. If Helm itself fails, the code is Helm's.
 
 ` + flagHelp()
 }

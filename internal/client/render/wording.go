@@ -93,12 +93,17 @@ type remark struct {
 
 const warningLabel = "warning:"
 
+// warningRemark ends with the reason, by which a user silences the warning.
+func warningRemark(w *report.Warning) remark {
+	return remark{label: warningLabel, text: fmt.Sprintf("%s (%s)", w.Message, w.Reason)}
+}
+
 func groupRemarks(group report.Report) (remarks []remark) {
 	// Any other warning is a member's, and is shown there.
 	if w := group.Warning; w != nil && !slices.ContainsFunc(group.Members, func(m report.Report) bool {
 		return m.Warning != nil && m.Warning.Reason == w.Reason
 	}) {
-		remarks = append(remarks, remark{label: warningLabel, text: w.Message})
+		remarks = append(remarks, warningRemark(w))
 	}
 	if c := group.Objects; c != nil {
 		names := func(verb string, refs []v1alpha1.ObjectRef) string {
@@ -123,7 +128,7 @@ func memberRemarks(m row, now time.Time) (remarks []remark) {
 	if m.Count != nil {
 		remarks = groupRemarks(m.Report)
 	} else if m.Warning != nil {
-		remarks = append(remarks, remark{label: warningLabel, text: m.Warning.Message})
+		remarks = append(remarks, warningRemark(m.Warning))
 	}
 	if m.Predates {
 		remarks = append(remarks, remark{label: "note:", text: text.Join("; it has lasted for ", "this fault is older than the revision, which did not touch it", ageAt(m.Since, now))})

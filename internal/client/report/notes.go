@@ -25,6 +25,9 @@ func (b *Builder) provenance(top *live.Group, verdict v1alpha1.Status) (notes []
 			notes = append(notes, "No operator has reported on this group, so it was judged live.")
 		case top.Inventory != nil && (top.Inventory.Applying || top.Inventory.State.Reason == v1alpha1.ReasonNotApplied), stored == v1alpha1.Failed && verdict == v1alpha1.InProgress && hasCause(top):
 			// A wait asks for more than the operator does.
+		case stored != verdict && slices.ContainsFunc(top.Stored.Status.Entries(), isHidden):
+			notes = append(notes, fmt.Sprintf("The operator says that %s is %s, since the group may not see a member in another namespace: %s",
+				top.Name, stored, b.kubectl(top.Namespace, "get", "resourcegroup", top.Name)))
 		case stored != verdict && (stored != v1alpha1.InProgress || verdict == v1alpha1.Current || verdict == v1alpha1.Failed):
 			notes = append(notes, fmt.Sprintf("The operator says that %s is %s, and its live members say %s. If that lasts, check the operator: %s",
 				top.Name, stored, verdict, b.kubectl("", "get", "pods", "-A", "-l", "app.kubernetes.io/name=resourcegroup-operator")))
@@ -83,6 +86,10 @@ func (b *Builder) provenance(top *live.Group, verdict v1alpha1.Status) (notes []
 		notes = append(notes, line(caveat))
 	}
 	return notes
+}
+
+func isHidden(entry v1alpha1.ResourceStatus) bool {
+	return rollup.MemoryOf(&entry).Reason == v1alpha1.ReasonCrossNamespaceRef
 }
 
 // hasCause reports whether a member has a hopeless cause, on which a wait may be more patient than the operator.

@@ -25,6 +25,7 @@ func checkPodSecurity(p *Pass, template *wiring.Template) {
 	if template.Violations == (wiring.Violations{}) {
 		return
 	}
+	// The namespace is read only now, since a user who may not list namespaces would be refused again and again.
 	wired, _ := p.LookUp(identity.GKNN{GroupKind: schema.GroupKind{Kind: wiring.NamespaceKind}, Name: p.Namespace})
 	namespace, enforces := wired.(*wiring.Namespace)
 	// Pods that were admitted under the present level are exempt from it, or are changed on their way in.

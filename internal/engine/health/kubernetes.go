@@ -22,7 +22,7 @@ var corrections = map[string]struct {
 	"Job.batch":       {correctJob, "InProgress until it is Complete or Failed, also while it is suspended."},
 	"Pod":             {correctPod, "Failed in the phase Failed. A crash, or the lack of a node, does not fail it at once."},
 	"Deployment.apps": {correctDeployment, "InProgress if it is paused during a rollout, and Current if it is paused after one."},
-	"ReplicaSet.apps": {correctDeployment, "As a Deployment."},
+	"ReplicaSet.apps": {correctDeployment, ""},
 	"StatefulSet.apps": {
 		correctStatefulSet, "InProgress within its `minReadySeconds`, and under `OnDelete` while Pods are not ready.",
 	},

@@ -20,7 +20,9 @@ func Conventions() []Topic {
 // Corrections returns them by kind.
 func Corrections() (topics []Topic) {
 	for _, kind := range slices.Sorted(maps.Keys(corrections)) {
-		topics = append(topics, Topic{kind, corrections[kind].doc})
+		if doc := corrections[kind].doc; doc != "" {
+			topics = append(topics, Topic{kind, doc})
+		}
 	}
 	return topics
 }
