@@ -106,7 +106,7 @@ func TestWarningsLeaveReadyAloneUnlessTheWaitIsStrict(t *testing.T) {
 	w.group("app", "Group/child")
 	const warning = "Warning=True NoPodsSelected ResourceGroup/child: Service/front: its selector app=a matches no Pod"
 	w.await("app", "Ready=True", warning)
-	w.expectExit(0, "kubectl rg wait -n $NS app", "app is ready", "warning: its selector app=a matches no Pod")
+	w.expectExit(0, "kubectl rg wait -n $NS app", "app is ready", "warning: its selector app=a matches no Pod", "(NoPodsSelected)")
 	w.expectExit(1, "kubectl rg wait -n $NS app --strict", "Ready, but with warnings", "get pods --show-labels")
 
 	op.expectQuietRestart("child", "/pods", "Service/front")
