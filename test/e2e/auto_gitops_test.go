@@ -39,20 +39,20 @@ func TestGroupsOfFlux(t *testing.T) {
 	w.awaitGroups("helm-shop")
 
 	w.defineSources("Kustomization", "HelmRelease", "ResourceSet", "GitRepository")
-	repository := w.apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: git}, status: {artifact: {revision: a}}}`)
+	repository := w.apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: git}, status: {artifact: {revision: v1}}}`)
 	done := fluxReady("True", "ReconciliationSucceeded")
 	w.configMap("a")
 	w.apply(`{apiVersion: helm.toolkit.fluxcd.io/v1, kind: HelmRelease, metadata: {name: shop},
 		status: {observedGeneration: 1, %s, history: [{name: shop, chartName: shop, chartVersion: 1.2.0, status: deployed}]}}`, done)
 	set := w.apply(`{apiVersion: fluxcd.controlplane.io/v1, kind: ResourceSet, metadata: {name: set}, status: {%s, lastAppliedRevision: "sha256:1", inventory: {entries: [{id: $NS_a__ConfigMap, v: v1}]}}}`, done)
 	apps := w.apply(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps, labels: {kustomize.toolkit.fluxcd.io/name: apps}},
-		spec: {sourceRef: {kind: GitRepository, name: git}}, status: {observedGeneration: 1, %s, lastAppliedRevision: a, lastAttemptedRevision: a, inventory: {entries: [{id: $NS_apps_kustomize.toolkit.fluxcd.io_Kustomization, v: v1},
+		spec: {sourceRef: {kind: GitRepository, name: git}}, status: {observedGeneration: 1, %s, lastAppliedRevision: v1, lastAttemptedRevision: v1, inventory: {entries: [{id: $NS_apps_kustomize.toolkit.fluxcd.io_Kustomization, v: v1},
 		{id: $NS_shop_helm.toolkit.fluxcd.io_HelmRelease, v: v2}, {id: $NS_set_fluxcd.controlplane.io_ResourceSet, v: v1}]}}}`, done)
 	w.awaitGroups("flux-apps", "flux-set", "flux-shop")
 	w.await("flux-apps", "2/3 ready; ResourceGroup/flux-shop", "Deployment/web")
 	w.expectExit(0, "kubectl rg status -n $NS flux-apps", "ResourceGroup/flux-shop", "Deployment/web")
 	w.rollOutWeb()
-	if group := w.await("flux-apps", "Ready=True"); len(group.Spec.Subgroups) != 2 || len(group.Labels) != 1 || group.Spec.Descriptor.Revision != "a" {
+	if group := w.await("flux-apps", "Ready=True"); len(group.Spec.Subgroups) != 2 || len(group.Labels) != 1 || group.Spec.Descriptor.Revision != "v1" {
 		t.Errorf("got %+v", group)
 	}
 
@@ -81,12 +81,12 @@ func TestGroupsOfFlux(t *testing.T) {
 	w.setStatus(apps, "{"+broken(1)+"}")
 	w.await("flux-apps", "Stalled=True", "Kustomization/apps Failed Stalled=True BuildFailed")
 	quietly(apps, again, broken(2))
-	w.expectExit(1, "kubectl rg wait -n $NS kustomization/apps --revision a", "BuildFailed")
-	w.expectExit(2, "kubectl rg wait -n $NS flux-apps --revision b --timeout 1s", "has not tried b")
-	w.expectExit(3, "kubectl rg wait -n $NS helm/shop --revision b", "--revision needs")
-	w.setStatus(repository, "{artifact: {revision: b}}")
-	w.await("flux-apps", "Stalled=False", "yet to apply b of GitRepository/git")
-	w.setStatus(apps, "{lastAttemptedRevision: b, "+again+"}")
+	w.expectExit(1, "kubectl rg wait -n $NS kustomization/apps --revision v1", "BuildFailed")
+	w.expectExit(2, "kubectl rg wait -n $NS flux-apps --revision v2 --timeout 1s", "has not tried v2")
+	w.expectExit(3, "kubectl rg wait -n $NS helm/shop --revision v2", "--revision needs")
+	w.setStatus(repository, "{artifact: {revision: v2}}")
+	w.await("flux-apps", "Stalled=False", "yet to apply v2 of GitRepository/git")
+	w.setStatus(apps, "{lastAttemptedRevision: v2, "+again+"}")
 	w.await("flux-apps", "Stalled=False", "Kustomization/apps InProgress")
 
 	w.patch(set, `{"metadata":{"annotations":{"rgstatus.dev/auto-group":"false"}}}`)

@@ -247,8 +247,11 @@ type oracle struct {
 
 func (o oracle) judge(name string) (entries []v1alpha1.Status, overall v1alpha1.Status) {
 	overall = v1alpha1.Current
-	for _, ref := range o.groups[name].Spec.Refs() {
+	for i, ref := range o.groups[name].Spec.Refs() {
 		status := o.member(name, ref)
+		if status == v1alpha1.Failed && o.isExcused(name, i) {
+			status = v1alpha1.InProgress
+		}
 		entries = append(entries, status)
 		if status == v1alpha1.Failed {
 			overall = v1alpha1.Failed
@@ -257,6 +260,18 @@ func (o oracle) judge(name string) (entries []v1alpha1.Status, overall v1alpha1.
 		}
 	}
 	return entries, overall
+}
+
+// isExcused reports whether the i'th member is a Widget whose error may only be a wait for a subgroup. A subgroup delays a failure and
+// does not end one, so that depends on which came first, and only the entry knows.
+func (o oracle) isExcused(name string, i int) bool {
+	entries := o.groups[name].Status.Entries()
+	if o.rule != nil || i >= len(entries) || entries[i].Kind != "Widget" || entries[i].Status != v1alpha1.InProgress {
+		return false
+	}
+	return slices.ContainsFunc(o.groups[name].Spec.Refs(), func(ref v1alpha1.ObjectRef) bool {
+		return ref.Kind == v1alpha1.Kind && o.member(name, ref) == v1alpha1.InProgress
+	})
 }
 
 func (o oracle) member(owner string, ref v1alpha1.ObjectRef) v1alpha1.Status {

@@ -76,6 +76,22 @@ func TestClusterScopedResourceFailsByItsWorkload(t *testing.T) {
 	w.expectExit(1, "kubectl rg wait -n $NS app"+blind, "manifest unknown", "Relying on the operator for Widget/shop")
 }
 
+func TestErrorOfACustomResourceWaitsForASubgroup(t *testing.T) {
+	w := newWorld(t)
+	w.crd("Widget", "v1", "Namespaced", "")
+	w.widget("v1", "shop", `{conditions: [{type: Stalled, status: "True"}]}`)
+	op := w.operator()
+	w.group("db", "ConfigMap/db")
+	w.await("db", "Ready=False")
+	w.group("app", "Widget/shop", "Group/db")
+	w.await("app", "Widget/shop InProgress")
+	op.settle()
+	w.await("app", "Widget/shop InProgress")
+
+	w.configMap("db")
+	w.await("app", "Widget/shop Failed")
+}
+
 func TestWorkloadThatAppearsLaterIsSeenThroughTheClusterWideWatch(t *testing.T) {
 	w := newWorld(t)
 	w.crd("Widget", "v1", "Namespaced", "")
