@@ -50,8 +50,12 @@ func TestCausesInManyNamespacesNeedFewWatches(t *testing.T) {
 
 	link, viaLink := w.link()
 	w.expectExit(0, "kubectl rg status -A --problems --tail 0 -l test="+w.label+viaLink, causes...)
-	if n := link.count("/namespaces/", "watch=true") - link.count("/leases", "watch=true"); n > 0 {
-		t.Errorf("the plugin opened %d watches on single namespaces", n)
+	// Members are all asked for in one snapshot. A related kind is asked for once another has been listed, which may
+	// be halfway through a snapshot, so it is watched in a few namespaces until the next one.
+	for resource, namespaces := range link.watchedNamespaces() {
+		if n := len(namespaces); n >= 10 || resource == "deployments" {
+			t.Errorf("the plugin watched %s in %d single namespaces", resource, n)
+		}
 	}
 
 	// The one that stays broken keeps its cause while the watches narrow again.

@@ -11,11 +11,13 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 )
 
@@ -100,6 +102,21 @@ func (p *proxy) count(parts ...string) (n int) {
 		}
 	}
 	return n
+}
+
+var namespacedWatch = regexp.MustCompile(`/namespaces/([^/]+)/([^/?]+)\?\S*watch=true`)
+
+// watchedNamespaces returns, for each resource, the namespaces that have ever had a watch of their own.
+func (p *proxy) watchedNamespaces() map[string]sets.Set[string] {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	watched := map[string]sets.Set[string]{}
+	for _, request := range p.requests {
+		if match := namespacedWatch.FindStringSubmatch(request); match != nil {
+			watched[match[2]] = watched[match[2]].Union(sets.New(match[1]))
+		}
+	}
+	return watched
 }
 
 func isWatch(r *http.Request, resource string) bool {
