@@ -171,6 +171,8 @@ func TestWaitForACommitOutlastsAShortFailureAndSeesALaterCommit(t *testing.T) {
 	// Each retry resets the time in the condition, so only the wait itself knows how long it has been failing.
 	report(third, fluxReady("False", "ArtifactFailed"))
 	output, exit := w.background("kubectl rg wait -n $NS kustomization/apps --timeout 90s --fail-after 4s")
+	// It must see the failure first: by itself, this retry looks like a routine run of a commit that is applied.
+	w.eventually(patience, func() string { return lacks(output(), "ArtifactFailed") })
 	w.eventually(patience, func() string {
 		report(third, fluxReady("Unknown", "Progressing"))
 		report(third, fluxReady("False", "ArtifactFailed"))
